@@ -1,0 +1,51 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import imports from 'eslint-plugin-import-x';
+
+/** Each layer may import from itself and from those that it lists, so imports run one way. */
+const LAYERS = {
+  'lib/base': [],
+  'lib/plan': ['lib/base'],
+  'lib/record': ['lib/base'],
+  'lib/client': ['lib/base'],
+  'lib/link': ['lib/base'],
+  'lib/channels': ['lib/base'],
+  'lib/target': ['lib/base', 'lib/plan'],
+  'lib/analysis': ['lib/base', 'lib/plan', 'lib/record'],
+  'lib/report': ['lib/base', 'lib/plan', 'lib/record', 'lib/analysis'],
+  'lib/run': [
+    'lib/base',
+    'lib/plan',
+    'lib/record',
+    'lib/client',
+    'lib/link',
+    'lib/channels',
+    'lib/target',
+    'lib/analysis',
+  ],
+  'lib/remote': ['lib/base', 'lib/plan', 'lib/run'],
+  server: ['lib/base', 'lib/channels'],
+  scenarios: [],
+};
+const EVERYTHING = [...Object.keys(LAYERS), 'lib/cli', 'lib/commands.js', 'lib/index.js'];
+const zones = Object.entries(LAYERS).map(([target, allowed]) => ({
+  target,
+  from: EVERYTHING.filter((other) => other !== target && !allowed.includes(other)),
+}));
+
+export default [
+  { ignores: ['reports/'] },
+  js.configs.recommended,
+  {
+    languageOptions: { globals: globals.node },
+    plugins: { 'import-x': imports },
+    rules: {
+      eqeqeq: ['error', 'smart'],
+      'prefer-const': 'error',
+      'no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+      'import-x/no-cycle': ['error', { ignoreExternal: true }],
+      'import-x/no-restricted-paths': ['error', { zones }],
+    },
+  },
+  { files: ['lib/report/html.js', 'test/browser.test.js'], languageOptions: { globals: globals.browser } },
+];

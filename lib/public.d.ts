@@ -1,0 +1,257 @@
+/** The types of everything that signalbench promises to keep: its functions, results and scenario API. */
+
+/** The command line's flags by name, as `'room-size'` or `roomSize`. An array is a list. */
+export type Options = Record<string, unknown>;
+
+export interface Hooks {
+  /** Ends the run early. What was measured is still stored and reported. */
+  signal?: AbortSignal;
+}
+
+/** Runs a study, writes its folder and resolves to its summary. Bad options reject with a `UsageError`. */
+export function run(options?: Options, hooks?: Hooks): Promise<Summary>;
+/** Finds the most clients that meet the thresholds. */
+export function capacity(options?: Options, hooks?: Hooks): Promise<Summary>;
+/** Rebuilds the reports of a stored run. */
+export function report(folder: string, options?: Options): Promise<Summary>;
+/** Compares stored runs. The first is the baseline. */
+export function compare(folders: string[], options?: Options): Promise<Summary>;
+
+/** What one trial was asked to do. What does not apply is null. */
+export interface Params {
+  scenario: string;
+  connections: number;
+  concurrency: number | null;
+  rate: number | null;
+  roomSize: number | null;
+  durationMs: number | null;
+  transport: string;
+  ack: string;
+  client: string;
+  server: string | null;
+  tweak: string | null;
+  messageRate: number | null;
+  /** One size, or the least and the most. */
+  payloadBytes: number | [number, number] | null;
+  mesh: boolean;
+  stayMs: number | null;
+  channel: string | null;
+  streams: number | null;
+  chunkBytes: number | null;
+  direction: string | null;
+  transferBytes: number | null;
+  latencyMs: number | null;
+  jitterMs: number | null;
+  loss: number | null;
+  bandwidthBytesPerSecond: number | null;
+}
+
+export type Status = 'complete' | 'interrupted' | 'failed';
+export type Latency = Record<'count' | 'min' | 'mean' | 'p50' | 'p95' | 'p99' | 'max', number>;
+export type Range = Record<'min' | 'mean' | 'max', number>;
+
+/** One end's use of its machine during the trial. docs/results.md explains each field. */
+export interface Resources {
+  cpuSeconds: number | null;
+  peakRssBytes: number | null;
+  cpuPercent: Range | null;
+  rssBytes: Range | null;
+  loopDelayMs: Range | null;
+  bytesRead: number | null;
+  bytesWritten: number | null;
+  bytesReadPerSecond: Range | null;
+  bytesWrittenPerSecond: Range | null;
+}
+
+export interface TrialSummary {
+  trial: number;
+  variant: string;
+  status: Status;
+  /** Why a failed trial stopped. */
+  failure: string | null;
+  params: Params;
+  target: { url: string; socketIo: number | null; transport: string | null } | null;
+  durationMs: number | null;
+  clients: Record<'asked' | 'joined' | 'failed' | 'dropped' | 'peakOnline', number> & {
+    peakInFlight: number | null;
+  };
+  errorRate: number | null;
+  rates: Record<'joins' | 'messages', { asked: number | null; achieved: number | null }>;
+  latencyMs: Record<string, Latency | null>;
+  /** The client count from which the roundtrip stayed above 500 ms. */
+  slowFromClients: number | null;
+  roomUpdates: { messages: number | null; bytes: number | null; exponent: number | null };
+  growth: Record<'messages' | 'bytes' | 'cpu', number | null>;
+  rosters: { checked: number; wrong: number; largestRoom: number } | null;
+  messages: Record<'expected' | 'delivered' | 'duplicated' | 'reordered' | 'lossRate', number> | null;
+  counters: Record<string, { count: number; perSecond: number | null }>;
+  throughput: { bytesPerSecond: number | null; operationsPerSecond: number | null } | null;
+  retention: {
+    bytesPerVisit: number | null;
+    suspected: boolean | null;
+    visits: number;
+    basis: string | null;
+    beforeBytes: number | null;
+    peakBytes: number | null;
+    afterBytes: number | null;
+  } | null;
+  link: { datagrams: number; dropped: number; simulatedStalls: number } | null;
+  server: Resources & { peakHeapBytes: number | null; peakPendingAcks: number | null };
+  generator: Resources & { limited: boolean; processes: number };
+  errors: { stage: string; code: string; count: number; message: string; side: string; hint: string }[];
+}
+
+export interface Comparison {
+  metric: string;
+  baseline: string;
+  candidate: string;
+  ratio: number | null;
+  interval: [number, number] | null;
+  verdict: 'better' | 'worse' | 'unclear';
+}
+
+export interface Capacity {
+  variant: string;
+  clients: number;
+  /** A threshold's expression, or `server`, `generator`, `ceiling` or `interrupted`. */
+  limitedBy: string;
+}
+
+export interface Summary {
+  formatVersion: number;
+  status: Status;
+  command: string;
+  trials: TrialSummary[];
+  comparisons: Comparison[];
+  recommendation: { variant: string | null; text: string } | null;
+  thresholds: { expression: string; variant: string; passed: boolean; value: number | null }[];
+  /** The first variant's. */
+  capacity: Capacity | null;
+  capacities: Capacity[];
+  findings: string[];
+  warnings: string[];
+}
+
+/** One row of the `--users` file. */
+export interface Identity {
+  username?: string;
+  credential?: Record<string, string>;
+  headers?: Record<string, string>;
+  auth?: Record<string, string>;
+  query?: Record<string, string>;
+}
+
+/** A message from an EasyRTC server. */
+export interface Message {
+  msgType: string;
+  msgData?: any;
+  senderEasyrtcid?: string;
+  targetRoom?: string;
+}
+
+export type Recipient = { targetEasyrtcid: string } | { targetRoom: string };
+
+/** One connection to the server. Whatever waits rejects at `--timeout`, or when the connection ends. */
+export interface Client {
+  /** The easyrtcid, once logged in. */
+  readonly id: string;
+  /** The room that the server last put this client in. */
+  readonly room: string;
+  /** The bare Socket.IO socket. Reading it starts the connection. */
+  readonly socket: import('socket.io-client').Socket;
+  connect(): Promise<void>;
+  /** Logs in to EasyRTC. With a null room the server chooses. */
+  login(room: string | null): Promise<void>;
+  /** Joins a room after the login, and resolves to the ids of the others in it. */
+  join(room: string): Promise<string[]>;
+  leave(room: string): Promise<void>;
+  /** Sends an `easyrtcMsg`, and resolves at the server's ack. */
+  send(msgType: string, msgData: unknown, to: Recipient): Promise<Message>;
+  /** Sends an `easyrtcCmd`, and resolves to the server's reply. */
+  command(msgType: string, msgData?: unknown, to?: Recipient): Promise<Message>;
+  /** Listens for EasyRTC pushes of one type. Returns a function that stops listening. */
+  on(msgType: string, listener: (message: Message) => void): () => void;
+  /** Waits for the next EasyRTC push of one type that matches. */
+  waitFor(msgType: string, matches?: (message: Message) => boolean, timeoutMs?: number): Promise<Message>;
+  /** Emits any Socket.IO event, and resolves to its ack. */
+  request(event: string, ...args: unknown[]): Promise<any>;
+  /** Waits for the next Socket.IO event of that name whose first argument matches. */
+  waitForEvent(event: string, matches?: (payload: any) => boolean, timeoutMs?: number): Promise<any>;
+  /** Leaves on purpose, which is not counted as a drop. */
+  close(): void;
+}
+
+/** A connection over `--channel` to a far end that echoes, swallows or produces bytes. */
+export interface Channel {
+  /** Opens a stream, and gives a function that sends a payload on it and resolves when it is back intact. */
+  openEcho(): Promise<(payload: string) => Promise<void>>;
+  /** Moves `--bytes` in `--direction`, or goes on until the signal. `onBytes` hears what the receiver counted. */
+  transfer(onBytes: (bytes: number) => void): Promise<void>;
+}
+
+/** One simulated user. Times are those of `performance.now()`. */
+export interface User {
+  readonly index: number;
+  readonly identity: Identity;
+  readonly params: Params;
+  /** The room that the plan gives this user, or null for the server's default. */
+  readonly room: string | null;
+  readonly client: Client;
+  /** Everyone in this client's room as of the last barrier, this user too, by index. */
+  readonly members: readonly { index: number; id: string }[];
+  /** Aborts when `--duration` is over, the run is stopped or this client is dropped. */
+  readonly signal: AbortSignal;
+  /** A number in [0, 1) that follows from `--seed` and the index. */
+  random(): number;
+  /** Text of the size that `--payload` asks for. */
+  payload(): string;
+  /** Records one reading of a timer, in milliseconds. */
+  time(name: string, ms: number): void;
+  count(name: string, amount?: number): void;
+  /** Counts an error against this user, who carries on. */
+  fail(error: unknown): void;
+  /** Resolves after that long, or as soon as the signal aborts. */
+  sleep(ms: number): Promise<void>;
+  /** Waits until every user still running, on every worker, is at a barrier. */
+  barrier(): Promise<void>;
+  /**
+   * Calls `action` at `--message-rate` until the signal aborts, without waiting for earlier calls, and with no
+   * rate one after another. Rejections are counted as errors.
+   */
+  pace(action: (plannedAt: number) => unknown): Promise<void>;
+  /** A mark to put in a message that this many clients should receive. */
+  stamp(plannedAt: number, receivers: number): string;
+  /** Counts the delivery of a stamped message, with its latency, duplicates and reordering. */
+  received(stamp: string): void;
+  /** Closes the client, and logs in again on a new one. Resolves to the roundtrip. */
+  rejoin(): Promise<number>;
+  /** Once the updates have drained: since when the roster has been right, or null. Needs `keepRosters`. */
+  rosterRightSince(): Promise<number | null>;
+  /** Connects over `--channel`, once. */
+  channel(): Promise<Channel>;
+}
+
+/** What a scenario module may export. */
+export interface Scenario {
+  /** Runs for each user once all have joined. */
+  default?(user: User): unknown;
+  /** Replaces the EasyRTC login. It holds one of the `-c` places, and is timed as the roundtrip. */
+  login?(user: User): unknown;
+  description?: string;
+  /** Defaults for flags, by their names. */
+  defaults?: Options;
+  /** The names that thresholds may use. */
+  timers?: string[];
+  counters?: string[];
+  /** Every client keeps a roster, not only a sample. */
+  keepRosters?: boolean;
+  /** Report the server's growth in memory for each count of `visits`. */
+  watchMemory?: boolean;
+}
+
+/** What a tweak is called with, before the server listens. */
+export interface TweakContext {
+  easyrtc: any;
+  io: any;
+  options?: Record<string, any>;
+}
