@@ -1,0 +1,62 @@
+/** Combinations of options that cannot work, refused before any load. */
+import { UsageError } from '../base/errors.js';
+import { SIGNALED_CHANNELS } from './options.js';
+
+/**
+ * @param {import('./given.js').Given} given what the user gave, without any defaults
+ * @param {Record<string, any>} values
+ */
+export function refuseConflicts(given, values) {
+  const first = (/** @type {string[]} */ ...flags) => flags.find((flag) => given.has(flag));
+  const own = first('url', 'server-cmd');
+  const bundledOnly = first('server', 'tweak', 'profile', 'host');
+  const ownOnly = first('pid', 'metrics-url', 'path', 'namespace', 'socket-io');
+  const baseline = values.channel.find(
+    (/** @type {string} */ name) => name && !SIGNALED_CHANNELS.includes(name),
+  );
+
+  /** @type {[unknown, string][]} */
+  const rules = [
+    [
+      first('rate') && first('no-of-concurrent-connections'),
+      '--rate (open loop) replaces -c (closed loop); give one of them',
+    ],
+    [
+      own && bundledOnly,
+      `--${bundledOnly} is for the bundled server, and --${own} names your own; give one of them`,
+    ],
+    [!own && ownOnly, `--${ownOnly} is about your own server; add --url`],
+    [
+      first('pid') && first('metrics-url'),
+      '--pid and --metrics-url both give CPU and memory; give one of them',
+    ],
+    [first('pid') && first('server-cmd'), '--server-cmd finds its own process; drop --pid'],
+    [first('bytes') && first('duration'), '--bytes and --duration both end a transfer; give one of them'],
+    [first('redis') && !first('workers'), '--redis needs --workers, the number of workers to wait for'],
+    [first('redis') && first('local-address'), 'with --redis, give --local-address to each worker instead'],
+    [
+      baseline && first('tweak', 'server'),
+      `--${first('tweak', 'server')} changes EasyRTC, which the ${baseline} channel does not use; run them apart`,
+    ],
+    [
+      values.channel[0] && first('room-size', 'room'),
+      `--${first('room-size', 'room')} does not apply over a channel, where each pair has its own room; drop it`,
+    ],
+    [
+      values.channel.includes('webrtc') &&
+        first('ice-server') &&
+        first('latency', 'jitter', 'loss', 'bandwidth'),
+      'packets through an ICE server would bypass the impaired link; drop --ice-server',
+    ],
+    [
+      values.room?.length > 24 && first('room-size'),
+      '--room-size adds a number to --room, which leaves it 24 characters; shorten it',
+    ],
+    [
+      values.loss.some((/** @type {number} */ loss) => loss > 0.5),
+      '--loss: nothing connects above 50%; give less',
+    ],
+  ];
+  const broken = rules.find(([isBroken]) => isBroken);
+  if (broken) throw new UsageError(broken[1]);
+}

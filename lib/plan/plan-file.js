@@ -1,0 +1,67 @@
+import { dirname, isAbsolute, join } from 'node:path';
+import { parse } from 'yaml';
+import { UsageError, messageOf } from '../base/errors.js';
+import { collectGiven } from './given.js';
+import { readTextFile } from './text-file.js';
+import { isModulePath } from './tweak-specs.js';
+
+const MAX_PLAN_BYTES = 1e6;
+const VARIABLE = /\$(\$?)\{(\w+)(?::-([^}]*))?\}/g;
+
+/**
+ * Reads a YAML or JSON plan, fills in `${NAME}` and `${NAME:-default}`, and makes its paths start from its folder.
+ * @param {string} command
+ * @param {string} path
+ * @returns {import('./given.js').Given}
+ */
+export function readPlanFile(command, path) {
+  const given = collectGiven(command, parsePlan(path), (name) => `${path}: ${name}`);
+  if (given.has('plan')) throw new UsageError(`${path}: a plan cannot name another plan; remove that key`);
+  const locate = (/** @type {string} */ file) => (isAbsolute(file) ? file : join(dirname(path), file));
+  for (const [flag, entry] of given) {
+    const written = entry.texts;
+    entry.texts = written.map((text) => fillVariables(text, entry.source, flag === 'server-cmd'));
+    if (flag === 'users' || flag === 'ca') {
+      entry.texts = entry.texts.map(locate);
+    } else if (flag === 'scenario' || flag === 'tweak') {
+      entry.texts = entry.texts.map((text) =>
+        text.replace(/[^,+:[\] ][^,+:[\]]*/g, (part) => (isModulePath(part) ? locate(part) : part)),
+      );
+    } else {
+      entry.written = written;
+    }
+  }
+  return given;
+}
+
+/** @param {string} path */
+function parsePlan(path) {
+  const text = readTextFile(path, MAX_PLAN_BYTES).replace(/\r\n?/g, '\n');
+  let plan;
+  try {
+    // The failsafe schema keeps every value as it was typed, so that 007 stays 007.
+    plan = parse(text, { schema: 'failsafe', logLevel: 'error' });
+  } catch (error) {
+    // The lines after the first quote the file, which may hold a secret.
+    throw new UsageError(`${path} is not valid YAML or JSON: ${messageOf(error).split(/:?\n/)[0]}`);
+  }
+  if (!plan || typeof plan !== 'object' || Array.isArray(plan)) {
+    throw new UsageError(`${path} holds no options; write one a line, such as "no-of-connection: 700"`);
+  }
+  return Object.fromEntries(Object.entries(plan).filter(([, value]) => !['', 'null', '~'].includes(value)));
+}
+
+/**
+ * @param {string} text
+ * @param {string} source
+ * @param {boolean} isCommand there `${PORT}` is left for the shell
+ */
+function fillVariables(text, source, isCommand) {
+  return text.replace(VARIABLE, (whole, escaped, name, fallback) => {
+    if (escaped) return whole.slice(1);
+    if (isCommand && name === 'PORT') return whole;
+    const value = process.env[name] || fallback;
+    if (value === undefined) throw new UsageError(`${source} needs the environment variable ${name}; set it`);
+    return value;
+  });
+}

@@ -1,0 +1,184 @@
+/** Turns options into a checked Plan. Everything that can be refused before any load is refused here. */
+import { randomInt } from 'node:crypto';
+import { unescape } from 'node:querystring';
+import { UsageError } from '../base/errors.js';
+import { createScrubber } from '../base/secrets.js';
+import { refuseConflicts } from './conflicts.js';
+import { buildEndpoint } from './endpoint.js';
+import { collectGiven, hideSecrets, parseGiven } from './given.js';
+import { OPTIONS, SIGNALED_CHANNELS, SWEEPS } from './options.js';
+import { findScenario, importScenario } from './scenario.js';
+import { combine } from './sweep.js';
+import { parseThreshold } from './thresholds.js';
+import { expandTweaks } from './tweak-specs.js';
+
+/** @typedef {import('./given.js').Given} Given */
+/** @typedef {import('../public.js').Params} Params */
+/** @typedef {import('../public.js').Identity} Identity */
+/** @typedef {Awaited<ReturnType<typeof buildPlan>>} Plan */
+/**
+ * @typedef {object} Settings the options that hold for every trial
+ * @property {string} arrival
+ * @property {number} timeoutMs
+ * @property {number} repeat
+ * @property {number} seed
+ * @property {number} maxConnections
+ * @property {string[]} iceServers
+ * @property {string} app
+ * @property {string | null} room
+ * @property {string} join
+ * @property {boolean} profile
+ * @property {string} host
+ * @property {string | null} url
+ * @property {string | null} serverCommand
+ * @property {number | null} pid
+ * @property {string | null} metricsUrl
+ * @property {string | null} metricsToken
+ * @property {number | null} socketIo
+ * @property {number} settleMs
+ * @property {number | null} workers
+ * @property {string | null} redis
+ * @property {string[]} localAddresses
+ * @property {string[]} thresholds
+ * @property {string | null} out
+ * @property {boolean} json
+ * @property {string} progress
+ */
+
+const CAPACITY_THRESHOLDS = ['roundtrip.p95<500ms', 'errorRate<=0'];
+/** A flag on the left sets aside the plan file's value for the one on the right, and the other way round. */
+const RIVALS = [
+  ['rate', 'no-of-concurrent-connections'],
+  ['bytes', 'duration'],
+];
+
+/**
+ * @param {'run' | 'capacity'} command
+ * @param {Record<string, unknown>} input
+ */
+export async function buildPlan(command, input) {
+  /** @type {string[]} */
+  const notices = [];
+  const given = await withPlanFile(command, collectGiven(command, input));
+  const file = findScenario(parseGiven(given).scenario);
+  const module = await importScenario(file);
+  const values = parseGiven(withScenarioDefaults(given, file, module.defaults ?? {}));
+  refuseConflicts(given, values);
+
+  const isOwnServer = Boolean(values.url || values.serverCommand);
+  values.tweak = isOwnServer ? [null] : expandTweaks(values.tweak);
+  if (isOwnServer) values.server = [null];
+  if (values.rate[0]) values.concurrency = [null];
+  if (values.transferBytes[0]) values.durationMs = null;
+  values.seed ??= randomInt(1e6);
+  values.repeat ??= values.tweak.length > 1 ? 5 : 1;
+  values.metricsToken ??= process.env.SIGNALBENCH_METRICS_TOKEN || null;
+  if (command === 'capacity') {
+    if (values.connections.length > 1) throw new UsageError('capacity takes one -n, the first count to try');
+    if (values.thresholds.length === 0) values.thresholds = CAPACITY_THRESHOLDS;
+  }
+  const scenario = { ...file, timers: module.timers ?? [], counters: module.counters ?? [] };
+  for (const expression of values.thresholds) parseThreshold(expression, scenario);
+
+  const variants = combine(Object.fromEntries(SWEEPS.map(({ key }) => [key, values[key]]))).map((swept) => {
+    const isBaseline = swept.channel && !SIGNALED_CHANNELS.includes(swept.channel);
+    const fixed = { scenario: scenario.name, durationMs: values.durationMs, mesh: values.mesh };
+    return /** @type {Params} */ ({ ...swept, ...fixed, ...(isBaseline && { server: null, tweak: null }) });
+  });
+  const identities = await identitiesFor(command, values, notices);
+  const endpoint = buildEndpoint(values);
+  return {
+    command,
+    variants,
+    scenario: { ...scenario, acts: Boolean(module.default), watchesMemory: Boolean(module.watchMemory) },
+    settings: /** @type {Settings} */ (values),
+    endpoint,
+    identities,
+    /** The probe may fall back to polling only when the user did not choose. */
+    isTransportChosen: given.has('transport'),
+    flags: storedFlags(given, values.seed),
+    scrub: createScrubber(secretsOf(values, [endpoint, ...(identities ?? [])])),
+    notices,
+  };
+}
+
+/**
+ * @param {string} command
+ * @param {Given} flags
+ */
+async function withPlanFile(command, flags) {
+  if (!flags.has('plan')) return flags;
+  const { readPlanFile } = await import('./plan-file.js');
+  const file = readPlanFile(command, parseGiven(flags).plan);
+  for (const pair of RIVALS)
+    if (pair.some((flag) => flags.has(flag))) pair.forEach((flag) => file.delete(flag));
+  return new Map([...file, ...flags]);
+}
+
+/**
+ * @param {Given} given
+ * @param {import('./scenario.js').ScenarioFile} scenario
+ * @param {Record<string, unknown>} defaults
+ */
+function withScenarioDefaults(given, { name, bundled }, defaults) {
+  const unused = OPTIONS.find(
+    ({ flag, perScenario }) => perScenario && given.has(flag) && !(flag in defaults),
+  );
+  if (bundled && unused) {
+    throw new UsageError(
+      `The ${name} scenario does not use --${unused.flag}; drop it, or choose another --scenario`,
+    );
+  }
+  return new Map([...collectGiven('run', defaults, (key) => `${name}: defaults.${key}`), ...given]);
+}
+
+/**
+ * @param {string} command
+ * @param {Record<string, any>} values
+ * @param {string[]} notices
+ */
+async function identitiesFor(command, values, notices) {
+  if (!values.users) return null;
+  const { readIdentities } = await import('./identities.js');
+  const identities = readIdentities(values.users, (notice) => notices.push(notice));
+  const needed = command === 'capacity' ? 1 : Math.max(...values.connections);
+  if (identities.length < needed) {
+    throw new UsageError(
+      `${values.users} runs short: it has ${identities.length} identities for ${needed} clients; add rows, or lower -n`,
+    );
+  }
+  return identities;
+}
+
+/**
+ * The flags that repeat this run, with secrets hidden. A plan file's values become flags too.
+ * @param {Given} given
+ * @param {number} seed
+ */
+function storedFlags(given, seed) {
+  const flags = OPTIONS.filter(
+    ({ flag }) => !['plan', 'out', 'json', 'progress', 'seed'].includes(flag),
+  ).flatMap((option) => {
+    const entry = given.get(option.flag);
+    const texts = (entry?.written ?? entry?.texts ?? []).map((text) => hideSecrets(option, text));
+    if (option.kind === 'switch')
+      return texts.map((text) => `--${option.flag}${text === 'true' ? '' : `=${text}`}`);
+    return (option.kind === 'sweep' && entry ? [texts.join(',')] : texts).map(
+      (text) => `--${option.flag}=${text}`,
+    );
+  });
+  return [...flags, `--seed=${seed}`];
+}
+
+/**
+ * @param {Record<string, any>} values
+ * @param {Identity[]} holders
+ */
+function* secretsOf(values, holders) {
+  for (const { headers, query, auth, credential } of holders) {
+    for (const part of [headers, query, auth, credential]) yield* Object.values(part ?? {});
+  }
+  for (const url of [values.url, values.metricsUrl, values.redis])
+    if (url) yield unescape(new URL(url).password);
+  yield* [values.metricsToken ?? '', ...values.iceServers];
+}

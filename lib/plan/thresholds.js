@@ -1,0 +1,111 @@
+/** The `--threshold` language. */
+import { UsageError } from '../base/errors.js';
+import { formatBytes, formatMs, formatNumber, formatSeconds, formatShare } from '../base/format.js';
+import { didYouMean, parseDuration, parseShare, parseSize } from './values.js';
+
+/** @typedef {keyof typeof UNITS} Unit */
+/**
+ * @typedef {object} Metric either a statistic of a timer, or a figure at a path in a trial's summary
+ * @property {Unit} unit
+ * @property {string} [timer]
+ * @property {string} [statistic] `min`, `mean`, `max`, `count`, or `p` and a percentile
+ * @property {string[]} [path]
+ */
+/** @typedef {Metric & { expression: string, name: string, operator: string, limit: number }} Threshold */
+/** @typedef {{ timers: string[], counters: string[] }} Declared the names that a scenario adds */
+
+const PLAIN = /^\d+(\.\d+)?$/;
+/** @param {(text: string) => number} parse */
+const plainOr = (parse) => (/** @type {string} */ text) => (PLAIN.test(text) ? Number(text) : parse(text));
+const parsePlain = plainOr(() => {
+  throw new UsageError('expected a number');
+});
+
+export const UNITS = {
+  ms: { parse: plainOr(parseDuration), format: formatMs },
+  seconds: { parse: plainOr((text) => parseDuration(text) / 1000), format: formatSeconds },
+  bytes: { parse: plainOr(parseSize), format: formatBytes },
+  share: { parse: parseShare, format: formatShare },
+  percent: {
+    parse: (/** @type {string} */ text) => parsePlain(text.replace(/ ?%$/, '')),
+    format: (/** @type {number | null} */ value) => formatShare(value === null ? null : value / 100),
+  },
+  number: { parse: parsePlain, format: formatNumber },
+};
+
+const TIMERS = ['roundtrip', 'connect', 'auth', 'roomJoin', 'ack', 'delivery', 'call', 'echo'];
+/** @type {Record<string, [Unit, string?]>} each figure's unit, and its path when that is not its name */
+const FIGURES = {
+  errorRate: ['share'],
+  lossRate: ['share', 'messages.lossRate'],
+  'server.cpuSeconds': ['seconds'],
+  'server.cpu': ['percent', 'server.cpuPercent.mean'],
+  'server.cpu.max': ['percent', 'server.cpuPercent.max'],
+  'server.peakRssBytes': ['bytes'],
+  'server.memory': ['bytes', 'server.peakRssBytes'],
+  'server.loopDelay': ['ms', 'server.loopDelayMs.max'],
+  'generator.cpuSeconds': ['seconds'],
+  'generator.peakRssBytes': ['bytes'],
+  'generator.bytesRead': ['bytes'],
+  'roomUpdates.messages': ['number'],
+  'roomUpdates.bytes': ['bytes'],
+  'roomUpdates.exponent': ['number'],
+  'rosters.wrong': ['number'],
+  'retention.bytesPerVisit': ['bytes'],
+  'throughput.bytesPerSecond': ['bytes'],
+  'throughput.operationsPerSecond': ['number'],
+};
+const STATISTIC = /^(min|mean|max|count|p(100|\d\d?(\.\d+)?))$/;
+
+/**
+ * @param {string} name
+ * @param {Declared} declared
+ * @returns {Metric}
+ */
+export function parseMetric(name, declared) {
+  const same = (/** @type {string} */ text) => (/** @type {string} */ known) =>
+    known.toLowerCase() === text.toLowerCase();
+  const figure = Object.keys(FIGURES).find(same(name));
+  if (figure) return { unit: FIGURES[figure][0], path: (FIGURES[figure][1] ?? figure).split('.') };
+
+  const [subject, ...rest] = name.replace(/^latencyMs\./, '').split(/[.:]/);
+  const statistic = rest
+    .join('.')
+    .toLowerCase()
+    .replace(/^p\((.*)\)$/, 'p$1')
+    .replace(/^avg$/, 'mean')
+    .replace(/^med(ian)?$/, 'p50');
+  const timers = [...new Set([...TIMERS, ...declared.timers])];
+  const timer = timers.find(same(subject));
+  if (timer && STATISTIC.test(statistic))
+    return { unit: statistic === 'count' ? 'number' : 'ms', timer, statistic };
+  if (timer) throw new UsageError(`${timer} needs a statistic: .min, .mean, .max, .count or one like .p95`);
+
+  const counter = declared.counters.find(same(subject));
+  if (counter && ['', 'count', 'rate'].includes(statistic)) {
+    return { unit: 'number', path: ['counters', counter, statistic === 'rate' ? 'perSecond' : 'count'] };
+  }
+  const known = [...Object.keys(FIGURES), ...timers.map((each) => `${each}.p95`), ...declared.counters];
+  throw new UsageError(
+    `there is no metric "${name}"; ${didYouMean(name, known)} A scenario lists its own in "timers" and "counters"`,
+  );
+}
+
+/**
+ * @param {string} expression
+ * @param {Declared} declared
+ * @returns {Threshold}
+ */
+export function parseThreshold(expression, declared) {
+  const [, name, operator, limit] = /^\s*([^\s<>=]+)\s*(<=|>=|==?|<|>)\s*(\S.*?)\s*$/.exec(expression) ?? [];
+  try {
+    if (!name)
+      throw new UsageError(
+        "expected a metric, <, <=, >, >= or ==, and a limit, in quotes: 'roundtrip.p95<500ms'",
+      );
+    const metric = parseMetric(name, declared);
+    return { ...metric, expression, name, operator, limit: UNITS[metric.unit].parse(limit) };
+  } catch (/** @type {any} */ error) {
+    throw new UsageError(`--threshold "${expression}": ${error.message}`);
+  }
+}
