@@ -1,0 +1,241 @@
+/**
+ * A WebSocket transport for socket.io-client that counts and acknowledges EasyRTC's pushes straight from the
+ * read buffer. Every other packet goes up to socket.io-client as usual, and the server sees the same frames.
+ */
+import { writeSync } from 'node:fs';
+import { NodeWebSocket } from 'socket.io-client';
+import { Failure } from '../base/errors.js';
+import {
+  FrameReader,
+  MAX_HEADER_BYTES,
+  MAX_MESSAGE_BYTES,
+  OPCODE,
+  encodeFrame,
+  maskPayload,
+  writeHeader,
+} from './frames.js';
+import { beginUpgrade } from './upgrade.js';
+
+/**
+ * @typedef {object} PushSink the client's side of the fast path
+ * @property {import('./wire.js').Wire} wire
+ * @property {import('./wire.js').Tally} tally
+ * @property {Buffer} namespacePrefix such as `/chat,`, and empty for the main namespace
+ * @property {boolean} acknowledges
+ * @property {boolean} takesFastPath false once someone listens on the bare socket
+ * @property {boolean} readsUpdates
+ * @property {boolean} readsMessages
+ * @property {(message: any) => void} deliver
+ */
+
+const ROOM_UPDATE = Buffer.from('["easyrtcCmd",{"msgData":{"roomData":');
+const MESSAGE = Buffer.from('["easyrtcMsg",{');
+const EVENT_NAME_BYTES = '["easyrtcMsg",'.length;
+const ACK_BODY = Buffer.from('[{"msgType":"ack"}]');
+const MAX_ACK_ID_END = 1024;
+const [DIGIT_0, DIGIT_2, DIGIT_3, DIGIT_4, DIGIT_9] = Buffer.from('02349');
+const NORMAL_CLOSURE = Buffer.from([0x03, 0xe8]);
+const CLOSE_WAIT_MS = 5000;
+
+// Each read is handled to its end before the next, so all sockets can share these.
+const readBuffer = Buffer.allocUnsafe(256 * 1024);
+const ackBuffer = Buffer.allocUnsafe(64 * 1024);
+let ackBytes = 0;
+/** @type {FastTransport | null} A listener may write on another client's socket while acks are queued. */
+let acksOwner = null;
+
+/**
+ * @param {Buffer} buffer
+ * @param {number} at
+ * @param {number} end
+ * @param {Buffer} prefix
+ */
+function startsWith(buffer, at, end, prefix) {
+  if (end - at < prefix.length) return false;
+  for (let index = 0; index < prefix.length; index++) if (buffer[at + index] !== prefix[index]) return false;
+  return true;
+}
+
+export class FastTransport extends NodeWebSocket {
+  /** @type {PushSink} */
+  #sink = /** @type {any} */ (this.opts).pushSink;
+  #frames = new FrameReader(this);
+  /** @type {ReturnType<typeof beginUpgrade> | null} */
+  #upgrade = null;
+  /** @type {import('node:net').Socket & { encrypted?: boolean, _handle?: { fd: number } }} */
+  #connection = /** @type {any} */ (null);
+  #hasPassedUp = false;
+
+  doOpen() {
+    const { wire } = this.#sink;
+    const { host, pathname, search } = new URL(/** @type {any} */ (this).uri());
+    const headers = /** @type {Record<string, string>} */ (this.opts.extraHeaders);
+    this.#upgrade = beginUpgrade(pathname + search, {
+      host,
+      ...headers,
+      cookie: wire.cookieHeader(headers.cookie),
+    });
+    this.#connection = wire.dial({ buffer: readBuffer, callback: (length) => this.#read(length) });
+    this.#connection.on('close', () => this.readyState !== 'closed' && this.onClose());
+    this.#connection.write(this.#upgrade.request, 'latin1');
+  }
+
+  /**
+   * @param {unknown} _packet
+   * @param {string | Buffer} data
+   */
+  doWrite(_packet, data) {
+    this.#flushAcks();
+    const frame =
+      typeof data === 'string'
+        ? encodeFrame(OPCODE.text, data)
+        : encodeFrame(OPCODE.binary, Buffer.from(data));
+    this.#write(frame, frame.length);
+  }
+
+  doClose() {
+    const connection = this.#connection;
+    if (this.#upgrade || !connection.writable) return void connection.destroy();
+    connection.end(encodeFrame(OPCODE.close, NORMAL_CLOSURE));
+    const timer = setTimeout(() => connection.destroy(), CLOSE_WAIT_MS).unref();
+    connection.once('close', () => clearTimeout(timer));
+  }
+
+  /** @param {number} length */
+  #read(length) {
+    if (this.readyState === 'closed') return true;
+    this.#hasPassedUp = false;
+    try {
+      if (this.#upgrade) {
+        const rest = this.#upgrade.read(readBuffer, length);
+        if (!rest) return true;
+        this.#upgrade = null;
+        this.onOpen();
+        this.#frames.read(rest, rest.length);
+      } else {
+        this.#frames.read(readBuffer, length);
+      }
+    } catch (error) {
+      const malformed = new Failure(
+        'connect',
+        'MALFORMED',
+        'the server sent a packet that is not valid Socket.IO',
+      );
+      this.#fail(error instanceof Failure ? error : malformed);
+    }
+    this.#flushAcks();
+    return true;
+  }
+
+  /**
+   * @param {number} opcode
+   * @param {Buffer} buffer
+   * @param {number} start
+   * @param {number} end
+   */
+  onMessage(opcode, buffer, start, end) {
+    if (opcode === OPCODE.text) {
+      if (this.#sink.takesFastPath && this.#takePush(buffer, start, end)) return;
+      this.#hasPassedUp = true;
+      this.onData(buffer.toString('utf8', start, end));
+    } else if (opcode === OPCODE.binary) {
+      this.#hasPassedUp = true;
+      this.onData(Buffer.from(buffer.subarray(start, end)));
+    } else if (opcode === OPCODE.ping) {
+      const pong = encodeFrame(OPCODE.pong, buffer.subarray(start, end));
+      this.#write(pong, pong.length);
+    } else if (opcode === OPCODE.close) {
+      // socket.io-client hands packets on a tick later, and must get to those before it hears of the end.
+      process.nextTick(() => this.close());
+    }
+  }
+
+  /**
+   * Handles `42<namespace,><ack id>["easyrtcCmd"…]` when it is a room update, and any `easyrtcMsg`.
+   * @param {Buffer} buffer
+   * @param {number} start
+   * @param {number} end
+   */
+  #takePush(buffer, start, end) {
+    const sink = this.#sink;
+    if (buffer[start] !== DIGIT_4 || buffer[start + 1] !== DIGIT_2) return false;
+    if (!startsWith(buffer, start + 2, end, sink.namespacePrefix)) return false;
+    const idStart = start + 2 + sink.namespacePrefix.length;
+    let idEnd = idStart;
+    while (idEnd < end && buffer[idEnd] >= DIGIT_0 && buffer[idEnd] <= DIGIT_9) idEnd++;
+    const isUpdate = startsWith(buffer, idEnd, end, ROOM_UPDATE);
+    if ((!isUpdate && !startsWith(buffer, idEnd, end, MESSAGE)) || idEnd - start > MAX_ACK_ID_END)
+      return false;
+
+    const { tally } = sink;
+    tally.pushes++;
+    tally.bytesRead += end - start;
+    if (isUpdate) {
+      tally.updates++;
+      tally.updateBytes += end - start;
+    }
+    if (idEnd > idStart && sink.acknowledges) this.#queueAck(buffer, start, idEnd);
+    if (isUpdate ? sink.readsUpdates : sink.readsMessages) {
+      const [message] = JSON.parse(`[${buffer.toString('utf8', idEnd + EVENT_NAME_BYTES, end)}`);
+      if (this.#hasPassedUp) process.nextTick(() => sink.deliver(message));
+      else sink.deliver(message);
+    }
+    return true;
+  }
+
+  /**
+   * An ack repeats its push up to the end of the id, with the packet type 3 for 2.
+   * @param {Buffer} buffer
+   * @param {number} start
+   * @param {number} idEnd
+   */
+  #queueAck(buffer, start, idEnd) {
+    const payloadBytes = idEnd - start + ACK_BODY.length;
+    if (ackBytes + MAX_HEADER_BYTES + payloadBytes > ackBuffer.length) this.#flushAcks();
+    const payloadStart = writeHeader(ackBuffer, ackBytes, OPCODE.text, payloadBytes);
+    let at = payloadStart;
+    for (let from = start; from < idEnd; from++) ackBuffer[at++] = buffer[from];
+    ackBuffer[payloadStart + 1] = DIGIT_3;
+    for (let from = 0; from < ACK_BODY.length; from++) ackBuffer[at++] = ACK_BODY[from];
+    maskPayload(ackBuffer, payloadStart, at);
+    ackBytes = at;
+    acksOwner = this;
+    this.#sink.tally.bytesWritten += payloadBytes;
+  }
+
+  #flushAcks() {
+    if (ackBytes === 0 || acksOwner !== this) return;
+    const length = ackBytes;
+    ackBytes = 0;
+    this.#write(ackBuffer, length);
+  }
+
+  /**
+   * @param {Buffer} buffer is free again once this returns
+   * @param {number} length
+   */
+  #write(buffer, length) {
+    const connection = this.#connection;
+    if (!connection.writable) return;
+    let written = 0;
+    // Going straight to the descriptor skips the stream's bookkeeping, which costs more than all the parsing.
+    const descriptor =
+      connection.encrypted || connection.writableLength > 0 ? -1 : (connection._handle?.fd ?? -1);
+    try {
+      if (descriptor >= 0) written = writeSync(descriptor, buffer, 0, length);
+    } catch {
+      // The stream's own write waits out a full buffer, and reports any other error.
+    }
+    if (written === length) return;
+    connection.write(Buffer.from(buffer.subarray(written, length)));
+    if (connection.writableLength > 4 * MAX_MESSAGE_BYTES) {
+      this.#fail(new Failure('connect', 'NOT_READING', 'the server has stopped reading from this client'));
+    }
+  }
+
+  /** @param {Failure} failure */
+  #fail(failure) {
+    this.#sink.wire.note(failure);
+    this.#connection.destroy();
+  }
+}

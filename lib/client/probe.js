@@ -1,0 +1,188 @@
+/** Finds out how to talk to a server, and whether one client can, before any load. */
+import http from 'node:http';
+import https from 'node:https';
+import { text } from 'node:stream/consumers';
+import { Failure, toFailure, withDeadline } from '../base/errors.js';
+import { Client } from './client.js';
+import { requestHeaders } from './socket.js';
+import { Wire, createTally, httpFailure } from './wire.js';
+
+/** @typedef {import('./socket.js').Dialect} Dialect */
+/** @typedef {Omit<import('./connection.js').ClientConfig, 'dialect'>} Config */
+/**
+ * @typedef {object} ProbeSpec
+ * @property {import('../plan/endpoint.js').Endpoint} endpoint
+ * @property {string} transport
+ * @property {boolean} isTransportChosen
+ * @property {number | null} socketIo
+ * @property {boolean} isAnonymous the clients have identities, none of which the probe may spend
+ * @property {import('../public.js').Identity} identity
+ * @property {((client: Client) => Promise<unknown>) | null} login
+ */
+
+const PROBE_TIMEOUT_MS = 5000;
+const REFUSALS = ['HTTP_401', 'HTTP_403', 'HANDSHAKE_REFUSED'];
+
+/**
+ * @param {Config} shared
+ * @param {ProbeSpec} spec
+ * @returns {Promise<{ dialect: Dialect, notices: string[] }>}
+ * @throws {Failure} with the real cause
+ */
+export async function probe(shared, spec) {
+  const config = {
+    ...shared,
+    tally: createTally(),
+    isFast: false,
+    timeoutMs: Math.min(shared.timeoutMs, PROBE_TIMEOUT_MS),
+  };
+  const { path, namespace, urlPath } = spec.endpoint;
+  // A path in the URL may be a proxy's prefix, the Socket.IO path, a namespace or just a page.
+  const paths = path ? [path] : [...(urlPath ? [`${urlPath}/socket.io`, urlPath] : []), '/socket.io'];
+  /** @type {Failure | undefined} */
+  let firstFailure;
+  for (const candidate of paths) {
+    const isSpent = candidate.startsWith(String(urlPath)) && !path;
+    const namespaces = namespace ? [namespace] : urlPath && !isSpent ? [urlPath, '/'] : ['/'];
+    try {
+      return await probePath(config, spec, candidate, namespaces);
+    } catch (error) {
+      const failure = toFailure('connect', error);
+      if (!['HTTP_404', 'NOT_SOCKET_IO'].includes(failure.code)) throw failure;
+      firstFailure ??= failure;
+    }
+  }
+  throw firstFailure;
+}
+
+/**
+ * @param {Config} config
+ * @param {ProbeSpec} spec
+ * @param {string} path
+ * @param {string[]} namespaces
+ */
+async function probePath(config, spec, path, namespaces) {
+  const polling = await tryPolling(config, spec, path);
+  const generations = spec.socketIo ? [spec.socketIo] : polling.socketIo ? [polling.socketIo] : [4, 2];
+  const fallback = polling.socketIo && !spec.isTransportChosen ? ['polling'] : [];
+  /** @type {Failure[]} */
+  const failures = [];
+  for (const transport of [spec.transport, ...fallback]) {
+    for (const socketIo of generations) {
+      for (const namespace of namespaces) {
+        const dialect = { socketIo, transport, compresses: false, path, namespace };
+        try {
+          const notices = await tryClient({ ...config, dialect }, spec);
+          if (transport !== spec.transport) {
+            notices.push(
+              `WebSocket does not get through (${failures[0].message}), so the clients poll, as a browser would.`,
+            );
+          }
+          return { dialect, notices };
+        } catch (error) {
+          const failure = toFailure('connect', error);
+          if (failure.stage !== 'connect' || failure.code === 'HANDSHAKE_REFUSED') throw failure;
+          failures.push(failure);
+        }
+      }
+    }
+  }
+  const [failure] = failures;
+  const onlyOther =
+    spec.transport === 'websocket' ? polling.socketIo && 'polling' : polling.isOff && 'websocket';
+  if (onlyOther && /^HTTP_(?!40[13])|^CLOSED|^ECONNRESET/.test(failure.code) && fallback.length === 0) {
+    throw new Failure('connect', 'TRANSPORT_REFUSED', `${failure.message}, but it offers ${onlyOther}`);
+  }
+  throw polling.failure && !polling.isOff
+    ? polling.failure
+    : (failures.findLast(({ code }) => code === 'BAD_NAMESPACE') ?? failure);
+}
+
+/**
+ * Every generation answers this request, each in its own way.
+ * @param {Config} config
+ * @param {ProbeSpec} spec
+ * @param {string} path
+ * @returns {Promise<{ socketIo?: number, failure?: Failure, isOff?: boolean }>}
+ */
+async function tryPolling({ route, credentials, timeoutMs }, { identity }, path) {
+  const wire = new Wire(route);
+  const folder = new URL(`${path.replace(/\/$/, '')}/`, route.url);
+  const headers = requestHeaders(route.url, { ...credentials.headers, ...identity.headers });
+  const query = new URLSearchParams({
+    ...credentials.query,
+    ...identity.query,
+    EIO: '4',
+    transport: 'polling',
+    b64: '1',
+  });
+  /** @type {(target: string, method?: string, body?: string) => Promise<{ response: http.IncomingMessage, body: string }>} */
+  const fetchText = (target, method = 'GET', body) => {
+    const exchange = new Promise((resolve, reject) => {
+      const request = (route.secureContext ? https : http).request(new URL(target, folder), {
+        agent: wire.agent,
+        method,
+        headers,
+      });
+      request.on('response', (response) =>
+        text(response).then((all) => resolve({ response, body: all }), reject),
+      );
+      request.on('error', reject).end(body);
+    });
+    return withDeadline(exchange, timeoutMs, 'connect');
+  };
+  try {
+    const { response, body } = await fetchText(`?${query}`);
+    if (body.startsWith('Welcome to socket.io'))
+      throw new Failure('connect', 'VERSION_MISMATCH', 'the server runs Socket.IO 0.9');
+    const [, length, sid] = /^(\d+:)?0\{.*?"sid":"([^"]+)"/.exec(body) ?? [];
+    if (!sid) {
+      const status = response.statusCode ?? 0;
+      const detail = response.headers.location ?? /"message":"([^"]*)"/.exec(body)?.[1];
+      const failure =
+        status < 300
+          ? new Failure('connect', 'NOT_SOCKET_IO', `${folder.pathname} is not Socket.IO`)
+          : httpFailure(status, detail);
+      return { failure, isOff: detail === 'Transport unknown' };
+    }
+    // Close the session, or the server counts it as a client until its heartbeat runs out.
+    await fetchText(`?${query}&sid=${encodeURIComponent(sid)}`, 'POST', length ? '1:1' : '1').catch(() => {});
+    // The handshake tells 1 and 2 from 3 and 4. The tag of the client script, if it is served, tells the rest.
+    const script = await fetchText('socket.io.js', 'HEAD').catch(() => null);
+    const tagged = Number(/^(?:W\/)?"?([1-4])\.\d+\.\d/.exec(script?.response.headers.etag ?? '')?.[1]);
+    return { socketIo: length ? (tagged === 1 ? 1 : 2) : tagged === 3 ? 3 : 4 };
+  } finally {
+    wire.agent.destroy();
+  }
+}
+
+/**
+ * Connects and logs in once, and notes in the dialect whether the server compresses.
+ * @param {import('./connection.js').ClientConfig} config
+ * @param {ProbeSpec} spec
+ * @returns {Promise<string[]>} notices
+ */
+async function tryClient(config, { identity, isAnonymous, login }) {
+  const client = new Client(config, identity);
+  const { engine } = /** @type {any} */ (client.socket.io);
+  const upgraded = new Promise((resolve) => engine.once('upgrade', resolve).once('upgradeError', resolve));
+  try {
+    await client.connect();
+    if (config.dialect.transport === 'upgrade') await withDeadline(upgraded, 1000, 'connect').catch(() => {});
+    config.dialect.compresses = String(engine.transport.ws?.extensions).includes('permessage-deflate');
+    if (!isAnonymous) await login?.(client);
+    return [];
+  } catch (error) {
+    const { stage, code, message } = toFailure('connect', error);
+    if (isAnonymous && REFUSALS.includes(code)) return [];
+    // A slow login is a result to measure, not a reason to stop.
+    if (stage !== 'connect' && code === 'TIMEOUT') return [`The probe's login got ${message}; going on.`];
+    throw error;
+  } finally {
+    const closed = new Promise((resolve) =>
+      engine.readyState === 'open' ? engine.once('close', resolve) : resolve(null),
+    );
+    client.close();
+    await withDeadline(closed, 1000, 'connect').catch(() => {});
+  }
+}

@@ -1,0 +1,139 @@
+/** One client's own way to the server: its connections, cookies and TLS, shared with no other client. */
+import http from 'node:http';
+import https from 'node:https';
+import net from 'node:net';
+import tls from 'node:tls';
+import { hostOf, portOf } from '../base/addresses.js';
+import { Failure, toFailure } from '../base/errors.js';
+import { MAX_MESSAGE_BYTES, oversized } from './frames.js';
+
+/**
+ * @typedef {object} Route
+ * @property {URL} url the server's origin
+ * @property {{ host: string, port: number }} [via] an impaired link that leads there
+ * @property {tls.SecureContext} [secureContext]
+ * @property {boolean} insecure
+ */
+/** @typedef {{ updates: number, updateBytes: number, pushes: number, bytesRead: number, bytesWritten: number }} Tally */
+
+const IDLE_CONNECTION_MS = 60_000;
+
+/** @returns {Tally} what a shard's clients have received and sent, together */
+export function createTally() {
+  return { updates: 0, updateBytes: 0, pushes: 0, bytesRead: 0, bytesWritten: 0 };
+}
+
+/**
+ * @param {import('../plan/endpoint.js').Endpoint} endpoint
+ * @returns {Route}
+ */
+export function createRoute({ origin, ca, insecure }) {
+  const url = new URL(String(origin));
+  const trust = ca ? { ca: [ca, ...tls.rootCertificates] } : {};
+  return {
+    url,
+    insecure,
+    secureContext: url.protocol === 'https:' ? tls.createSecureContext(trust) : undefined,
+  };
+}
+
+/**
+ * @param {number} status
+ * @param {string} [detail]
+ */
+export function httpFailure(status, detail = '') {
+  const text = `${status} ${http.STATUS_CODES[status] ?? ''}`.trim();
+  return new Failure(
+    'connect',
+    `HTTP_${status}`,
+    `the server answered ${text}${detail && `: ${detail.split('?')[0]}`}`,
+  );
+}
+
+export class Wire {
+  /** @type {Failure | null} The first real cause seen. Socket.IO's own errors say only that a transport failed. */
+  problem = null;
+  /** @type {Map<string, string> | null} */
+  #cookies = null;
+  /** @type {http.Agent | null} */
+  #agent = null;
+
+  /**
+   * @param {Route} route
+   * @param {string} [localAddress]
+   */
+  constructor(route, localAddress) {
+    this.route = route;
+    this.localAddress = localAddress;
+  }
+
+  /** @param {net.OnReadOpts} [onread] */
+  dial(onread) {
+    const { url, via, secureContext, insecure } = this.route;
+    const host = hostOf(url);
+    const options = { host, port: portOf(url), ...(via ?? { localAddress: this.localAddress }), onread };
+    const socket = secureContext
+      ? tls.connect({
+          ...options,
+          secureContext,
+          rejectUnauthorized: !insecure,
+          servername: net.isIP(host) ? undefined : host,
+          checkServerIdentity: (_, certificate) => tls.checkServerIdentity(host, certificate),
+        })
+      : net.connect(options);
+    return socket.setNoDelay().on('error', (error) => this.note(error));
+  }
+
+  /** @param {unknown} error */
+  note(error) {
+    this.problem ??= toFailure('connect', error);
+  }
+
+  /**
+   * @param {unknown} given a Cookie header from the user
+   * @returns {string} that, with what a load balancer has set to keep this client on one server
+   */
+  cookieHeader(given) {
+    return [given, ...(this.#cookies?.values() ?? [])].filter(Boolean).join('; ');
+  }
+
+  /** For the stock transports, which both generations of the client let us reach only through an agent. */
+  get agent() {
+    if (this.#agent) return this.#agent;
+    const { Agent } = this.route.secureContext ? https : http;
+    // With a timeout set, Node heeds the server's Keep-Alive hint and does not reuse a connection about to close.
+    const agent = /** @type {any} */ (new Agent({ keepAlive: true, timeout: IDLE_CONNECTION_MS }));
+    const addRequest = agent.addRequest.bind(agent);
+    agent.createConnection = () => this.dial();
+    agent.addRequest = (/** @type {http.ClientRequest} */ request, /** @type {unknown} */ options) => {
+      if (this.#cookies) request.setHeader('cookie', this.cookieHeader(request.getHeader('cookie')));
+      request.on('error', (error) => this.note(error)).on('response', (response) => this.#watch(response));
+      addRequest(request, options);
+    };
+    this.#agent = agent;
+    return /** @type {http.Agent} */ (agent);
+  }
+
+  /** @param {http.IncomingMessage} response */
+  #watch(response) {
+    for (const cookie of response.headers['set-cookie'] ?? []) {
+      const [pair] = cookie.split(';');
+      (this.#cookies ??= new Map()).set(pair.split('=')[0], pair);
+    }
+    const { statusCode = 0 } = response;
+    if (statusCode >= 300) this.note(httpFailure(statusCode, response.headers.location));
+    let bytes = 0;
+    response.on('data', (chunk) => {
+      bytes += chunk.length;
+      if (bytes <= MAX_MESSAGE_BYTES) return;
+      this.note(oversized());
+      response.destroy(oversized());
+    });
+  }
+
+  close() {
+    const agent = this.#agent;
+    // Polling says goodbye with one more request.
+    if (agent) setTimeout(() => agent.destroy(), 1000).unref();
+  }
+}
