@@ -1,0 +1,127 @@
+/**
+ * The stored record: one JSON object a line, in the order things happened. docs/record.md explains the fields.
+ * A released format version never changes its meaning. New fields must be optional, and readers skip unknown lines.
+ */
+import { z } from 'zod/mini';
+import { printable } from '../base/format.js';
+
+const text = z.pipe(z.string(), z.transform(printable));
+const amount = z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER));
+const whole = z.int().check(z.gte(0));
+const maybeText = z.nullable(text);
+const maybeAmount = z.nullable(amount);
+const status = z.enum(['complete', 'interrupted', 'failed']);
+const cause = { stage: text, code: text, message: text };
+const ranking = z.array(z.object({ name: text, share: amount }));
+
+const params = z.object({
+  scenario: text,
+  connections: whole,
+  concurrency: maybeAmount,
+  rate: maybeAmount,
+  roomSize: maybeAmount,
+  durationMs: maybeAmount,
+  transport: text,
+  ack: text,
+  client: text,
+  server: maybeText,
+  tweak: maybeText,
+  messageRate: maybeAmount,
+  payloadBytes: z.nullable(z.union([amount, z.tuple([amount, amount])])),
+  mesh: z.boolean(),
+  stayMs: maybeAmount,
+  channel: maybeText,
+  streams: maybeAmount,
+  chunkBytes: maybeAmount,
+  direction: maybeText,
+  transferBytes: maybeAmount,
+  latencyMs: maybeAmount,
+  jitterMs: maybeAmount,
+  loss: maybeAmount,
+  bandwidthBytesPerSecond: maybeAmount,
+});
+
+export const SCHEMAS = {
+  run: z.object({
+    command: z.enum(['run', 'capacity']),
+    startedAt: text,
+    flags: z.array(text),
+    scenario: z.object({
+      name: text,
+      hash: text,
+      timers: z.array(text),
+      counters: z.array(text),
+      watchesMemory: z.boolean(),
+    }),
+    variants: z.array(params),
+    arrival: text,
+    thresholds: z.array(text),
+    ceiling: z.nullable(z.object({ clients: whole, limitedBy: text, reason: text })),
+    packages: z.record(text, text),
+    machine: z.object({ node: text, platform: text, cpu: text, cores: whole, memoryBytes: amount }),
+  }),
+  notice: z.object({ text }),
+  trial: z.object({ trial: whole, params, shards: whole }),
+  target: z.object({ url: text, socketIo: maybeAmount, transport: maybeText }),
+  phase: z.object({ atMs: amount, name: z.enum(['joined', 'act', 'acted', 'end']) }),
+  connection: z.object({
+    index: whole,
+    shard: whole,
+    username: maybeText,
+    room: maybeText,
+    roomSize: maybeAmount,
+    startMs: amount,
+    endMs: amount,
+    connectMs: maybeAmount,
+    authMs: maybeAmount,
+    roomJoinMs: maybeAmount,
+    roundtripMs: maybeAmount,
+    error: z.nullable(z.object(cause)),
+    updates: amount,
+    bytesRead: amount,
+  }),
+  sample: z.object({
+    atMs: amount,
+    online: amount,
+    cpuSeconds: maybeAmount,
+    rssBytes: maybeAmount,
+    heapBytes: maybeAmount,
+    loopDelayMs: maybeAmount,
+    bytesRead: maybeAmount,
+    bytesWritten: maybeAmount,
+    pendingAcks: maybeAmount,
+  }),
+  live: z.object({ atMs: amount, bytes: amount }),
+  tick: z.object({
+    shard: whole,
+    atMs: amount,
+    online: amount,
+    cpuSeconds: amount,
+    rssBytes: amount,
+    busyMs: amount,
+    blockedMs: amount,
+    loopDelayMs: amount,
+    updates: amount,
+    updateBytes: amount,
+    bytesRead: amount,
+    bytesWritten: amount,
+    counters: z.record(text, z.number()),
+    timers: z.record(text, z.object({ histogram: z.string(), minMs: amount, maxMs: amount, sumMs: amount })),
+    errors: z.array(z.object({ ...cause, count: whole, clients: z.array(whole) })),
+    link: z.nullable(z.object({ datagrams: whole, dropped: whole, simulatedStalls: whole })),
+  }),
+  rosters: z.object({ checked: whole, wrong: whole, largestRoom: whole }),
+  profile: z.object({ cpu: ranking, heap: ranking }),
+  trialEnd: z.object({
+    status,
+    failure: z.nullable(z.object(cause)),
+    peakInFlight: maybeAmount,
+    peakOnline: amount,
+  }),
+  end: z.object({ status }),
+};
+
+/**
+ * @template {keyof SCHEMAS} Type
+ * @typedef {z.infer<(typeof SCHEMAS)[Type]>} Entry
+ */

@@ -1,0 +1,108 @@
+/** The coordinator's count of joins: who may start next, who is online, and when to give up. */
+import { Failure } from '../base/errors.js';
+import { formatCount } from '../base/format.js';
+
+/** With none in, this many refusals show that the rest would fare no better. */
+const HOPELESS_FAILURES = 50;
+const MIN_STALL_MS = 10_000;
+const CONNECTION_LOST = ['CLOSED', 'ECONNRESET', 'ECONNREFUSED', 'EPIPE', 'PING_TIMEOUT'];
+
+export class Admission {
+  started = 0;
+  joined = 0;
+  failed = 0;
+  peakInFlight = 0;
+  peakOnline = 0;
+  #cutOff = 0;
+  #lastSuccessAt = performance.now();
+  /** @type {number[]} by shard */
+  #online = [];
+
+  /**
+   * @param {object} rules
+   * @param {number} rules.connections
+   * @param {number | null} rules.concurrency null in an open loop, where the shards keep the timetable
+   * @param {number} rules.timeoutMs
+   * @param {boolean} rules.firstGoesAlone easyrtc refuses logins that race to create an application
+   * @param {(index: number) => void} rules.admit
+   */
+  constructor(rules) {
+    this.rules = rules;
+  }
+
+  get online() {
+    return this.#online.reduce((sum, count) => sum + count, 0);
+  }
+
+  get isOver() {
+    return this.joined + this.failed === this.rules.connections;
+  }
+
+  /** Hands out every free permit. */
+  fill() {
+    const { connections, concurrency, firstGoesAlone, admit } = this.rules;
+    const ended = this.joined + this.failed;
+    const permits = firstGoesAlone && ended === 0 ? Math.min(1, concurrency ?? 0) : (concurrency ?? 0);
+    while (this.started < connections && this.started - ended < permits) admit(this.started++);
+    this.peakInFlight = Math.max(this.peakInFlight, this.started - ended);
+  }
+
+  /**
+   * @param {import('../record/schema.js').Entry<'connection'>} connection
+   * @returns {Failure | undefined} a reason to end the trial
+   */
+  noteJoin({ shard, error }) {
+    if (!error) {
+      this.joined++;
+      this.#lastSuccessAt = performance.now();
+      return this.#setOnline(shard, (this.#online[shard] ?? 0) + 1);
+    }
+    this.failed++;
+    if (error.code === 'ECONNREFUSED' && this.joined > 0) {
+      return new Failure('server', 'SERVER_DIED', 'The server stopped accepting connections.');
+    }
+    if (this.isOver) return;
+    const silentMs = performance.now() - this.#lastSuccessAt;
+    if (this.joined === 0 && this.failed >= HOPELESS_FAILURES) {
+      return new Failure(
+        'server',
+        'NO_PROGRESS',
+        `The first ${this.failed} joins all failed, so the rest were not tried.`,
+      );
+    }
+    if (error.code === 'TIMEOUT' && silentMs > Math.max(1.5 * this.rules.timeoutMs, MIN_STALL_MS)) {
+      return new Failure(
+        'server',
+        'NO_PROGRESS',
+        `No join succeeded for ${Math.round(silentMs / 1000)} s, so the rest were not tried.`,
+      );
+    }
+  }
+
+  /**
+   * @param {import('../record/schema.js').Entry<'tick'>} tick
+   * @returns {Failure | undefined} a reason to end the trial
+   */
+  noteTick({ shard, online, errors }) {
+    this.#setOnline(shard, online);
+    for (const { stage, code, count } of errors)
+      if (stage === 'stay' && CONNECTION_LOST.includes(code)) this.#cutOff += count;
+    if (this.isOver && this.joined > 0 && this.#cutOff >= this.joined) {
+      return new Failure(
+        'server',
+        'SERVER_DIED',
+        `The server lost all of its ${formatCount(this.joined, 'client')}.`,
+      );
+    }
+  }
+
+  /**
+   * @param {number} shard
+   * @param {number} online
+   * @returns {undefined}
+   */
+  #setOnline(shard, online) {
+    this.#online[shard] = online;
+    this.peakOnline = Math.max(this.peakOnline, this.online);
+  }
+}

@@ -1,0 +1,47 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { availableParallelism, cpus, totalmem } from 'node:os';
+import { VERSION } from '../base/product.js';
+
+const require = createRequire(import.meta.url);
+const PACKAGES = [
+  'open-easyrtc',
+  'easyrtc',
+  'socket.io',
+  'socket.io-v2',
+  'socket.io-client',
+  'socket.io-client-v2',
+];
+
+/**
+ * The first line of the record: the plan without its secrets, the software and the machine.
+ * @param {import('../plan/plan.js').Plan} plan
+ * @param {import('../record/schema.js').Entry<'run'>['ceiling']} ceiling
+ * @returns {import('../record/schema.js').Entry<'run'>}
+ */
+export function describeRun({ command, flags, scenario, variants, settings, scrub }, ceiling) {
+  const { name, hash, timers, counters, watchesMemory } = scenario;
+  const versionOf = (/** @type {string} */ module) =>
+    JSON.parse(readFileSync(require.resolve(`${module}/package.json`), 'utf8')).version;
+  return {
+    command,
+    startedAt: new Date().toISOString(),
+    flags: flags.map((flag) => (flag.startsWith('--server-cmd=') ? scrub(flag) : flag)),
+    scenario: { name, hash, timers, counters, watchesMemory },
+    variants,
+    arrival: settings.arrival,
+    thresholds: settings.thresholds,
+    ceiling,
+    packages: {
+      signalbench: VERSION,
+      ...Object.fromEntries(PACKAGES.map((module) => [module, versionOf(module)])),
+    },
+    machine: {
+      node: process.version,
+      platform: `${process.platform} ${process.arch}`,
+      cpu: cpus()[0]?.model ?? 'unknown',
+      cores: availableParallelism(),
+      memoryBytes: totalmem(),
+    },
+  };
+}

@@ -1,0 +1,88 @@
+/** What this machine can carry, and how many generator processes that calls for. */
+import { availableParallelism } from 'node:os';
+import { hostOf, isLoopback } from '../base/addresses.js';
+import { isImpaired } from '../link/link.js';
+
+/** @typedef {import('../public.js').Params} Params */
+/** @typedef {import('../plan/plan.js').Plan} Plan */
+
+/** Node's own descriptors, and a margin. */
+const RESERVED_DESCRIPTORS = 48;
+const CLIENTS_WORTH_A_PROCESS = { joining: 1000, acting: 100 };
+const MAX_AUTOMATIC_WORKERS = 64;
+/** Well inside Linux's 28,232 local ports, which get slow to search as they fill. */
+const CONNECTIONS_PER_ADDRESS = 20_000;
+
+/** @type {number | undefined} */
+let knownLimit;
+
+/** How many files a process started from here may open. */
+export function descriptorLimit() {
+  if (knownLimit === undefined) {
+    // Without this, the report looks up a name for every open socket.
+    Object.assign(process.report, { excludeNetwork: true });
+    knownLimit =
+      Number(/** @type {any} */ (process.report.getReport()).userLimits?.open_files.soft) || Infinity;
+  }
+  return knownLimit;
+}
+
+/** @param {Params} params */
+function socketsPerClient({ transport, channel }) {
+  const perConnection = transport === 'websocket' ? 1 : 2;
+  return { relay: 2 * perConnection, webrtc: 2 * perConnection + 2 }[String(channel)] ?? perConnection;
+}
+
+/**
+ * The most clients that one process here, such as the bundled server, has descriptors for.
+ * @param {Params} params
+ */
+export function clientsPerProcess(params) {
+  return Math.max(1, Math.floor((descriptorLimit() - RESERVED_DESCRIPTORS) / socketsPerClient(params)));
+}
+
+/** @param {Params} params */
+export function ulimitRemedy(params) {
+  const wanted =
+    2 ** Math.ceil(Math.log2(2 * params.connections * socketsPerClient(params) + RESERVED_DESCRIPTORS));
+  return `run "ulimit -n ${wanted}" first`;
+}
+
+/** @param {Plan} plan */
+function targetHost({ endpoint, settings }) {
+  return endpoint.origin ? hostOf(new URL(endpoint.origin)) : settings.host;
+}
+
+/**
+ * @param {Plan} plan
+ * @param {Params} params
+ * @returns {{ workers: number, notice?: string }}
+ */
+export function chooseWorkers(plan, params) {
+  if (plan.settings.workers) return { workers: plan.settings.workers };
+  const isServerHere = !plan.endpoint.origin || isLoopback(targetHost(plan));
+  const cores = Math.max(1, availableParallelism() - Number(isServerHere));
+  const useful = Math.ceil(
+    params.connections / CLIENTS_WORTH_A_PROCESS[plan.scenario.acts ? 'acting' : 'joining'],
+  );
+  const forSpeed = Math.min(cores, useful);
+  // The link holds both ends of each connection.
+  const needed = Math.ceil((params.connections * (isImpaired(params) ? 2 : 1)) / clientsPerProcess(params));
+  if (needed <= forSpeed) return { workers: forSpeed };
+  const workers = Math.min(needed, MAX_AUTOMATIC_WORKERS);
+  const cause = `The tester's limit of ${descriptorLimit()} open files calls for ${workers} generator processes`;
+  return { workers, notice: `${cause}; to use fewer, ${ulimitRemedy(params)}.` };
+}
+
+/**
+ * The user's source addresses or, for a crowd on Linux's loopback, as many as it takes.
+ * @param {Plan} plan
+ * @param {Params} params
+ */
+export function chooseLocalAddresses(plan, params) {
+  const count = Math.ceil((params.connections * socketsPerClient(params)) / CONNECTIONS_PER_ADDRESS);
+  const canChoose = process.platform === 'linux' && /^127\./.test(targetHost(plan));
+  if (plan.settings.localAddresses.length > 0 || count === 1 || !canChoose)
+    return plan.settings.localAddresses;
+  return Array.from({ length: count }, (_, index) => `127.0.0.${index + 1}`);
+}

@@ -1,0 +1,32 @@
+import { Child } from '../base/child.js';
+import { Failure } from '../base/errors.js';
+
+/**
+ * Runs a shard in a child process.
+ * @param {(text: string) => void} print gets what a scenario prints
+ * @returns {import('./messages.js').ShardLink}
+ */
+export function forkShard(print) {
+  const child = Child.fork(new URL('./shard-process.js', import.meta.url));
+  child.process.stdout?.on('data', print);
+  child.process.stderr?.on('data', print);
+  let isClosing = false;
+  return {
+    send: (message) => child.send(message),
+    listen(listener) {
+      child.process.on('message', listener);
+      child.ended.then((how) => {
+        const failure = new Failure(
+          'generator',
+          'WORKER_LOST',
+          `A generator process ${how}.${child.lastWords}`,
+        );
+        if (!isClosing) listener({ type: 'fatal', isGone: true, failure: failure.toJSON() });
+      });
+    },
+    close() {
+      isClosing = true;
+      return child.stop();
+    },
+  };
+}

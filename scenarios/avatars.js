@@ -1,0 +1,53 @@
+export const description = 'act as networked-aframe clients do, sending poses at --message-rate';
+export const defaults = { duration: '10s', 'message-rate': 15, join: 'after' };
+
+/** @typedef {import('../lib/public.js').User} User */
+
+/**
+ * @param {User} user
+ * @param {boolean} isFirstSync
+ */
+function entity({ client, index, random }, isFirstSync) {
+  const position = { x: 20 * random() - 10, y: 1.6, z: 20 * random() - 10 };
+  const rotation = { x: 0, y: 360 * random(), z: 0 };
+  return {
+    networkId: `avatar-${index}`,
+    owner: client.id,
+    creator: client.id,
+    lastOwnerTime: Date.now(),
+    template: '#avatar-template',
+    persistent: false,
+    parent: null,
+    isFirstSync,
+    components: { 0: position, 1: rotation },
+  };
+}
+
+/**
+ * Logs in with no room, joins one, and swaps a whole entity with each occupant.
+ * @param {User} user
+ */
+export async function login(user) {
+  const { client } = user;
+  const greeted = new Set();
+  const greet = (/** @type {string} */ targetEasyrtcid) => {
+    if (greeted.has(targetEasyrtcid)) return;
+    greeted.add(targetEasyrtcid);
+    client.send('u', entity(user, true), { targetEasyrtcid }).catch(user.fail);
+  };
+  client.on('u', ({ senderEasyrtcid }) => greet(String(senderEasyrtcid)));
+  await client.login(null);
+  (await client.join(user.room ?? 'default')).forEach(greet);
+}
+
+/** @param {User} user */
+export default async function move(user) {
+  const { client, members } = user;
+  client.on('um', ({ msgData }) => user.received(msgData?.stamp));
+
+  await user.pace(async (plannedAt) => {
+    const stamp = user.stamp(plannedAt, members.length - 1);
+    await client.send('um', { d: [entity(user, false)], stamp }, { targetRoom: client.room });
+    user.time('ack', performance.now() - plannedAt);
+  });
+}

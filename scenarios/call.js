@@ -1,0 +1,64 @@
+export const description = 'pair up, or --mesh, and run offer, answer, candidates and hangup';
+export const defaults = { duration: '10s', 'message-rate': 0.5, payload: '6KB', mesh: false };
+export const counters = ['calls'];
+
+const CANDIDATES = 4;
+
+/** @param {import('../lib/public.js').User} user */
+export default async function call(user) {
+  const { client, members } = user;
+
+  /**
+   * Sends a session description and trickles candidates after it. `label` tells one call from another.
+   * @param {'offer' | 'answer'} type
+   * @param {string} targetEasyrtcid
+   * @param {number} label
+   */
+  function describe(type, targetEasyrtcid, label) {
+    const sdp = `v=0\r\no=- ${label} 2 IN IP4 127.0.0.1\r\ns=-\r\nt=0 0\r\na=x-filler:${user.payload()}\r\n`;
+    const sent = [client.command(type, { type, sdp }, { targetEasyrtcid })];
+    for (let id = 1; id <= CANDIDATES; id++) {
+      const candidate = `candidate:${id} 1 udp 2122260223 192.0.2.${id} 5000${id} typ host generation 0 ufrag ${label}`;
+      sent.push(
+        client.command(
+          'candidate',
+          { type: 'candidate', label, id: String(id), candidate },
+          { targetEasyrtcid },
+        ),
+      );
+    }
+    return Promise.all(sent);
+  }
+  const labelOf = (/** @type {any} */ description) => Number(/o=- (\d+)/.exec(description?.sdp)?.[1]);
+
+  client.on('offer', ({ senderEasyrtcid, msgData }) => {
+    describe('answer', String(senderEasyrtcid), labelOf(msgData)).catch(user.fail);
+  });
+
+  const seat = members.findIndex(({ index }) => index === user.index);
+  const callees = user.params.mesh
+    ? members.slice(seat + 1)
+    : seat % 2
+      ? []
+      : members.slice(seat + 1, seat + 2);
+  if (callees.length === 0) return;
+
+  let calls = 0;
+  /** @type {(peer: string, plannedAt: number) => Promise<void>} */
+  async function place(peer, plannedAt) {
+    const label = ++calls;
+    const isLast = (/** @type {any} */ data) => data?.label === label && data.id === String(CANDIDATES);
+    await Promise.all([
+      client.waitFor(
+        'answer',
+        (message) => message.senderEasyrtcid === peer && labelOf(message.msgData) === label,
+      ),
+      client.waitFor('candidate', (message) => message.senderEasyrtcid === peer && isLast(message.msgData)),
+      describe('offer', peer, label),
+    ]);
+    user.time('call', performance.now() - plannedAt);
+    user.count('calls');
+    await client.command('hangup', undefined, { targetEasyrtcid: peer });
+  }
+  await user.pace((plannedAt) => Promise.all(callees.map(({ id }) => place(id, plannedAt).catch(user.fail))));
+}

@@ -1,0 +1,1 @@
+export const description = 'log in, enter the room and stay';
