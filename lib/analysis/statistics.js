@@ -1,0 +1,144 @@
+/** The arithmetic behind exponents, intervals and box plots. */
+import { linearRegression, mean, quantileSorted, sampleVariance } from 'simple-statistics';
+
+/** @typedef {[number, number]} Point */
+
+/** Two-sided 95% points of Student's t, by degrees of freedom. */
+const T_95 = [
+  [1, 12.706],
+  [2, 4.303],
+  [3, 3.182],
+  [4, 2.776],
+  [5, 2.571],
+  [7, 2.365],
+  [10, 2.228],
+  [20, 2.086],
+  [Infinity, 1.96],
+];
+/** A difference smaller than this is not worth a verdict, however certain. */
+const NEGLIGIBLE = 1.02;
+const FIT_POINTS = 16;
+const FEWEST_FIT_POINTS = 4;
+
+/**
+ * The k in y = a·x^k, over the upper three quarters of x, where fixed costs no longer bend the curve.
+ * @param {Point[]} points in order of x
+ */
+export function fitExponent(points) {
+  const largest = points.at(-1)?.[0] ?? 0;
+  /** @type {Map<number, Point>} one point for each equal step of log x */
+  const spread = new Map();
+  for (const [x, y] of points) {
+    if (x > 0 && x >= largest / 4 && y > 0)
+      spread.set(Math.round((FIT_POINTS * Math.log(largest / x)) / Math.log(4)), [Math.log(x), Math.log(y)]);
+  }
+  return spread.size < FEWEST_FIT_POINTS
+    ? null
+    : Math.round(linearRegression([...spread.values()]).m * 100) / 100;
+}
+
+/** @param {number} degrees */
+function tPoint(degrees) {
+  const above = Math.max(
+    1,
+    T_95.findIndex(([known]) => known >= degrees),
+  );
+  const [[low, lowT], [high, highT]] = [T_95[above - 1], T_95[above]];
+  return lowT * (highT / lowT) ** ((1 / low - 1 / degrees) / (1 / low - 1 / high));
+}
+
+/**
+ * The ratio of geometric means, with Welch's 95% interval on the logarithms.
+ * @param {number[]} baseline one value for each trial
+ * @param {number[]} candidate
+ * @returns {{ ratio: number | null, interval: [number, number] | null }}
+ */
+export function ratioOf(baseline, candidate) {
+  const isRepeated = baseline.length > 1 && candidate.length > 1;
+  if ([...baseline, ...candidate].includes(0)) {
+    const ratio = mean(baseline) > 0 ? mean(candidate) / mean(baseline) : null;
+    return { ratio, interval: isRepeated && ratio === 0 && !baseline.includes(0) ? [0, 0] : null };
+  }
+  const logs = [baseline, candidate].map((values) => values.map(Math.log));
+  const difference = mean(logs[1]) - mean(logs[0]);
+  if (!isRepeated) return { ratio: Math.exp(difference), interval: null };
+  const [a, b] = logs.map((values) => sampleVariance(values) / values.length);
+  const degrees = (a + b) ** 2 / (a ** 2 / (baseline.length - 1) + b ** 2 / (candidate.length - 1));
+  const margin = a + b > 1e-24 ? tPoint(degrees) * Math.sqrt(a + b) : 0;
+  return {
+    ratio: Math.exp(difference),
+    interval: [Math.exp(difference - margin), Math.exp(difference + margin)],
+  };
+}
+
+/**
+ * @param {[number, number] | null} interval
+ * @param {boolean} isMoreBetter
+ * @returns {import('../public.js').Comparison['verdict']}
+ */
+export function verdictOf(interval, isMoreBetter) {
+  if (!interval || (interval[0] <= NEGLIGIBLE && interval[1] >= 1 / NEGLIGIBLE)) return 'unclear';
+  return interval[0] > 1 === isMoreBetter ? 'better' : 'worse';
+}
+
+/**
+ * Tukey's box: an outlier lies more than 1.5 box lengths beyond the box.
+ * @param {(share: number) => number} quantile
+ * @param {Point[]} counted each value in order, with how often it occurs
+ */
+export function boxOf(quantile, counted) {
+  const [min, q1, median, q3, max] = [0, 0.25, 0.5, 0.75, 1].map(quantile);
+  const isInside = (/** @type {Point} */ [value]) =>
+    value >= q1 - 1.5 * (q3 - q1) && value <= q3 + 1.5 * (q3 - q1);
+  const inside = counted.filter(isInside);
+  const outside = counted.filter((point) => !isInside(point));
+  return {
+    ...{ min, q1, median, q3, max },
+    whiskerMin: Math.min(inside[0]?.[0] ?? q1, q1),
+    whiskerMax: Math.max(inside.at(-1)?.[0] ?? q3, q3),
+    outliers: outside.map(([value]) => value),
+    outlierCount: outside.reduce((sum, [, count]) => sum + count, 0),
+  };
+}
+
+/** @param {number[]} values */
+export function boxOfValues(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return boxOf(
+    (share) => quantileSorted(sorted, share),
+    sorted.map((value) => [value, 1]),
+  );
+}
+
+/**
+ * Averages points into at most `count` equal steps of x.
+ * @param {Point[]} points
+ * @param {number} count
+ * @returns {Point[]} in order of x
+ */
+export function thin(points, count) {
+  const largest = points.reduce((most, [x]) => Math.max(most, x), 0) || 1;
+  /** @type {[number, number, number][]} */
+  const sums = [];
+  for (const [x, y] of points) {
+    const sum = (sums[Math.max(0, Math.ceil((x / largest) * count) - 1)] ??= [0, 0, 0]);
+    sum[0] += x;
+    sum[1] += y;
+    sum[2]++;
+  }
+  return sums.filter(Boolean).map(([x, y, n]) => [x / n, y / n]);
+}
+
+/**
+ * @param {(number | null)[]} values
+ * @returns {import('../public.js').Range | null}
+ */
+export function rangeOf(values) {
+  const known = values.filter((value) => value !== null);
+  if (known.length === 0) return null;
+  return {
+    min: known.reduce((a, b) => Math.min(a, b)),
+    mean: mean(known),
+    max: known.reduce((a, b) => Math.max(a, b)),
+  };
+}

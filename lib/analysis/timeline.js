@@ -1,0 +1,104 @@
+/** A trial's timers and counters: in total, and second by second. */
+import { Timer } from '../record/histogram.js';
+
+/** @typedef {import('../record/reader.js').StoredTrial} StoredTrial */
+/** @typedef {{ atMs: number, latencyMs: Record<string, { p50: number, p95: number }>, perSecond: Record<string, number> }} Step */
+
+const MOST_STEPS = 600;
+const TICK_LEEWAY_MS = 200;
+/** The last tenth of the joins, and no fewer than this, stand for the server at its fullest. */
+const FEWEST_LAST_JOINS = 10;
+
+/**
+ * @param {Map<string, Timer>} timers
+ * @param {string} name
+ */
+export function timerIn(timers, name) {
+  if (!timers.has(name)) timers.set(name, new Timer());
+  return /** @type {Timer} */ (timers.get(name));
+}
+
+/**
+ * @param {Map<string, Timer>} timers
+ * @param {StoredTrial['connections']} connections
+ */
+function timeJoins(timers, connections) {
+  for (const name of /** @type {const} */ (['roundtrip', 'connect', 'auth', 'roomJoin'])) {
+    const field = /** @type {const} */ (`${name}Ms`);
+    for (const connection of connections)
+      if (connection[field] !== null) timerIn(timers, name).record(connection[field]);
+  }
+  return timers;
+}
+
+/** @param {StoredTrial} trial */
+export function timeLastJoins({ connections }) {
+  return timeJoins(
+    new Map(),
+    connections.slice(-Math.max(FEWEST_LAST_JOINS, Math.ceil(connections.length / 10))),
+  );
+}
+
+/**
+ * @param {StoredTrial} trial
+ * @param {number} originMs steps are cut from here, so that the first second of the action is a whole step
+ * @param {number} endMs
+ */
+export function mergeTicks({ connections, ticks }, originMs, endMs) {
+  const stepMs = 1000 * Math.ceil(Math.max(1, endMs) / 1000 / MOST_STEPS);
+  /** @type {Map<number, { ticks: typeof ticks, joins: number[] }>} */
+  const groups = new Map();
+  const groupAt = (/** @type {number} */ atMs) => {
+    const number = Math.ceil((Math.min(atMs, endMs) - originMs) / stepMs);
+    const group = groups.get(number) ?? { ticks: [], joins: [] };
+    groups.set(number, group);
+    return group;
+  };
+  // Ticks come at whole half seconds of the action, give or take, and describe the time before them.
+  for (const tick of ticks) groupAt(tick.atMs - TICK_LEEWAY_MS).ticks.push(tick);
+  for (const { startMs, roundtripMs } of connections)
+    if (roundtripMs !== null) groupAt(startMs).joins.push(roundtripMs);
+
+  const timers = timeJoins(new Map(), connections);
+  /** @type {Map<string, number>} */
+  const counters = new Map();
+  /** @type {Step[]} */
+  const steps = [];
+  for (const [number, group] of [...groups].sort((a, b) => a[0] - b[0])) {
+    /** @type {Map<string, Timer>} */
+    const own = new Map();
+    /** @type {Map<string, number>} */
+    const perSecond = new Map();
+    for (const ms of group.joins) timerIn(own, 'roundtrip').record(ms);
+    for (const tick of group.ticks) {
+      for (const [name, amount] of Object.entries(tick.counters)) {
+        counters.set(name, (counters.get(name) ?? 0) + amount);
+        perSecond.set(name, (perSecond.get(name) ?? 0) + (1000 * amount) / stepMs);
+      }
+      for (const [name, stored] of Object.entries(tick.timers)) {
+        const timer = decode(stored);
+        if (timer) for (const into of [timers, own]) timerIn(into, name).merge(timer);
+      }
+    }
+    const latencyMs = [...own].map(([name, timer]) => [
+      name,
+      { p50: timer.percentile(50), p95: timer.percentile(95) },
+    ]);
+    steps.push({
+      atMs: originMs + number * stepMs,
+      latencyMs: Object.fromEntries(latencyMs),
+      perSecond: Object.fromEntries(perSecond),
+    });
+  }
+  return { timers, counters, steps };
+}
+
+/** @param {import('../record/histogram.js').StoredTimer} stored */
+function decode(stored) {
+  try {
+    const timer = Timer.from(stored);
+    return timer.count > 0 ? timer : null;
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,102 @@
+/** Progress on stderr: a bar on a terminal, and otherwise plain or JSON lines. */
+import cliProgress from 'cli-progress';
+import { differingKeys, labelOf } from '../plan/labels.js';
+import { formatBytes, formatNumber, printable } from '../base/format.js';
+
+/** @typedef {import('../run/trial.js').Trial} Trial */
+
+const INTERVAL_MS = { bar: 250, lines: 1000, json: 1000 };
+/** While clients only join, a log gets a line this many times less often. */
+const QUIET_FACTOR = 5;
+
+/** @param {import('../plan/plan.js').Plan} plan */
+export function createProgress({ settings, variants }) {
+  const style = settings.progress === 'auto' ? (process.stderr.isTTY ? 'bar' : 'lines') : settings.progress;
+  const keys = differingKeys(variants);
+  const bar =
+    style === 'bar'
+      ? new cliProgress.SingleBar(
+          { format: '{bar} {text}', barsize: 20, clearOnComplete: true, linewrap: null },
+          cliProgress.Presets.shades_classic,
+        )
+      : null;
+  /** @type {{ trial: Trial, total: number | null, label: string, startedAt: number } | null} */
+  let current = null;
+  /** @type {Map<string, number>} how long each variant's latest trial took */
+  const tookMs = new Map();
+  /** @type {Record<string, number>} */
+  let lastCounters = {};
+  let lastAt = 0;
+  /** @type {Record<string, number>} over the last second */
+  let rates = {};
+  let beats = 0;
+
+  function timeLeft() {
+    if (!current?.total || current.total === 1 || tookMs.size === 0) return '';
+    const meanMs = [...tookMs.values()].reduce((sum, ms) => sum + ms) / tookMs.size;
+    const ownMs = Math.max(
+      0,
+      (tookMs.get(current.label) ?? meanMs) - (performance.now() - current.startedAt),
+    );
+    const seconds = Math.ceil((ownMs + meanMs * (current.total - current.trial.number)) / 1000);
+    return `, about ${seconds < 90 ? `${seconds} s` : `${Math.round(seconds / 60)} min`} left`;
+  }
+
+  function show() {
+    if (!current) return;
+    const { trial, total, label } = current;
+    const { phase, params, admission, counters, actingSince } = trial;
+    const now = performance.now();
+    const perSecond = Object.fromEntries(
+      Object.entries(counters).map(([name, count]) => [
+        name,
+        (1000 * (count - (lastCounters[name] ?? 0))) / (now - lastAt),
+      ]),
+    );
+    if (now - lastAt > 900) [lastCounters, lastAt, rates] = [{ ...counters }, now, perSecond];
+    const { joined, failed, online } = admission;
+    if (style === 'json')
+      return void process.stderr.write(
+        `${JSON.stringify({ trial: trial.number, variant: label, phase, joined, failed, online, perSecond: rates })}\n`,
+      );
+
+    const actedMs = now - (actingSince ?? now);
+    const flow = ['delivered', 'calls', 'visits', 'operations']
+      .filter((name) => name in rates)
+      .map((name) => `, ${formatNumber(rates[name])} ${name}/s`);
+    const action = `, ${Math.round(actedMs / 1000)} s${flow.join('')}${'bytes' in rates ? `, ${formatBytes(rates.bytes)}/s` : ''}`;
+    const which = total === 1 ? '' : `trial ${trial.number}${total ? `/${total}` : ''} (${label}): `;
+    const counts = `${formatNumber(joined)}/${formatNumber(params.connections)} joined${failed ? `, ${formatNumber(failed)} failed` : ''}`;
+    const text = printable(`${which}${phase}, ${counts}${phase === 'acting' ? action : ''}${timeLeft()}`);
+    const share =
+      phase === 'acting' && params.durationMs
+        ? actedMs / params.durationMs
+        : (joined + failed) / params.connections;
+    if (bar && !bar.isActive) bar.start(1, 0, { text });
+    if (bar)
+      bar.update(Math.min(1, share), { text: text.slice(0, Math.max(10, process.stderr.columns - 22)) });
+    else if (beats++ % QUIET_FACTOR === 0 || (phase === 'acting' && 'bytes' in rates))
+      process.stderr.write(`${text}\n`);
+  }
+
+  const timer = style === 'none' ? undefined : setInterval(show, INTERVAL_MS[/** @type {'bar'} */ (style)]);
+  return {
+    /** @type {NonNullable<import('../run/study.js').StudyHooks['onTrial']>} */
+    onTrial(trial, total) {
+      const startedAt = performance.now();
+      if (current) tookMs.set(current.label, startedAt - current.startedAt);
+      current = { trial, total, startedAt, label: labelOf(trial.params, keys) };
+      [lastCounters, lastAt, rates, beats] = [{}, startedAt, {}, 0];
+      if (timer) show();
+    },
+    /** @param {string} text whole lines */
+    print(text) {
+      bar?.stop();
+      process.stderr.write(text.split('\n').map(printable).join('\n'));
+    },
+    stop() {
+      clearInterval(timer);
+      bar?.stop();
+    },
+  };
+}

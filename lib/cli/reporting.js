@@ -1,0 +1,83 @@
+/** `run`, `capacity`, `report` and `compare` on the command line. */
+import { join } from 'node:path';
+import { judgeRun } from '../analysis/outcome.js';
+import { printable } from '../base/format.js';
+import { restate, study } from '../commands.js';
+import { buildPlan } from '../plan/plan.js';
+import { EXIT } from './exit-codes.js';
+import { createProgress } from './progress.js';
+import { watchSignals } from './signals.js';
+
+/** @typedef {import('../public.js').Options} Options */
+
+/**
+ * @param {'run' | 'capacity'} command
+ * @param {Options} options
+ */
+export async function measure(command, options) {
+  // The plan loads the scenario, and what that prints must stay out of the results.
+  globalThis.console = new console.Console(process.stderr);
+  const plan = await buildPlan(command, options);
+  const progress = createProgress(plan);
+  const signal = watchSignals(() =>
+    progress.print('Stopping, and saving what was measured. Interrupt again to quit at once.\n'),
+  );
+  const result = await study(plan, {
+    signal,
+    onTrial: progress.onTrial,
+    onNotice: (text) => progress.print(`Note: ${text}\n`),
+    onOutput: progress.print,
+    onMeasured: progress.stop,
+  });
+  const { summary } = result.analysis;
+  const failures = new Set(
+    summary.trials.flatMap(({ failure, errors }) =>
+      failure ? [`${failure} ${errors.find(({ message }) => message === failure)?.hint ?? ''}`] : [],
+    ),
+  );
+  if (summary.status === 'failed') for (const failure of failures) complain(failure);
+  await present(result, plan.settings.json);
+  if (signal.aborted) return signal.reason;
+  const outcome = judgeRun(summary);
+  return result.writeError || outcome === 'interrupted' ? EXIT.failed : EXIT[outcome];
+}
+
+/**
+ * Only thresholds decide the exit code here: how a stored run ended is no failure of reading it.
+ * @param {'report' | 'compare'} command
+ * @param {string[]} folders
+ * @param {Options} options
+ */
+export async function reopen(command, folders, options) {
+  const result = await restate(command, folders, options);
+  const { warnings, thresholds } = result.analysis.summary;
+  for (const warning of warnings) process.stderr.write(`Note: ${printable(warning)}\n`);
+  await present(result, Boolean(options.json));
+  if (result.writeError) return EXIT.failed;
+  return thresholds.every(({ passed }) => passed) ? EXIT.passed : EXIT.thresholdFailed;
+}
+
+/** @param {string} text */
+export function complain(text) {
+  process.stderr.write(`signalbench: ${printable(text)}\n`);
+}
+
+/**
+ * @param {import('../commands.js').Result} result
+ * @param {boolean} isJson
+ */
+async function present({ analysis, folder, writeError }, isJson) {
+  const { renderTerminal } = await import('../report/terminal.js');
+  const where = writeError
+    ? ''
+    : `\nReport: ${printable(join(folder, 'report.html'))} (beside it: report.md, summary.json, the CSVs and charts/)\n`;
+  process.stdout.write(
+    isJson
+      ? `${JSON.stringify(analysis.summary, null, 2)}\n`
+      : renderTerminal(analysis, process.stdout.columns) + where,
+  );
+  if (writeError)
+    complain(
+      `${writeError}. What was stored until then is kept: make room, then run "signalbench report" on the run's folder.`,
+    );
+}

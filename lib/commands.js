@@ -1,0 +1,68 @@
+/** The four jobs that end in a report. The library and the command line both go through here. */
+import { UsageError } from './base/errors.js';
+import { collectGiven, parseGiven } from './plan/given.js';
+import { createFolder, describeWriteError } from './record/folder.js';
+
+/** @typedef {import('./public.js').Options} Options */
+/** @typedef {{ analysis: import('./analysis/analyse.js').Analysis, folder: string, writeError: string | null }} Result */
+
+/**
+ * @param {import('./plan/plan.js').Plan} plan
+ * @param {import('./run/study.js').StudyHooks & { onMeasured?: () => void }} hooks
+ * @returns {Promise<Result>}
+ */
+export async function study(plan, hooks) {
+  const { runStudy } = await import('./run/study.js');
+  const { folder, writeError } = await runStudy(plan, hooks).finally(hooks.onMeasured);
+  const result = await publish(await analyseStored([folder], []), folder);
+  return { ...result, writeError: writeError ?? result.writeError };
+}
+
+/**
+ * @param {'report' | 'compare'} command
+ * @param {string[]} folders
+ * @param {Options} options
+ * @returns {Promise<Result>}
+ */
+export async function restate(command, folders, options) {
+  const { out, thresholds } = parseGiven(collectGiven(command, options));
+  if (command === 'report' && folders.length !== 1)
+    throw new UsageError('report takes the folder of one run: signalbench report RUN');
+  if (command === 'compare' && folders.length < 2)
+    throw new UsageError('compare takes the folders of two runs or more, the baseline first');
+  const analysis = await analyseStored(folders, thresholds);
+  const own = analysis.runs[0].folder;
+  return publish(analysis, command === 'report' && (!out || out === own) ? own : createFolder(out, command));
+}
+
+// Analysis and charts are loaded only now, so that they cost nothing while the server is measured.
+
+/**
+ * @param {string[]} folders
+ * @param {string[]} thresholds
+ */
+async function analyseStored(folders, thresholds) {
+  const [{ readRun }, { analyse }] = await Promise.all([
+    import('./record/reader.js'),
+    import('./analysis/analyse.js'),
+  ]);
+  const runs = [];
+  for (const folder of folders) runs.push(await readRun(folder));
+  return analyse(runs, thresholds);
+}
+
+/**
+ * @param {Result['analysis']} analysis
+ * @param {string} folder
+ * @returns {Promise<Result>}
+ */
+async function publish(analysis, folder) {
+  const { writeReports } = await import('./report/files.js');
+  try {
+    await writeReports(analysis, folder);
+    return { analysis, folder, writeError: null };
+  } catch (/** @type {any} */ error) {
+    if (!error.syscall) throw error;
+    return { analysis, folder, writeError: describeWriteError(folder, error) };
+  }
+}

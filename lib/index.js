@@ -1,0 +1,23 @@
+/** The library. public.d.ts documents it. */
+import { restate, study } from './commands.js';
+import { buildPlan } from './plan/plan.js';
+
+/** @param {import('./commands.js').Result} result */
+function summaryOf({ analysis, writeError }) {
+  if (writeError) throw new Error(writeError);
+  return analysis.summary;
+}
+
+/** @type {typeof import('./public.js').run} */
+export const run = async (options = {}, { signal } = {}) =>
+  summaryOf(await study(await buildPlan('run', options), { signal }));
+
+/** @type {typeof import('./public.js').capacity} */
+export const capacity = async (options = {}, { signal } = {}) =>
+  summaryOf(await study(await buildPlan('capacity', options), { signal }));
+
+/** @type {typeof import('./public.js').report} */
+export const report = async (folder, options = {}) => summaryOf(await restate('report', [folder], options));
+
+/** @type {typeof import('./public.js').compare} */
+export const compare = async (folders, options = {}) => summaryOf(await restate('compare', folders, options));

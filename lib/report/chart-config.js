@@ -1,0 +1,116 @@
+/** The look of a chart. The PNGs use this, and report.html carries its source, so it refers to nothing outside. */
+
+/**
+ * @typedef {object} Series
+ * @property {string} label
+ * @property {[number, number][]} points
+ * @property {number} [colour] the variant's number; a series without one is a reference line
+ * @property {boolean} [isDashed]
+ */
+/**
+ * @typedef {object} ChartSpec
+ * @property {string} id
+ * @property {string} title
+ * @property {string} x
+ * @property {string} y
+ * @property {Series[]} [series]
+ * @property {{ label: string, colour: number, marks: object }[]} [boxes]
+ * @property {string} [whenEmpty]
+ */
+
+/**
+ * @param {ChartSpec} spec
+ * @param {{ isDark: boolean, fontSize: number }} look
+ * @returns {any} a Chart.js configuration
+ */
+export function chartConfig(spec, { isDark, fontSize }) {
+  // Okabe and Ito's colours stay apart for colour-blind readers. Past six, the line's pattern changes too.
+  const colours = [
+    isDark ? '#4aa3df' : '#0072b2',
+    '#d55e00',
+    '#009e73',
+    '#cc79a7',
+    '#e69f00',
+    isDark ? '#f0e442' : '#56b4e9',
+  ];
+  const patterns = [[], [3, 1.5], [0.8, 1.2], [4, 1.2, 0.8, 1.2]];
+  const [ink, faint, grid] = isDark ? ['#e6e6e6', '#a0a0a0', '#33383f'] : ['#1d2125', '#666c72', '#e4e6e8'];
+  const width = fontSize / 6;
+  const font = { size: fontSize };
+  const colourOf = (/** @type {number} */ index) => colours[index % colours.length];
+  const axis = (/** @type {string} */ text) => ({
+    title: { display: Boolean(text), text, color: ink, font },
+    ticks: { color: faint, font, maxRotation: 0, autoSkipPadding: fontSize },
+    grid: { color: grid },
+    border: { color: grid },
+    beginAtZero: true,
+  });
+  const { series = [], boxes } = spec;
+  const isEmpty = !boxes && series.every(({ points }) => points.length === 0);
+  const options = {
+    animation: false,
+    locale: 'en-US',
+    maintainAspectRatio: false,
+    layout: { padding: fontSize * 0.7 },
+    interaction: { mode: 'nearest', intersect: false },
+    scales: {
+      x: { ...axis(spec.x), type: 'linear', display: !isEmpty },
+      y: { ...axis(spec.y), display: !isEmpty },
+    },
+    plugins: {
+      title: {
+        display: true,
+        text: spec.title,
+        color: ink,
+        align: 'start',
+        font: { size: fontSize * 1.3, weight: 'bold' },
+      },
+      subtitle: { display: isEmpty, text: spec.whenEmpty, color: faint, align: 'start', font },
+      legend: {
+        display: !boxes,
+        align: 'start',
+        labels: { color: ink, font, boxHeight: 0, boxWidth: fontSize * 2.2 },
+      },
+    },
+  };
+
+  if (boxes) {
+    const borderColor = boxes.map(({ colour }) => colourOf(colour));
+    const dataset = {
+      label: spec.x,
+      data: boxes.map(({ marks }) => marks),
+      backgroundColor: borderColor.map((colour) => `${colour}55`),
+      borderColor,
+      borderWidth: width,
+      maxBarThickness: fontSize * 3,
+      outlierRadius: width * 1.3,
+      outlierBackgroundColor: faint,
+      outlierBorderColor: faint,
+      meanRadius: 0,
+    };
+    options.scales.y.ticks = Object.assign(options.scales.y.ticks, { autoSkip: false, color: ink });
+    return {
+      type: 'boxplot',
+      data: { labels: boxes.map(({ label }) => label), datasets: [dataset] },
+      options: { ...options, indexAxis: 'y' },
+    };
+  }
+  const datasets = series.map(({ label, points, colour, isDashed }) => {
+    const pattern =
+      colour === undefined || isDashed
+        ? [2, 2]
+        : patterns[Math.floor(colour / colours.length) % patterns.length];
+    const borderColor = colour === undefined ? faint : colourOf(colour);
+    return {
+      label,
+      data: points.map(([x, y]) => ({ x, y })),
+      borderColor,
+      backgroundColor: borderColor,
+      borderWidth: colour === undefined ? width * 0.7 : width,
+      borderDash: pattern.map((length) => length * width * 1.5),
+      borderJoinStyle: 'round',
+      pointRadius: colour !== undefined && points.length < 15 ? width * 1.5 : 0,
+    };
+  });
+  return { type: 'line', data: { datasets }, options };
+}

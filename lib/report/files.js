@@ -1,0 +1,38 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { stringify as toYaml } from 'yaml';
+import { specifyCharts } from './chart-specs.js';
+import { connectionsCsv, resourcesCsv } from './csv.js';
+import { renderHtml } from './html.js';
+import { renderJunit } from './junit.js';
+import { renderMarkdown } from './markdown.js';
+import { drawPng } from './png.js';
+
+/**
+ * Writes every report. The small ones that programs read go first, in case the disk is nearly full.
+ * @param {import('../analysis/analyse.js').Analysis} analysis
+ * @param {string} folder
+ */
+export async function writeReports(analysis, folder) {
+  const { summary, trials } = analysis;
+  const charts = specifyCharts(analysis);
+  /** @type {Record<string, () => string | Iterable<string>>} */
+  const files = {
+    'summary.json': () => `${JSON.stringify(summary, null, 2)}\n`,
+    'summary.yaml': () => toYaml(summary, { aliasDuplicateObjects: false }),
+    'junit.xml': () => renderJunit(analysis),
+    'report.md': () => renderMarkdown(analysis, charts),
+    'report.html': () => renderHtml(analysis, charts),
+    'timeline.jsonl': () =>
+      trials.map(({ steps, summary: { trial, variant } }) =>
+        steps.map((step) => `${JSON.stringify({ trial, variant, ...step })}\n`).join(''),
+      ),
+    'resources.csv': () => resourcesCsv(analysis),
+    'connections.csv': () => connectionsCsv(analysis),
+  };
+  for (const [name, render] of Object.entries(files)) await writeFile(join(folder, name), render());
+  await mkdir(join(folder, 'charts'), { recursive: true });
+  await Promise.all(
+    charts.map(async (chart) => writeFile(join(folder, 'charts', `${chart.id}.png`), await drawPng(chart))),
+  );
+}

@@ -1,0 +1,29 @@
+import { judgeRun } from '../analysis/outcome.js';
+import { escapeMarkup as escape } from './markup.js';
+import { describeMeasured } from './sections.js';
+
+/**
+ * A test case for each threshold, and one for the run itself. They fail when the exit code says so.
+ * @param {import('../analysis/analyse.js').Analysis} analysis
+ */
+export function renderJunit({ summary, thresholds }) {
+  const outcome = judgeRun(summary);
+  const cases = [
+    {
+      group: 'run',
+      name: 'every trial finishes without errors',
+      failure: ['passed', 'thresholdFailed'].includes(outcome) ? null : (summary.findings[0] ?? outcome),
+    },
+    ...thresholds.map((result) => ({
+      group: result.variant,
+      name: result.threshold.expression,
+      failure: result.passed ? null : `measured: ${describeMeasured(result)}`,
+    })),
+  ];
+  const counts = `tests="${cases.length}" failures="${cases.filter(({ failure }) => failure).length}"`;
+  const lines = cases.map(({ group, name, failure }) => {
+    const body = failure ? `<failure message="${escape(failure)}"/>` : '';
+    return `    <testcase classname="signalbench.${escape(group)}" name="${escape(name)}">${body}</testcase>\n`;
+  });
+  return `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites ${counts}>\n  <testsuite name="signalbench" ${counts}>\n${lines.join('')}  </testsuite>\n</testsuites>\n`;
+}

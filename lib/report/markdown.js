@@ -1,0 +1,44 @@
+import { printable } from '../base/format.js';
+import { sectionsOf, titleOf } from './sections.js';
+
+/** @param {string} text */
+const escape = (text) =>
+  printable(text)
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replace(/[\\`*_[\]|~#]/g, '\\$&');
+/** @param {string} code */
+const indented = (code) =>
+  code
+    .split('\n')
+    .map((line) => `    ${printable(line)}`)
+    .join('\n');
+/** @param {string[]} list */
+const bullets = (list) => list.map((text) => `- ${escape(text)}`).join('\n');
+
+/**
+ * @param {import('../analysis/analyse.js').Analysis} analysis
+ * @param {import('./chart-config.js').ChartSpec[]} charts
+ */
+export function renderMarkdown(analysis, charts) {
+  const { findings, warnings, command } = analysis.summary;
+  const sections = sectionsOf(analysis).flatMap(({ title, table, textColumns = 1, list, code }) => {
+    const rule = table?.[0].map((_, column) => (column < textColumns ? '---' : '--:')) ?? [];
+    const rows = table?.map((row) => row.map(escape)).toSpliced(1, 0, rule);
+    return [
+      `## ${escape(title)}`,
+      rows?.map((row) => `| ${row.join(' | ')} |`).join('\n'),
+      list && bullets(list),
+      code && indented(code),
+    ];
+  });
+  const blocks = [
+    `# ${escape(titleOf(analysis))}`,
+    bullets([...findings, ...warnings]),
+    'To reproduce it:',
+    indented(command),
+    ...charts.map(({ id, title }) => `![${escape(title)}](charts/${id}.png)`),
+    ...sections,
+  ];
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}
