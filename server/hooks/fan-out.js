@@ -33,7 +33,7 @@ export function ownFanOut(easyrtc, owner, announce) {
       /** @type {any} */ { roomName, clientListDelta },
       /** @type {boolean} */ hasFields,
     ) => {
-      const channel = `easyrtc/${connection.getAppName()}/${roomName}`;
+      const channel = channelOf(connection, roomName);
       const entry = clientListDelta.updateClient?.[id] ?? null;
       announce({ socket: connection.socket, id, roomName, channel, entry, hasFields });
     };
@@ -47,6 +47,14 @@ export function ownFanOut(easyrtc, owner, announce) {
         callback(error, membership);
       });
   });
+}
+
+/**
+ * @param {any} connection
+ * @param {string} roomName
+ */
+export function channelOf(connection, roomName) {
+  return `easyrtc/${connection.getAppName()}/${roomName}`;
 }
 
 /**

@@ -14,8 +14,9 @@ const chainsByServer = new WeakMap();
  */
 export function intercept({ events }, event, interceptor) {
   const chains = chainsByServer.get(events) ?? takeOverEmit(events);
+  /** @type {(...args: any[]) => void} */
   const proceed = chains.get(event) ?? ((...args) => events._eventListener.emit(event, ...args));
-  chains.set(event, (...args) => interceptor(proceed, ...args));
+  chains.set(event, (/** @type {any[]} */ ...args) => interceptor(proceed, ...args));
 }
 
 /** @param {any} events */

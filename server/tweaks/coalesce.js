@@ -1,8 +1,10 @@
 import { ownFanOut, sendDelta, trackMembership } from '../hooks/fan-out.js';
+import { shareRosters } from '../hooks/shared-roster.js';
 import dedupe from './dedupe.js';
 
 /**
  * Collects a room's changes for `options.window` milliseconds, and sends them as one update, encoded once.
+ * The roster that newcomers get is encoded once too.
  * @param {import('../../lib/public.js').TweakContext} context
  */
 export default function coalesce(context) {
@@ -19,6 +21,7 @@ export default function coalesce(context) {
     sendDelta(io.to(channel), batch.roomName, batch.entries);
   }
 
+  const updateRoster = shareRosters(context);
   ownFanOut(easyrtc, 'coalesce', (change) => {
     const { channel, roomName, id, entry } = change;
     const queued = batches.get(channel)?.entries.get(id);
@@ -27,6 +30,7 @@ export default function coalesce(context) {
     if (entry && (queued === null || (change.hasFields && queued?.apiField && !entry.apiField)))
       flush(channel);
     trackMembership(change);
+    updateRoster(change);
 
     const batch = batches.get(channel) ?? {
       roomName,

@@ -1,4 +1,8 @@
 import { intercept } from '../hooks/intercept.js';
+import { now } from '../hooks/roster-list.js';
+
+const describe = (/** @type {any} */ connection) =>
+  JSON.stringify(now(connection.generateRoomDataDelta, false));
 
 /**
  * open-easyrtc announces a login when the client enters its room, and again after the token. This drops the
@@ -27,13 +31,4 @@ export default function dedupe({ easyrtc }) {
       done(...outcome);
     });
   });
-}
-
-/** @param {any} connection */
-function describe(connection) {
-  let text;
-  connection.generateRoomDataDelta(false, (/** @type {unknown} */ _, /** @type {unknown} */ delta) => {
-    text = JSON.stringify(delta);
-  });
-  return text;
 }
