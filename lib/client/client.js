@@ -106,7 +106,7 @@ export class Client extends Connection {
     if (name === undefined) return [];
     const ids = Object.keys(roomData[name]?.clientList ?? {});
     this.room = name.slice(0, 100);
-    this.roomSizeMet = ids.length;
+    this.roomSizeMet = ids.length || this.occupantsUnread;
     return ids;
   }
 

@@ -39,6 +39,7 @@ export class Connection {
   connectedAt = null;
   readsUpdates = false;
   readsMessages = false;
+  occupantsUnread = 0;
 
   /**
    * @param {ClientConfig} config

@@ -14,6 +14,8 @@ import {
   maskPayload,
   writeHeader,
 } from './frames.js';
+import { notePushRead } from './flood.js';
+import { cutRoster } from './token.js';
 import { beginUpgrade } from './upgrade.js';
 
 /**
@@ -25,6 +27,7 @@ import { beginUpgrade } from './upgrade.js';
  * @property {boolean} takesFastPath false once someone listens on the bare socket
  * @property {boolean} readsUpdates
  * @property {boolean} readsMessages
+ * @property {number} occupantsUnread the size of a roster that was cut from the token
  * @property {(message: any) => void} deliver
  */
 
@@ -33,6 +36,7 @@ const MESSAGE = Buffer.from('["easyrtcMsg",{');
 const EVENT_NAME_BYTES = '["easyrtcMsg",'.length;
 const ACK_BODY = Buffer.from('[{"msgType":"ack"}]');
 const MAX_ACK_ID_END = 1024;
+const LONG_TOKEN_BYTES = 2048;
 const [DIGIT_0, DIGIT_2, DIGIT_3, DIGIT_4, DIGIT_9] = Buffer.from('02349');
 const NORMAL_CLOSURE = Buffer.from([0x03, 0xe8]);
 const CLOSE_WAIT_MS = 5000;
@@ -65,6 +69,8 @@ export class FastTransport extends NodeWebSocket {
   /** @type {import('node:net').Socket & { encrypted?: boolean, _handle?: { fd: number } }} */
   #connection = /** @type {any} */ (null);
   #hasPassedUp = false;
+  /** Set while a direct write is known to be in order. Asking the socket for each ack is slow. */
+  #descriptor = -1;
 
   doOpen() {
     const { wire } = this.#sink;
@@ -78,6 +84,7 @@ export class FastTransport extends NodeWebSocket {
     this.#connection = wire.dial({ buffer: readBuffer, callback: (length) => this.#read(length) });
     this.#connection.on('close', () => this.readyState !== 'closed' && this.onClose());
     this.#connection.write(this.#upgrade.request, 'latin1');
+    return this;
   }
 
   /**
@@ -95,6 +102,7 @@ export class FastTransport extends NodeWebSocket {
 
   doClose() {
     const connection = this.#connection;
+    this.#descriptor = -1;
     if (this.#upgrade || !connection.writable) return void connection.destroy();
     connection.end(encodeFrame(OPCODE.close, NORMAL_CLOSURE));
     const timer = setTimeout(() => connection.destroy(), CLOSE_WAIT_MS).unref();
@@ -114,6 +122,7 @@ export class FastTransport extends NodeWebSocket {
         this.#frames.read(rest, rest.length);
       } else {
         this.#frames.read(readBuffer, length);
+        if (!this.#hasPassedUp) notePushRead();
       }
     } catch (error) {
       const malformed = new Failure(
@@ -123,7 +132,7 @@ export class FastTransport extends NodeWebSocket {
       );
       this.#fail(error instanceof Failure ? error : malformed);
     }
-    this.#flushAcks();
+    this.#flushAcks(true);
     return true;
   }
 
@@ -137,7 +146,7 @@ export class FastTransport extends NodeWebSocket {
     if (opcode === OPCODE.text) {
       if (this.#sink.takesFastPath && this.#takePush(buffer, start, end)) return;
       this.#hasPassedUp = true;
-      this.onData(buffer.toString('utf8', start, end));
+      this.onData(this.#textOf(buffer.subarray(start, end)));
     } else if (opcode === OPCODE.binary) {
       this.#hasPassedUp = true;
       this.onData(Buffer.from(buffer.subarray(start, end)));
@@ -148,6 +157,17 @@ export class FastTransport extends NodeWebSocket {
       // socket.io-client hands packets on a tick later, and must get to those before it hears of the end.
       process.nextTick(() => this.close());
     }
+  }
+
+  /** @param {Buffer} packet */
+  #textOf(packet) {
+    const sink = this.#sink;
+    const token =
+      sink.takesFastPath && !sink.readsUpdates && packet.length > LONG_TOKEN_BYTES && cutRoster(packet);
+    if (!token) return packet.toString();
+    sink.occupantsUnread = token.occupants;
+    sink.tally.bytesRead += packet.length - Buffer.byteLength(token.text);
+    return token.text;
   }
 
   /**
@@ -203,30 +223,35 @@ export class FastTransport extends NodeWebSocket {
     this.#sink.tally.bytesWritten += payloadBytes;
   }
 
-  #flushAcks() {
+  /** @param {boolean} [isReading] the socket is certainly still open then, unless we have closed it ourselves */
+  #flushAcks(isReading = false) {
     if (ackBytes === 0 || acksOwner !== this) return;
     const length = ackBytes;
     ackBytes = 0;
-    this.#write(ackBuffer, length);
+    this.#write(ackBuffer, length, isReading);
   }
 
   /**
    * @param {Buffer} buffer is free again once this returns
    * @param {number} length
+   * @param {boolean} [trustsDescriptor]
    */
-  #write(buffer, length) {
+  #write(buffer, length, trustsDescriptor = false) {
     const connection = this.#connection;
-    if (!connection.writable) return;
+    if (!trustsDescriptor || this.#descriptor < 0) {
+      if (!connection.writable) return;
+      this.#descriptor =
+        connection.encrypted || connection.writableLength > 0 ? -1 : (connection._handle?.fd ?? -1);
+    }
     let written = 0;
-    // Going straight to the descriptor skips the stream's bookkeeping, which costs more than all the parsing.
-    const descriptor =
-      connection.encrypted || connection.writableLength > 0 ? -1 : (connection._handle?.fd ?? -1);
     try {
-      if (descriptor >= 0) written = writeSync(descriptor, buffer, 0, length);
+      // Going straight to the descriptor skips the stream's bookkeeping, which costs more than all the parsing.
+      if (this.#descriptor >= 0) written = writeSync(this.#descriptor, buffer, 0, length);
     } catch {
       // The stream's own write waits out a full buffer, and reports any other error.
     }
     if (written === length) return;
+    this.#descriptor = -1;
     connection.write(Buffer.from(buffer.subarray(written, length)));
     if (connection.writableLength > 4 * MAX_MESSAGE_BYTES) {
       this.#fail(new Failure('connect', 'NOT_READING', 'the server has stopped reading from this client'));
@@ -236,6 +261,7 @@ export class FastTransport extends NodeWebSocket {
   /** @param {Failure} failure */
   #fail(failure) {
     this.#sink.wire.note(failure);
+    this.#descriptor = -1;
     this.#connection.destroy();
   }
 }

@@ -71,7 +71,7 @@ export class Wire {
   dial(onread) {
     const { url, via, secureContext, insecure } = this.route;
     const host = hostOf(url);
-    const options = { host, port: portOf(url), ...(via ?? { localAddress: this.localAddress }), onread };
+    const options = { ...(via ?? { host, port: portOf(url), localAddress: this.localAddress }), onread };
     const socket = secureContext
       ? tls.connect({
           ...options,

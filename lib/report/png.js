@@ -8,8 +8,7 @@ const [WIDTH, HEIGHT] = [1280, 720];
 const FONT = 'signalbench sans';
 
 // The font comes with us, or a machine that has none would draw charts without text.
-for (const file of ['DejaVuSans', 'DejaVuSans-Bold'])
-  GlobalFonts.registerFromPath(require.resolve(`dejavu-fonts-ttf/ttf/${file}.ttf`), FONT);
+GlobalFonts.registerFromPath(require.resolve('dejavu-fonts-ttf/ttf/DejaVuSans.ttf'), FONT);
 Chart.register(...registerables);
 Chart.defaults.font.family = `"${FONT}"`;
 

@@ -1,5 +1,7 @@
 /** What one shard measures, cut into ticks. Its memory does not grow with the run's length. */
+import { performance } from 'node:perf_hooks';
 import { watchEventLoop } from '../base/loop-watch.js';
+import { restedMs } from '../client/flood.js';
 import { createTally } from '../client/wire.js';
 import { Timer } from '../record/histogram.js';
 
@@ -7,6 +9,8 @@ import { Timer } from '../record/histogram.js';
 
 const MAX_NAMES = 100;
 const MAX_ERROR_KINDS = 50;
+
+const busyMs = () => performance.eventLoopUtilization().active - restedMs;
 
 export class Meter {
   tally = createTally();
@@ -21,12 +25,12 @@ export class Meter {
   #errors = new Map();
   #readLoop = watchEventLoop();
   #cpuAtStart = process.cpuUsage();
-  #loopAtTick = performance.eventLoopUtilization();
+  #busyAtTick = 0;
 
   start() {
     this.startedAt = performance.now();
     this.#cpuAtStart = process.cpuUsage();
-    this.#loopAtTick = performance.eventLoopUtilization();
+    this.#busyAtTick = busyMs();
     this.#readLoop();
   }
 
@@ -71,21 +75,21 @@ export class Meter {
   tick() {
     const { user, system } = process.cpuUsage(this.#cpuAtStart);
     const { updates, updateBytes, bytesRead, bytesWritten } = this.tally;
-    const loop = performance.eventLoopUtilization();
+    const busy = busyMs();
     const counters = [...this.totals].map(([name, total]) => [name, total - (this.#reported.get(name) ?? 0)]);
     const timers = [...this.#timers].flatMap(([name, timer]) => (timer ? [[name, timer.toJSON()]] : []));
     const tick = {
       atMs: performance.now() - this.startedAt,
       cpuSeconds: (user + system) / 1e6,
       rssBytes: process.memoryUsage.rss(),
-      busyMs: Math.max(0, loop.active - this.#loopAtTick.active),
+      busyMs: Math.max(0, busy - this.#busyAtTick),
       ...this.#readLoop(),
       ...{ updates, updateBytes, bytesRead, bytesWritten },
       counters: Object.fromEntries(counters),
       timers: Object.fromEntries(timers),
       errors: [...this.#errors.values()],
     };
-    this.#loopAtTick = loop;
+    this.#busyAtTick = busy;
     this.#reported = new Map(this.totals);
     for (const name of this.#timers.keys()) this.#timers.set(name, null);
     this.#errors.clear();

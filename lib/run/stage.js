@@ -57,6 +57,8 @@ export class Stage {
 
   /** @param {number} index */
   keepsRoster(index) {
+    // A channel's partner is in the room but not in the directory.
+    if (this.spec.params.channel) return false;
     return Boolean(this.scenario.keepRosters) || this.#observers.has(index);
   }
 
