@@ -133,6 +133,10 @@ function caveatsOf(trials) {
       "The server's CPU and memory were not measured. Add --pid for a local process, --metrics-url for a remote one, or let --server-cmd start it.",
     measured.some(({ summary }) => summary.params.loss) &&
       'Loss on TCP is simulated: bytes arrive whole and in order, after a retransmission stall. On UDP, datagrams are really dropped.',
+    measured.some(({ summary }) => summary.params.channel === 'webtransport-h2') &&
+      'This WebTransport runs over HTTP/2, not QUIC.',
+    measured.some(({ summary }) => summary.params.channel === 'webrtc') &&
+      "Both WebRTC peers are in the generator; the server's figures cover only their signaling.",
     measured.some(({ stored }) => stored.profile) &&
       "The profiler was on, which adds to the server's CPU time.",
   ].filter((text) => text !== false);

@@ -45,11 +45,13 @@ export function valuesOf(variant, metric) {
  */
 export function metricsFor(variants) {
   const timed = variants.flatMap(({ trials }) => trials.flatMap((trial) => [...trial.timers.keys()]));
-  const timers = [...new Set(timed)].filter(
-    (name) => /^[\w-]+$/.test(name) && !PARTS_OF_OTHER_TIMERS.includes(name),
-  );
-  const figures = Object.entries(variants.some(({ params }) => params.channel) ? CHANNEL_FIGURES : FIGURES);
-  return [...timers.map((name) => [`${name}.p95`, `${name} p95`]), ...figures]
+  const isChannel = variants.some(({ params }) => params.channel);
+  const skipped = isChannel ? ['roundtrip', 'connect', 'auth'] : PARTS_OF_OTHER_TIMERS;
+  const timers = [...new Set(timed)].filter((name) => /^[\w-]+$/.test(name) && !skipped.includes(name));
+  const figures = Object.entries(isChannel ? CHANNEL_FIGURES : FIGURES);
+  // Over a channel, the roundtrip is the whole set-up of a connection.
+  const setUp = isChannel ? [['roundtrip.p50', 'set-up p50']] : [];
+  return [...setUp, ...timers.map((name) => [`${name}.p95`, `${name} p95`]), ...figures]
     .map(([name, title]) => ({ name, title, ...parseMetric(name, { timers, counters: [] }) }))
     .filter((metric) => variants.some((variant) => valuesOf(variant, metric).length > 0));
 }

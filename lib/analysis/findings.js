@@ -11,6 +11,7 @@ import { typicalTrial } from './variants.js';
 
 const FULL_CORE = 0.85;
 const BEHIND = 0.9;
+const MOST_TOLD_APART = 3;
 const SIDES = {
   server: "the server's side",
   tester: "the tester's side",
@@ -135,8 +136,7 @@ const OUTCOMES = [
   ({
     summary: {
       throughput,
-      latencyMs: { echo, connect },
-      params,
+      latencyMs: { echo, roundtrip },
     },
   }) => {
     if (!throughput?.bytesPerSecond) return null;
@@ -144,8 +144,8 @@ const OUTCOMES = [
     const result = echo
       ? `An echo took a median of ${formatMs(echo.p50)} (p95 ${formatMs(echo.p95)}), at ${formatNumber(throughput.operationsPerSecond)} operations and ${rate}`
       : `The receivers counted ${rate}`;
-    const note = params.channel === 'webtransport-h2' ? ' This WebTransport runs over HTTP/2, not QUIC.' : '';
-    return `${result}; a connection took ${formatMs(connect?.p50)} to set up.${note}`;
+
+    return `${result}; a connection took ${formatMs(roundtrip?.p50)} to set up.`;
   },
 ];
 
@@ -221,6 +221,24 @@ function blameAcks(variant, variants) {
 }
 
 /**
+ * The ends of a sweep over channels.
+ * @param {Variant[]} variants
+ */
+function rankChannels(variants) {
+  const results = variants.flatMap((variant) => {
+    const { latencyMs, throughput, status } = typicalTrial(variant).summary;
+    const rate = status === 'complete' && throughput?.bytesPerSecond;
+    if (!rate) return [];
+    const figure = latencyMs.echo
+      ? `median echo ${formatMs(latencyMs.echo.p50)}`
+      : `${formatBytes(rate)} a second`;
+    return [{ cost: latencyMs.echo?.p50 ?? -rate, text: `${variant.label} (${figure})` }];
+  });
+  results.sort((a, b) => a.cost - b.cost);
+  return results.length > 1 ? [`Fastest: ${results[0].text}. Slowest: ${results.at(-1)?.text}.`] : [];
+}
+
+/**
  * @param {Variant[]} all
  * @param {boolean} namesVariants
  */
@@ -233,10 +251,16 @@ export function findingsOf(all, namesVariants) {
   );
   const finished = (/** @type {Variant} */ variant) => typicalTrial(variant).summary.status === 'complete';
   return [
-    ...variants.flatMap((variant) =>
-      PROBLEMS.flatMap((rule) => say(variant, variant.trials.map(rule).find(Boolean))),
-    ),
-    ...(variants.length > 7 ? ranked.slice(0, 1) : variants)
+    ...rankChannels(variants),
+    ...PROBLEMS.flatMap((rule) => {
+      const hit = variants.filter(({ trials }) => trials.some(rule));
+      // A problem that many variants share is spelt out once.
+      const [told, others] =
+        hit.length > MOST_TOLD_APART && rule !== PROBLEMS[0] ? [hit.slice(0, 1), hit.slice(1)] : [hit, []];
+      const likewise = others.length > 0 ? ` Likewise ${others.map(({ label }) => label).join(', ')}.` : '';
+      return told.flatMap((variant) => say(variant, variant.trials.map(rule).find(Boolean) + likewise));
+    }),
+    ...(variants.length > MOST_TOLD_APART ? ranked.slice(0, 1) : variants)
       .filter(finished)
       .flatMap((variant) => OUTCOMES.flatMap((rule) => say(variant, rule(typicalTrial(variant))))),
     ...ranked

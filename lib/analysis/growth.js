@@ -63,7 +63,12 @@ export function analyseGrowth({ connections, ticks, phases, params }, samples) {
     .toSorted((a, b) => a.index - b.index)
     .map(({ index, roundtripMs }) => /** @type {Point} */ ([index + 1, roundtripMs]));
   return {
-    exponents: { messages: fit(updates), bytes: fit(runningTotal('bytesRead')), cpu: fit(cpuSpent) },
+    // The first client is announced to nobody, so updates are held against the joins after it.
+    exponents: {
+      messages: fit(updates.map(([joined, total]) => [joined - 1, total])),
+      bytes: fit(runningTotal('bytesRead')),
+      cpu: fit(cpuSpent),
+    },
     joinUpdates: updates.at(-1)?.[1] ?? 0,
     /** What announcing each join once to those already in its room would take. */
     neededUpdates: [...roomSizes.values()].reduce((sum, size) => sum + (size * (size - 1)) / 2, 0),

@@ -14,7 +14,13 @@ await new Promise(setImmediate);
 Object.assign(console, { log, warn, error });
 
 const PATH = '/echo';
-const WINDOWS = { initialStreamFlowControlWindow: 2 ** 20, initialSessionFlowControlWindow: 4 * 2 ** 20 };
+/** Its server stalls an upload unless each window starts at its limit. */
+const WINDOWS = {
+  initialStreamFlowControlWindow: 4 * 2 ** 20,
+  streamFlowControlWindowSizeLimit: 4 * 2 ** 20,
+  initialSessionFlowControlWindow: 8 * 2 ** 20,
+  sessionFlowControlWindowSizeLimit: 8 * 2 ** 20,
+};
 
 /** @param {any} stream */
 const toDuplex = ({ readable, writable }) => Duplex.fromWeb({ readable, writable });

@@ -21,6 +21,14 @@ const TRANSPORTS = { websocket: ['websocket'], polling: ['polling'], upgrade: ['
 const PUSH = /^2[^[]*\["easyrtc(Cmd|Msg)",/;
 
 /**
+ * The older client is loaded on first use, which is best done before anything is timed.
+ * @param {number} socketIo
+ */
+export function clientFor(socketIo) {
+  return socketIo >= 3 ? io : require('socket.io-client-v2');
+}
+
+/**
  * The headers of every request. Like a browser's, they name the page's origin.
  * @param {URL} url
  * @param {Record<string, string>} given
@@ -58,7 +66,7 @@ export function openSocket(
     timeout: false,
     pushSink,
   };
-  const socket = (isCurrent ? io : require('socket.io-client-v2'))(url.origin + namespace, options);
+  const socket = clientFor(socketIo)(url.origin + namespace, options);
 
   // What the fast transport does not take is counted here, in the same bytes: the packet and its type digit.
   socket.io.engine.on('data', (/** @type {string | Buffer} */ data) => {

@@ -135,7 +135,7 @@ function comparisonSection({ summary, variants, metrics }) {
     title: 'Against the baseline',
     table: [['variant', 'metric', 'verdict', 'ratio', '95% interval'], ...rows],
     textColumns: 3,
-    isDetail: rows.length > 42,
+    isDetail: rows.length > (summary.comparisons.some(({ interval }) => interval) ? 42 : 12),
   };
 }
 

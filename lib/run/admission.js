@@ -41,8 +41,9 @@ export class Admission {
   /** Hands out every free permit. */
   fill() {
     const { connections, concurrency, firstGoesAlone, admit } = this.rules;
+    if (concurrency === null) return;
     const ended = this.joined + this.failed;
-    const permits = firstGoesAlone && ended === 0 ? Math.min(1, concurrency ?? 0) : (concurrency ?? 0);
+    const permits = firstGoesAlone && ended === 0 ? 1 : concurrency;
     while (this.started < connections && this.started - ended < permits) admit(this.started++);
     this.peakInFlight = Math.max(this.peakInFlight, this.started - ended);
   }

@@ -69,6 +69,8 @@ export class Session {
     if (error) this.close();
     const { connectedAt, loggedInAt, joinedAt, room, roomSizeMet } = this.client;
     const { startedAt, tally } = this.stage.meter;
+    // A channel is set up only once it can carry data, whatever logins that took.
+    const isChannel = this.closers !== null;
     const since = (/** @type {number | null} */ from, /** @type {number | null} */ to) =>
       from === null || to === null ? null : Math.max(0, to - from);
     return {
@@ -78,10 +80,10 @@ export class Session {
       roomSize: roomSizeMet,
       startMs: plannedAt - startedAt,
       endMs: endedAt - startedAt,
-      connectMs: since(openedAt, connectedAt ?? (error ? null : endedAt)),
+      connectMs: since(openedAt, isChannel && !error ? endedAt : connectedAt),
       authMs: since(connectedAt, loggedInAt),
       roomJoinMs: since(loggedInAt, joinedAt),
-      roundtripMs: error ? null : since(plannedAt, loggedInAt ?? endedAt),
+      roundtripMs: error ? null : since(plannedAt, isChannel ? endedAt : (loggedInAt ?? endedAt)),
       error: error?.toJSON() ?? null,
       updates: tally.updates,
       bytesRead: tally.bytesRead,

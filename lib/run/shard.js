@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hostOf, portOf } from '../base/addresses.js';
 import { Failure, toFailure } from '../base/errors.js';
 import { seededRandom } from '../base/random.js';
+import { clientFor } from '../client/socket.js';
 import { createRoute } from '../client/wire.js';
 import { isImpaired, openLink } from '../link/link.js';
 import { roomOf, shardOf, timetable } from '../plan/layout.js';
@@ -104,6 +105,7 @@ export async function runShard(spec, send) {
     async prepare({ endpoint, dialect, echo }) {
       const clientConfig = { ...configFor(endpoint), dialect };
       const { route } = clientConfig;
+      if (dialect.socketIo) clientFor(dialect.socketIo);
       if (isImpaired(params)) {
         link = await openLink({ params, seed: spec.seed + shard, localAddresses: spec.localAddresses });
         link.ended.then((how) =>
