@@ -13,7 +13,10 @@ import { createFolder, describeWriteError } from './record/folder.js';
  */
 export async function study(plan, hooks) {
   const { runStudy } = await import('./run/study.js');
-  const { folder, writeError } = await runStudy(plan, hooks).finally(hooks.onMeasured);
+  const remote = plan.settings.redis ? await import('./remote/coordinator.js') : null;
+  const { folder, writeError } = await runStudy(plan, hooks, remote?.recruitWorkers).finally(
+    hooks.onMeasured,
+  );
   const result = await publish(await analyseStored([folder], []), folder);
   return { ...result, writeError: writeError ?? result.writeError };
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
@@ -22,6 +23,9 @@ export async function createEasyrtcServer({ server, tweaks, app, hasDefaultRoom 
   const routes = require('express')();
   const http = createServer(routes);
   const io = require(socketIo)(http);
+  // Socket.IO 2 looks for its browser client beside itself, where ours is version 4.
+  if (server === 'easyrtc')
+    io.serve = (/** @type {unknown} */ _, /** @type {any} */ response) => sendOldClient(response);
 
   // Set before the tweaks, so that a tweak can set them otherwise.
   const quiet = { appIceServers: [], demosEnable: false, logLevel: 'error', logColorEnable: false };
@@ -33,6 +37,12 @@ export async function createEasyrtcServer({ server, tweaks, app, hasDefaultRoom 
   // On easyrtc, logins that race to create an application fail.
   if (!(await promisify(rtc.isApp)(app))) await promisify(rtc.createApp)(app, null);
   return { http, routes, countPendingAcks: () => countPendingAcks(io) };
+}
+
+/** @param {import('node:http').ServerResponse} response */
+function sendOldClient(response) {
+  const script = readFileSync(require.resolve('socket.io-client-v2/dist/socket.io.js'));
+  response.writeHead(200, { 'content-type': 'text/javascript' }).end(script);
 }
 
 /** @param {any} io */

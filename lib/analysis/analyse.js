@@ -131,6 +131,14 @@ function caveatsOf(trials) {
   return [
     measured.some(({ stored }) => stored.samples.length === 0) &&
       "The server's CPU and memory were not measured. Add --pid for a local process, --metrics-url for a remote one, or let --server-cmd start it.",
+    measured.some(
+      ({ stored, summary }) =>
+        stored.samples.length > 0 && !summary.server.rssBytes && summary.server.cpuSeconds === null,
+    ) && "The source of the server's CPU and memory stopped answering during a trial, so they are left out.",
+    measured.some(
+      ({ stored: { shards, params }, timers }) =>
+        timers.has('delivery') && shards > 1 && shards * (params.roomSize ?? Infinity) > params.connections,
+    ) && 'A room spans workers: every delivery is counted, but only those within one worker are timed.',
     measured.some(({ summary }) => summary.params.loss) &&
       'Loss on TCP is simulated: bytes arrive whole and in order, after a retransmission stall. On UDP, datagrams are really dropped.',
     measured.some(({ summary }) => summary.params.channel === 'webtransport-h2') &&

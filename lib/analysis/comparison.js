@@ -26,7 +26,7 @@ const CHANNEL_FIGURES = {
 };
 const PARTS_OF_OTHER_TIMERS = ['connect', 'auth', 'roomJoin', 'ack'];
 /** Sweeping anything else changes the job, so that a cheaper variant is not a better choice. */
-const CHOICES = ['tweak', 'server', 'transport', 'ack', 'roomSize', 'concurrency', 'run'];
+const CHOICES = ['tweak', 'server', 'transport', 'roomSize', 'run'];
 export const QUADRATIC = 1.7;
 
 /**

@@ -23,7 +23,12 @@ export function analyseTrial(stored, header, variant) {
   const joinedMs = phases.joined ?? endMs;
   const actedMs = phases.acted ?? endMs;
   const actSeconds = phases.act === undefined ? 0 : (actedMs - phases.act) / 1000;
-  const samples = stored.samples.filter(({ atMs }) => atMs <= endMs);
+  const taken = stored.samples.filter(({ atMs }) => atMs <= endMs);
+  // A source that failed at either end would give too low a total, and so pass a threshold that it should not.
+  const isPartial =
+    end?.status === 'complete' &&
+    (taken[0]?.atMs !== 0 || Number(taken.at(-1)?.atMs) < (phases.acted ?? joinedMs));
+  const samples = isPartial ? [] : taken;
 
   const { timers, counters, steps } = mergeTicks(stored, phases.act ?? 0, endMs);
   const { errors, fates } = analyseErrors(stored);
@@ -46,6 +51,10 @@ export function analyseTrial(stored, header, variant) {
   const isEasyrtc = finals.length > 0 && connections.some(({ authMs }) => authMs !== null);
   const peak = (/** @type {'heapBytes' | 'pendingAcks'} */ field) =>
     rangeOf(samples.map((sample) => sample[field]))?.max ?? null;
+  // Where clients come back again and again, each visit counts, or one bad visit in a long run would condemn all.
+  const mishaps = counters.has('rejoins')
+    ? errors.reduce((sum, error) => sum + error.count, 0)
+    : failed + dropped;
   const lastJoinMs = connections.reduce((latest, connection) => Math.max(latest, connection.endMs), 0);
   const pacedSeconds =
     params.messageRate && phases.acted !== undefined && params.durationMs ? params.durationMs / 1000 : null;
@@ -64,9 +73,12 @@ export function analyseTrial(stored, header, variant) {
       peakOnline: end?.peakOnline ?? generator.reduce((most, { online }) => Math.max(most, online), 0),
       peakInFlight: end?.peakInFlight ?? null,
     },
-    errorRate: connections.length > 0 ? (failed + dropped) / connections.length : null,
+    errorRate: connections.length > 0 ? Math.min(1, mishaps / (connections.length + count('rejoins'))) : null,
     rates: {
-      joins: { asked: params.rate, achieved: lastJoinMs > 0 ? (1000 * joined) / lastJoinMs : null },
+      joins: {
+        asked: params.rate,
+        achieved: lastJoinMs > 0 ? joined / (lastJoinMs / 1000 + (params.rate ? 1 / params.rate : 0)) : null,
+      },
       messages: {
         asked: pacedSeconds && (count('sent') + count('skipped')) / pacedSeconds,
         achieved: perSecond('sent'),
@@ -86,17 +98,18 @@ export function analyseTrial(stored, header, variant) {
     },
     growth: growth.exponents,
     rosters: sumRosters(stored.rosters),
-    messages: counters.has('expected')
-      ? {
-          ...{
-            expected: count('expected'),
-            delivered: count('delivered'),
-            duplicated: count('duplicated'),
-            reordered: count('reordered'),
-          },
-          lossRate: count('expected') > 0 ? Math.max(0, 1 - count('delivered') / count('expected')) : 0,
-        }
-      : null,
+    messages:
+      count('expected') > 0
+        ? {
+            ...{
+              expected: count('expected'),
+              delivered: count('delivered'),
+              duplicated: count('duplicated'),
+              reordered: count('reordered'),
+            },
+            lossRate: Math.max(0, count('expected') - count('delivered')) / count('expected'),
+          }
+        : null,
     counters: Object.fromEntries(
       [...new Set([...(actSeconds > 0 ? header.scenario.counters : []), ...counters.keys()])].map((name) => [
         name,

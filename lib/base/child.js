@@ -5,8 +5,9 @@ import { messageOf } from './errors.js';
 
 const HAS_PROCESS_GROUPS = process.platform !== 'win32';
 const KEPT_STDERR_CHARACTERS = 4000;
-/** Its `read` returns when this process is gone, however it ended. */
-const GUARD_SCRIPT = 'read _; kill -TERM "-$0" && sleep 1 && kill -KILL "-$0"';
+/** Its loop ends when this process is gone, however it ended. */
+const GUARD_SCRIPT =
+  'while read -r line; do strays=$line; done; kill -TERM "-$0" $strays; sleep 1; kill -KILL "-$0" $strays';
 
 /** A child process that cannot outlive this one, and whose whole process group stops with it. */
 export class Child {
@@ -56,10 +57,20 @@ export class Child {
     }
   }
 
+  /**
+   * Has these descendants killed too if we die, in case they have left the process group.
+   * @param {number[]} pids
+   */
+  guardAlso(pids) {
+    this.#guard?.stdin.on('error', () => {}).write(`${pids.join(' ')}\n`);
+  }
+
   /** The end of its stderr without stack frames, as a sentence to append, or nothing. */
   get lastWords() {
+    // A line whose start was cut off could begin in the middle of a secret.
     const lines = this.#stderr
       .split('\n')
+      .slice(Number(this.#stderr.length === KEPT_STDERR_CHARACTERS))
       .filter((line) => /\w/.test(line) && !/^\s+at |^Node\.js v/.test(line));
     const tail = lines.slice(-5).map((line) => line.trim().slice(0, 300));
     return tail.length > 0 ? ` Its last lines on stderr: ${tail.join(' | ')}` : '';

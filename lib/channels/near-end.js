@@ -63,7 +63,7 @@ export async function prepareChannel(setup) {
       /** @type {Promise<never>} */
       const broken = new Promise((_, reject) => {
         const fail = (/** @type {Failure} */ failure) => {
-          if (!isOurDoing && failure.code !== 'PAYLOAD_TOO_LARGE') session.lose(failure);
+          if (!isOurDoing) session.lose(failure);
           reject(isOurDoing ? new Failure('stay', 'LEFT', 'the channel was closed') : failure);
         };
         stream.on('error', (error) => fail(toFailure('stream', error)));

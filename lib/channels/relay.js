@@ -5,6 +5,8 @@ import { Duplex } from 'node:stream';
 
 /** The server buffers without limit and acks before it delivers, so a sender waits on what its peer has read. */
 const WINDOW_BYTES = 2 * 2 ** 20;
+/** The packet's type, ack id, event name, message type and recipient. */
+const ENVELOPE_BYTES = 100;
 
 /** @type {import('./load.js').ChannelModule['connect']} */
 export async function connect({ logInPair, serve }) {
@@ -42,5 +44,9 @@ export async function connect({ logInPair, serve }) {
     return stream;
   });
   serve(far);
-  return { hasStreams: false, open: () => near, maxMessageBytes: clients[0].maxMessageBytes };
+  return {
+    hasStreams: false,
+    open: () => near,
+    maxMessageBytes: clients[0].maxMessageBytes - ENVELOPE_BYTES,
+  };
 }

@@ -39,11 +39,15 @@ export function parseArguments(argv) {
       'parse-positional-numbers': false,
     },
   });
+  // The parser reads any value but "true" as false, so --insecure=yes would be ignored.
+  for (const [, name, value] of argv.map((word) => /^--([\w-]+)=(.*)$/.exec(word) ?? [])) {
+    if (namesOf(true).includes(name)) options[name] = value;
+  }
   const [command = 'run', ...operands] = words.map(String);
   const wantsHelp = Boolean(help || h || command === 'help');
   if (command === 'help')
     return {
-      command: operands[0] in COMMANDS ? operands[0] : 'run',
+      command: Object.hasOwn(COMMANDS, operands[0]) ? operands[0] : 'run',
       operands: [],
       options,
       wantsHelp,

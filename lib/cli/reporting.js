@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { judgeRun } from '../analysis/outcome.js';
 import { printable } from '../base/format.js';
 import { restate, study } from '../commands.js';
+import { collectGiven, parseGiven } from '../plan/given.js';
 import { buildPlan } from '../plan/plan.js';
 import { EXIT } from './exit-codes.js';
 import { createProgress } from './progress.js';
@@ -52,7 +53,7 @@ export async function reopen(command, folders, options) {
   const result = await restate(command, folders, options);
   const { warnings, thresholds } = result.analysis.summary;
   for (const warning of warnings) process.stderr.write(`Note: ${printable(warning)}\n`);
-  await present(result, Boolean(options.json));
+  await present(result, parseGiven(collectGiven(command, options)).json);
   if (result.writeError) return EXIT.failed;
   return thresholds.every(({ passed }) => passed) ? EXIT.passed : EXIT.thresholdFailed;
 }

@@ -6,8 +6,6 @@ import { Connection } from './connection.js';
 /** @typedef {import('../public.js').Recipient} Recipient */
 
 const API_VERSION = '1.1.1-beta';
-/** The packet's type, ack id, event name, message type and recipient. */
-const ENVELOPE_BYTES = 100;
 const USER_CONFIG = {
   userSettings: { sharingAudio: false, sharingVideo: false, sharingData: true, language: 'en-US' },
 };
@@ -126,14 +124,6 @@ export class Client extends Connection {
   async send(msgType, msgData, to) {
     if (!to) throw new TypeError('send needs a recipient: { targetRoom } or { targetEasyrtcid }');
     const message = { msgType, ...to, msgData };
-    const limit = this.maxMessageBytes;
-    if (typeof msgData === 'string' && msgData.length + ENVELOPE_BYTES > limit) {
-      throw new Failure(
-        'message',
-        'PAYLOAD_TOO_LARGE',
-        `with its envelope it passes the server's limit of ${limit} bytes`,
-      );
-    }
     return this.ask('message', ['easyrtcMsg', message], (reply) => refuseError('message', reply));
   }
 

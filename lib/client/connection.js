@@ -21,6 +21,7 @@ const DROP_CODES = {
   'ping timeout': 'PING_TIMEOUT',
   'parse error': 'MALFORMED',
 };
+const USUAL_MESSAGE_LIMIT = 1e6;
 const ACK = { msgType: 'ack' };
 const MAIN_NAMESPACE = Buffer.alloc(0);
 
@@ -40,6 +41,7 @@ export class Connection {
   readsUpdates = false;
   readsMessages = false;
   occupantsUnread = 0;
+  largestSentBytes = 0;
 
   /**
    * @param {ClientConfig} config
@@ -101,16 +103,25 @@ export class Connection {
       this.wire.problem = null;
     });
     socket.on('disconnect', (reason) => {
-      const isBroken = !(reason in DROP_CODES) && this.wire.problem;
+      const cause = !(reason in DROP_CODES) && (this.#explainOversize() ?? this.wire.problem);
       this.#lose(
-        isBroken || new Failure('stay', DROP_CODES[reason] ?? 'CLOSED', `the connection ended: ${reason}`),
+        cause || new Failure('stay', DROP_CODES[reason] ?? 'CLOSED', `the connection ended: ${reason}`),
       );
     });
-    socket.io.on(
-      'close',
-      () => !socket.connected && onRefusal({ type: 'TransportError', message: 'closed' }),
-    );
+    // Socket.IO says nothing when a transport closes before its handshake is done.
+    socket.io.engine.on('close', (reason) => {
+      if (this.connectedAt === null && reason !== 'forced close')
+        setImmediate(onRefusal, { type: 'TransportError' });
+    });
     return socket;
+  }
+
+  /** A server closes the connection without a word when a message passes its limit. */
+  #explainOversize() {
+    const limit = Number.isFinite(this.maxMessageBytes) ? this.maxMessageBytes : USUAL_MESSAGE_LIMIT;
+    if (this.largestSentBytes <= limit) return null;
+    const message = `the server hung up after a message of ${this.largestSentBytes} bytes, over the limit of ${limit}`;
+    return new Failure('stay', 'PAYLOAD_TOO_LARGE', message);
   }
 
   /** @param {any} error */

@@ -28,6 +28,7 @@ import { beginUpgrade } from './upgrade.js';
  * @property {boolean} readsUpdates
  * @property {boolean} readsMessages
  * @property {number} occupantsUnread the size of a roster that was cut from the token
+ * @property {number} largestSentBytes
  * @property {(message: any) => void} deliver
  */
 

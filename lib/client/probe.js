@@ -2,6 +2,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, toFailure, withDeadline } from '../base/errors.js';
 import { Client } from './client.js';
 import { requestHeaders } from './socket.js';
@@ -15,12 +16,17 @@ import { Wire, createTally, httpFailure } from './wire.js';
  * @property {string} transport
  * @property {boolean} isTransportChosen
  * @property {number | null} socketIo
+ * @property {number} patienceMs how long a server that we started may take to answer once its port is open
  * @property {boolean} isAnonymous the clients have identities, none of which the probe may spend
  * @property {import('../public.js').Identity} identity
  * @property {((client: Client) => Promise<unknown>) | null} login
  */
 
 const PROBE_TIMEOUT_MS = 5000;
+/** A bare Socket.IO server never answers a path that is not its own, so a guess gets less time. */
+const GUESS_TIMEOUT_MS = 1500;
+const RETRY_MS = 250;
+const STILL_STARTING = /^(HTTP_50[234]|ECONNRESET|ECONNREFUSED|EPIPE|CLOSED)$/;
 const REFUSALS = ['HTTP_401', 'HTTP_403', 'HANDSHAKE_REFUSED'];
 
 /**
@@ -30,6 +36,20 @@ const REFUSALS = ['HTTP_401', 'HTTP_403', 'HANDSHAKE_REFUSED'];
  * @throws {Failure} with the real cause
  */
 export async function probe(shared, spec) {
+  for (const deadline = performance.now() + spec.patienceMs; ; await sleep(RETRY_MS)) {
+    try {
+      return await probePaths(shared, spec);
+    } catch (/** @type {any} */ error) {
+      if (!STILL_STARTING.test(error.code) || performance.now() > deadline) throw error;
+    }
+  }
+}
+
+/**
+ * @param {Config} shared
+ * @param {ProbeSpec} spec
+ */
+async function probePaths(shared, spec) {
   const config = {
     ...shared,
     tally: createTally(),
@@ -39,31 +59,54 @@ export async function probe(shared, spec) {
   const { path, namespace, urlPath } = spec.endpoint;
   // A path in the URL may be a proxy's prefix, the Socket.IO path, a namespace or just a page.
   const paths = path ? [path] : [...(urlPath ? [`${urlPath}/socket.io`, urlPath] : []), '/socket.io'];
-  /** @type {Failure | undefined} */
-  let firstFailure;
   for (const candidate of paths) {
     const isSpent = candidate.startsWith(String(urlPath)) && !path;
     const namespaces = namespace ? [namespace] : urlPath && !isSpent ? [urlPath, '/'] : ['/'];
+    const isGuess = candidate !== paths.at(-1);
     try {
-      return await probePath(config, spec, candidate, namespaces);
+      const polling = await tryPolling(
+        isGuess ? { ...config, timeoutMs: GUESS_TIMEOUT_MS } : config,
+        spec,
+        candidate,
+      );
+      if (isGuess && polling.failure?.code === 'NOT_SOCKET_IO') continue;
+      return await probePath(config, spec, polling, candidate, namespaces);
     } catch (error) {
       const failure = toFailure('connect', error);
-      if (!['HTTP_404', 'NOT_SOCKET_IO'].includes(failure.code)) throw failure;
-      firstFailure ??= failure;
+      if (!isGuess || !['HTTP_404', 'TIMEOUT'].includes(failure.code)) throw failure;
     }
   }
-  throw firstFailure;
+  throw new Failure('connect', 'NOT_SOCKET_IO', 'no path leads to Socket.IO');
 }
 
 /**
  * @param {Config} config
  * @param {ProbeSpec} spec
+ * @param {Awaited<ReturnType<typeof tryPolling>>} polling
  * @param {string} path
  * @param {string[]} namespaces
  */
-async function probePath(config, spec, path, namespaces) {
-  const polling = await tryPolling(config, spec, path);
-  const generations = spec.socketIo ? [spec.socketIo] : polling.socketIo ? [polling.socketIo] : [4, 2];
+async function probePath(config, spec, polling, path, namespaces) {
+  const known = spec.socketIo ?? polling.socketIo ?? polling.tagged;
+  const generations = known ? [known] : [4, 2];
+  if (spec.isAnonymous && REFUSALS.includes(String(polling.failure?.code))) {
+    // The clients' own headers may well get in, and trying one would spend it.
+    const dialect = {
+      socketIo: generations[0],
+      transport: spec.transport,
+      compresses: false,
+      path,
+      namespace: namespaces[0],
+    };
+    return {
+      dialect,
+      notices: known
+        ? []
+        : [
+            'The server lets no stranger see its Socket.IO generation, so 4 is assumed; --socket-io sets another.',
+          ],
+    };
+  }
   const fallback = polling.socketIo && !spec.isTransportChosen ? ['polling'] : [];
   /** @type {Failure[]} */
   const failures = [];
@@ -103,7 +146,7 @@ async function probePath(config, spec, path, namespaces) {
  * @param {Config} config
  * @param {ProbeSpec} spec
  * @param {string} path
- * @returns {Promise<{ socketIo?: number, failure?: Failure, isOff?: boolean }>}
+ * @returns {Promise<{ socketIo?: number, tagged?: number, failure?: Failure, isOff?: boolean }>}
  */
 async function tryPolling({ route, credentials, timeoutMs }, { identity }, path) {
   const wire = new Wire(route);
@@ -131,6 +174,11 @@ async function tryPolling({ route, credentials, timeoutMs }, { identity }, path)
     });
     return withDeadline(exchange, timeoutMs, 'connect');
   };
+  /** The client script, if it is served, is tagged with its version. */
+  const readTag = async () => {
+    const script = await fetchText('socket.io.js', 'HEAD').catch(() => null);
+    return Number(/^(?:W\/)?"?([1-4])\.\d+\.\d/.exec(script?.response.headers.etag ?? '')?.[1]) || undefined;
+  };
   try {
     const { response, body } = await fetchText(`?${query}`);
     if (body.startsWith('Welcome to socket.io'))
@@ -143,13 +191,12 @@ async function tryPolling({ route, credentials, timeoutMs }, { identity }, path)
         status < 300
           ? new Failure('connect', 'NOT_SOCKET_IO', `${folder.pathname} is not Socket.IO`)
           : httpFailure(status, detail);
-      return { failure, isOff: detail === 'Transport unknown' };
+      return { failure, isOff: detail === 'Transport unknown', tagged: await readTag() };
     }
     // Close the session, or the server counts it as a client until its heartbeat runs out.
     await fetchText(`?${query}&sid=${encodeURIComponent(sid)}`, 'POST', length ? '1:1' : '1').catch(() => {});
-    // The handshake tells 1 and 2 from 3 and 4. The tag of the client script, if it is served, tells the rest.
-    const script = await fetchText('socket.io.js', 'HEAD').catch(() => null);
-    const tagged = Number(/^(?:W\/)?"?([1-4])\.\d+\.\d/.exec(script?.response.headers.etag ?? '')?.[1]);
+    // The handshake tells 1 and 2 from 3 and 4, and the tag tells the rest.
+    const tagged = await readTag();
     return { socketIo: length ? (tagged === 1 ? 1 : 2) : tagged === 3 ? 3 : 4 };
   } finally {
     wire.agent.destroy();

@@ -82,7 +82,9 @@ export function openSocket(
   socket.io.engine.on(
     'packetCreate',
     (/** @type {{ type: string, data: string | Buffer }} */ { type, data }) => {
-      if (type === 'message') tally.bytesWritten += Buffer.byteLength(data) + 1;
+      const bytes = type === 'message' ? Buffer.byteLength(data) + 1 : 0;
+      tally.bytesWritten += bytes;
+      pushSink.largestSentBytes = Math.max(pushSink.largestSentBytes, bytes);
     },
   );
   return socket;

@@ -27,6 +27,10 @@ export function refuseConflicts(given, values) {
     ],
     [!own && ownOnly, `--${ownOnly} is about your own server; add --url`],
     [
+      first('port') && !first('server-cmd'),
+      '--port sets $PORT for --server-cmd; the port of a running server goes in --url',
+    ],
+    [
       first('pid') && first('metrics-url'),
       '--pid and --metrics-url both give CPU and memory; give one of them',
     ],

@@ -107,7 +107,7 @@ export function parseGiven(given) {
  * @param {string} text
  */
 export function hideSecrets(option, text) {
-  if (option.secret) return (option.parse ? (/^[\w.-]+ *[:=] ?/.exec(text)?.[0] ?? '') : '') + HIDDEN;
+  if (option.secret) return (option.parse ? (/^[\w.-]+ *[:=] ?(?!=*$)/.exec(text)?.[0] ?? '') : '') + HIDDEN;
   if (option.key === 'serverCommand') {
     return text
       .replace(/(:\/\/)[^\s/]*@/g, `$1${HIDDEN}@`)
@@ -117,5 +117,7 @@ export function hideSecrets(option, text) {
       );
   }
   if (!['url', 'metricsUrl', 'redis'].includes(option.key)) return text;
-  return text.replace(/^(\w+:\/\/)?[^?]*@/, `$1${HIDDEN}@`).replace(/([?&][^=&]*=)[^&]*/g, `$1${HIDDEN}`);
+  return text
+    .replace(/^(\w+:\/\/)?(?:[^?]*|[^/]*:.*)@/, `$1${HIDDEN}@`)
+    .replace(/([?&][^=&]*=)[^&]*/g, `$1${HIDDEN}`);
 }

@@ -43,7 +43,7 @@ export function readIdentities(path, notify) {
             `${where} has more cells than the header; quote a value that holds "${delimiter}"`,
           );
         }
-        const isHeaderAgain = names.length > 1 && names.every((name, index) => name === cells[index]);
+        const isHeaderAgain = names.length > 1 && names.every((name, index) => name === cells[index]?.trim());
         if (cells.some(Boolean) && !isHeaderAgain) identities.push(readRow(cells, columns, where));
         return null;
       },
@@ -73,7 +73,8 @@ function findHeader(lines, path) {
   for (const [at, line] of lines.slice(0, MAX_LINES_ABOVE_HEADER).entries()) {
     const [best] = [',', ';', '\t', '|']
       .map((delimiter) => {
-        const [names = []] = parse(line, { ...csvOptions(delimiter), skip_records_with_error: true });
+        const [cells = []] = parse(line, { ...csvOptions(delimiter), skip_records_with_error: true });
+        const names = cells.map((cell) => cell.trim());
         return { delimiter, names, at, known: names.filter(isKnown).length };
       })
       .sort((a, b) => b.known - a.known);

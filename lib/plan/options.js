@@ -99,8 +99,8 @@ export const OPTION_GROUPS = {
       help: 'Save CPU and heap profiles, and list the top functions' },
     { flag: 'host', key: 'host', parse: values.parseAddress, fallback: '127.0.0.1', commands: [...LOAD, 'serve', 'monitor'],
       help: 'The address to listen on' },
-    { flag: 'port', key: 'port', parse: wholeNumber(0, 65535), commands: ['serve', 'monitor'],
-      help: 'The port to listen on: $PORT, or else 8080 for serve and 9464 for monitor' },
+    { flag: 'port', key: 'port', parse: wholeNumber(0, 65535), commands: [...LOAD, 'serve', 'monitor'],
+      help: 'The port for serve (8080) or monitor (9464), or the $PORT of a --server-cmd behind a proxy' },
   ],
   'Your own server': [
     { flag: 'url', key: 'url', parse: values.parseUrl,

@@ -29,6 +29,7 @@ import { expandTweaks } from './tweak-specs.js';
  * @property {string} join
  * @property {boolean} profile
  * @property {string} host
+ * @property {number | null} port
  * @property {string | null} url
  * @property {string | null} serverCommand
  * @property {number | null} pid
@@ -46,7 +47,7 @@ import { expandTweaks } from './tweak-specs.js';
  */
 
 const CAPACITY_THRESHOLDS = ['roundtrip.p95<500ms', 'errorRate<=0'];
-/** A flag on the left sets aside the plan file's value for the one on the right, and the other way round. */
+/** Giving one of a pair sets aside a plan file's or a scenario's value for the other. */
 const RIVALS = [
   ['rate', 'no-of-concurrent-connections'],
   ['bytes', 'duration'],
@@ -87,6 +88,11 @@ export async function buildPlan(command, input) {
   });
   const identities = await identitiesFor(command, values, notices);
   const endpoint = buildEndpoint(values);
+  if (values.redis && !values.url && !given.has('host')) {
+    notices.push(
+      'The server listens on loopback, which only workers on this machine reach. For others, give --url or --host.',
+    );
+  }
   return {
     command,
     variants,
@@ -110,9 +116,16 @@ async function withPlanFile(command, flags) {
   if (!flags.has('plan')) return flags;
   const { readPlanFile } = await import('./plan-file.js');
   const file = readPlanFile(command, parseGiven(flags).plan);
-  for (const pair of RIVALS)
-    if (pair.some((flag) => flags.has(flag))) pair.forEach((flag) => file.delete(flag));
-  return new Map([...file, ...flags]);
+  return override(file, flags);
+}
+
+/**
+ * @param {Given} weaker
+ * @param {Given} stronger
+ */
+function override(weaker, stronger) {
+  const setAside = RIVALS.filter((pair) => pair.some((flag) => stronger.has(flag))).flat();
+  return new Map([...[...weaker].filter(([flag]) => !setAside.includes(flag)), ...stronger]);
 }
 
 /**
@@ -129,7 +142,10 @@ function withScenarioDefaults(given, { name, bundled }, defaults) {
       `The ${name} scenario does not use --${unused.flag}; drop it, or choose another --scenario`,
     );
   }
-  return new Map([...collectGiven('run', defaults, (key) => `${name}: defaults.${key}`), ...given]);
+  return override(
+    collectGiven('run', defaults, (key) => `${name}: defaults.${key}`),
+    given,
+  );
 }
 
 /**

@@ -1,9 +1,9 @@
-import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { basename, extname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { UsageError, describeException } from '../base/errors.js';
+import { findSyntaxError } from './syntax.js';
 import { isModulePath } from './tweak-specs.js';
 import { didYouMean } from './values.js';
 
@@ -41,11 +41,10 @@ export async function importScenario({ path, bundled }) {
   let module;
   try {
     module = await import(pathToFileURL(path).href);
-  } catch (/** @type {any} */ error) {
-    // Node gives the line of a module's syntax error only when it checks the file itself.
-    if (error instanceof SyntaxError)
-      error.stack += String(spawnSync(process.execPath, ['--check', path]).stderr);
-    throw new UsageError(`The scenario does not load: ${describeException(error, path)}`);
+  } catch (error) {
+    throw new UsageError(
+      `The scenario does not load: ${findSyntaxError(path) ?? describeException(error, path)}`,
+    );
   }
   const steps = [module.default, module.login].filter((step) => step !== undefined);
   if (!bundled && (steps.length === 0 || steps.some((step) => typeof step !== 'function'))) {

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { UsageError } from '../base/errors.js';
+import { findSyntaxError } from './syntax.js';
 import { didYouMean, parsePositiveDuration, splitList, wholeNumber } from './values.js';
 
 /** @typedef {{ name: string, path: string | null, options: Record<string, unknown> }} TweakPart */
@@ -58,7 +59,10 @@ export function expandTweaks(items) {
     else specs.push(item);
   }
   const labels = specs.flatMap(expandBrackets);
-  labels.forEach(parseTweak);
+  for (const path of new Set(labels.flatMap(parseTweak).flatMap((part) => part.path ?? []))) {
+    const fault = findSyntaxError(path);
+    if (fault) throw new UsageError(`--tweak: ${fault}`);
+  }
   return labels;
 }
 

@@ -151,12 +151,16 @@ export function parseUrl(text) {
 /** @param {string} text */
 export function parseRedisUrl(text) {
   const whole = text.includes('://') ? text : `redis://${text}`;
-  return URL.canParse(whole) && /^rediss?:/.test(whole) ? whole : expected('a URL such as redis://host:6379');
+  const isUrl = URL.canParse(whole) && /^rediss?:/.test(whole) && !/%(?![0-9a-f]{2})/i.test(whole);
+  return isUrl
+    ? whole
+    : expected('a URL such as redis://:password@host:6379, with the password percent-encoded');
 }
 
 /** @param {string} text */
 export function parseAddress(text) {
-  return isIP(text) || text === 'localhost' ? text : expected('an IP address of this machine');
+  if (text === 'localhost') return '127.0.0.1';
+  return isIP(text) ? text : expected('an IP address of this machine');
 }
 
 /** @param {string} text an application or room name, in the alphabet that EasyRTC allows */
@@ -174,7 +178,8 @@ export function parsePath(text) {
  * @returns {[string, string]}
  */
 export function parsePair(text) {
-  const match = /^([^=]+)=(.*)$/s.exec(text);
+  // A bare base64 secret ends in "=" too, and must not pass for a key.
+  const match = /^([^=]+)=(?!=*$)(.*)$/s.exec(text);
   return match ? [match[1].trim(), match[2]] : expected('KEY=VALUE');
 }
 

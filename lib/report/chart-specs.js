@@ -14,7 +14,7 @@ import { distributionsOf } from './distributions.js';
 const MB = 1e6;
 const MOST_OUTLIERS = 40;
 /** These have no chart of their own: they are faults or plans rather than a flow. */
-const UNCHARTED_COUNTERS = ['expected', 'sent', 'duplicated', 'reordered'];
+const UNCHARTED_COUNTERS = ['expected', 'sent', 'duplicated', 'reordered', 'rejoins'];
 /** @type {Record<string, [string, number]>} */
 const AXES = { ms: ['ms', 1], seconds: ['s', 1], bytes: ['MB', MB], number: ['count', 1] };
 

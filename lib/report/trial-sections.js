@@ -13,7 +13,7 @@ import {
 
 const HISTOGRAM_ROWS = 8;
 const HISTOGRAM_WIDTH = 36;
-const SHOWN_ELSEWHERE = ['sent', 'expected', 'delivered', 'duplicated', 'reordered', 'bytes'];
+const SHOWN_ELSEWHERE = ['sent', 'expected', 'delivered', 'duplicated', 'reordered', 'bytes', 'rejoins'];
 
 /**
  * @param {import('../analysis/trial.js').TrialAnalysis} trial

@@ -2,8 +2,9 @@
 import { Failure } from '../base/errors.js';
 import { formatCount } from '../base/format.js';
 
-/** With none in, this many refusals show that the rest would fare no better. */
+/** With none in after this many refusals and this long, the rest would fare no better. */
 const HOPELESS_FAILURES = 50;
+const HOPELESS_MS = 5000;
 const MIN_STALL_MS = 10_000;
 const CONNECTION_LOST = ['CLOSED', 'ECONNRESET', 'ECONNREFUSED', 'EPIPE', 'PING_TIMEOUT'];
 
@@ -14,7 +15,7 @@ export class Admission {
   peakInFlight = 0;
   peakOnline = 0;
   #cutOff = 0;
-  #lastSuccessAt = performance.now();
+  #lastSuccessAt = 0;
   /** @type {number[]} by shard */
   #online = [];
 
@@ -36,6 +37,11 @@ export class Admission {
 
   get isOver() {
     return this.joined + this.failed === this.rules.connections;
+  }
+
+  begin() {
+    this.#lastSuccessAt = performance.now();
+    this.fill();
   }
 
   /** Hands out every free permit. */
@@ -64,7 +70,7 @@ export class Admission {
     }
     if (this.isOver) return;
     const silentMs = performance.now() - this.#lastSuccessAt;
-    if (this.joined === 0 && this.failed >= HOPELESS_FAILURES) {
+    if (this.joined === 0 && this.failed >= HOPELESS_FAILURES && silentMs > HOPELESS_MS) {
       return new Failure(
         'server',
         'NO_PROGRESS',

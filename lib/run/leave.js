@@ -24,14 +24,21 @@ export async function leaveGently(stage, limitMs) {
     LARGEST_BATCH,
     Math.ceil(connections / 10),
   );
+  const wereOnline = new Set(stage.sessions.filter((session) => session.isOnline));
+  let cutOff = 0;
   // The first to arrive are the last to go, and the witness is among them.
   while (stage.sessions.length > 0) {
     const leaving = stage.sessions.splice(-batch);
+    cutOff += leaving.filter((session) => session.lost && wereOnline.has(session)).length;
     const wasAnyOnline = leaving.some((session) => session.isOnline);
     for (const session of leaving) session.close();
     if (!wasAnyOnline || performance.now() > deadline) continue;
     await sleep(PAUSE_MS);
     await stage.witness?.catchUp(ANSWER_MS);
   }
+  if (cutOff > 0)
+    stage.notify(
+      'The server cut off its remaining clients while the others were leaving. Check that it is still up.',
+    );
   await sleep(5 * PAUSE_MS + stage.spec.slackMs);
 }

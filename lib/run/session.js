@@ -95,6 +95,7 @@ export class Session {
     this.client.close();
     if (this.stage.isStopped) throw this.client.ended;
     const startedAt = performance.now();
+    this.stage.meter.count('rejoins');
     this.client = this.#createOwnClient();
     try {
       await this.#logIn();

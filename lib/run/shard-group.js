@@ -28,6 +28,7 @@ export class ShardGroup {
    */
   constructor(links, events) {
     this.#links = links;
+    this.size = links.length;
     this.events = events;
     this.#replies = links.map(() => new Map());
     links.forEach((link, shard) => link.listen((message) => this.#receive(shard, message)));

@@ -10,9 +10,10 @@ const LOSS_SLACK_MS = 500;
  * @param {import('../plan/plan.js').Plan} plan
  * @param {import('../public.js').Params} params
  * @param {number} shards
+ * @param {import('../public.js').Identity[] | null} identities one for each client
  * @returns {import('./messages.js').ShardSpec[]}
  */
-export function specifyShards(plan, params, shards) {
+export function specifyShards(plan, params, shards, identities) {
   const { app, room, join, arrival, seed, timeoutMs, iceServers, url, serverCommand } = plan.settings;
   const { name, path, hash, bundled } = plan.scenario;
   const windowMs = (params.tweak ? parseTweak(params.tweak) : []).reduce(
@@ -31,9 +32,9 @@ export function specifyShards(plan, params, shards) {
   const specs = Array.from({ length: shards }, (_, shard) => ({
     ...common,
     shard,
-    identities: plan.identities && {},
+    identities: identities && {},
   }));
-  plan.identities?.slice(0, params.connections).forEach((identity, index) => {
+  identities?.forEach((identity, index) => {
     Object.assign(specs[shardOf(index, params, shards)].identities ?? {}, { [index]: identity });
   });
   return specs;

@@ -120,7 +120,7 @@ export async function runShard(spec, send) {
         ...{ spec, scenario, meter, clientConfig },
         notify: (text) => send({ type: 'notice', text }),
         meet(name, members) {
-          if (name !== 'user') tick();
+          if (name !== 'user' && name !== 'returned') tick();
           send({ type: 'barrier', name, members: name === 'act' ? [] : members });
           return new Promise((resolve) => (release = resolve));
         },

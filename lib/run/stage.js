@@ -124,11 +124,18 @@ export class Stage {
     }
 
     const { endsAt } = await this.#window;
-    const isHeld = () => params.durationMs !== null && this.sessions.some((session) => session.isOnline);
-    await this.#until(endsAt, () => unfinished.size === 0 && !isHeld());
-    for (const session of actors) session.actor.abort();
+    const endTurns = () => actors.forEach((session) => session.actor.abort());
+    await this.#until(endsAt, () => unfinished.size === 0);
+    if (unfinished.size > 0) endTurns();
     // What they were waiting for when time ran out has a deadline of its own, which may be followed by a drain.
     await this.#until(performance.now() + timeoutMs + PATIENCE_MS, () => unfinished.size === 0);
+    // Waiting here, and not only after the duration, lets the other shards' users through their barriers.
+    await this.barrier('returned');
+    await this.#until(
+      endsAt,
+      () => params.durationMs === null || !this.sessions.some((session) => session.isOnline),
+    );
+    endTurns();
     return this.isStopped ? [] : [...unfinished];
   }
 

@@ -8,6 +8,7 @@ import { createFolder } from '../record/folder.js';
 import { RecordWriter } from '../record/writer.js';
 import { watchProcess } from '../target/process-tree.js';
 import { describeRun } from './header.js';
+import { createIdentityPool } from './identity-pool.js';
 import { clientsPerProcess, descriptorLimit, ulimitRemedy } from './limits.js';
 import { forkShard } from './local-host.js';
 import { Trial } from './trial.js';
@@ -23,15 +24,16 @@ import { Trial } from './trial.js';
  */
 
 /** No later trial would get further. */
-const UNREACHABLE = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'EHOSTUNREACH', 'ENETUNREACH', 'TIMEOUT'];
+const UNREACHABLE = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'EHOSTUNREACH', 'ENETUNREACH'];
 const NO_WORKERS = ['TOO_FEW_WORKERS', 'WORKER_MISMATCH', 'REDIS_LOST'];
 
 /**
  * @param {Plan} plan
  * @param {StudyHooks} hooks
+ * @param {typeof import('../remote/coordinator.js').recruitWorkers} [recruit] finds shards elsewhere than here
  * @returns {Promise<{ folder: string, writeError: string | null }>}
  */
-export async function runStudy(plan, hooks) {
+export async function runStudy(plan, hooks, recruit) {
   const { settings, command } = plan;
   const ceiling = command === 'capacity' ? ceilingOf(plan) : null;
   await refuseImpossible(plan);
@@ -48,11 +50,11 @@ export async function runStudy(plan, hooks) {
     hooks.onNotice?.(printable(plan.scrub(text)));
   };
   plan.notices.forEach(notify);
+  const dealIdentities = createIdentityPool(plan, notify);
 
   /** @type {import('./trial.js').Study['openShards']} */
   const openShards = async (count, trialSignal) => {
-    if (settings.redis)
-      return (await import('../remote/coordinator.js')).recruitWorkers(plan, count, trialSignal);
+    if (recruit) return recruit(plan, count, trialSignal);
     return Array.from({ length: count }, () => forkShard((text) => hooks.onOutput?.(plan.scrub(text))));
   };
 
@@ -66,17 +68,22 @@ export async function runStudy(plan, hooks) {
     for await (const params of order) {
       if (needsRest) await sleep(settings.settleMs, null, { signal }).catch(() => {});
       if (signal.aborted) break;
-      const trial = new Trial({ plan, record, signal, openShards, notify }, params, ++number);
+      const trial = new Trial({ plan, record, signal, openShards, notify, dealIdentities }, params, ++number);
       hooks.onTrial?.(trial, schedule?.length ?? null);
       const { failure, madeLoad } = await trial.run();
       // A search expects to break the server.
       hasFailed ||= Boolean(failure) && !(command === 'capacity' && failure?.stage === 'server');
       needsRest = staysUp && madeLoad;
-      if (
-        signal.aborted ||
-        (failure && (NO_WORKERS.includes(failure.code) || (staysUp && UNREACHABLE.includes(failure.code))))
-      )
+      // A server that has answered before may only be recovering from the last trial.
+      const isUnreachable =
+        failure?.stage === 'connect' &&
+        (UNREACHABLE.includes(failure.code) || (failure.code === 'TIMEOUT' && number === 1));
+      if (signal.aborted) break;
+      if ((staysUp && isUnreachable) || NO_WORKERS.includes(String(failure?.code))) {
+        if (schedule && number < schedule.length)
+          notify(`The other ${schedule.length - number} of ${schedule.length} trials were not tried.`);
         break;
+      }
     }
     record.write('end', { status: signal.aborted ? 'interrupted' : hasFailed ? 'failed' : 'complete' });
   } finally {

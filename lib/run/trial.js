@@ -9,8 +9,8 @@ import { startSampler } from '../target/sampler.js';
 import { openTarget } from '../target/target.js';
 import { Admission } from './admission.js';
 import { chooseWorkers } from './limits.js';
+import { setUpShards } from './set-up.js';
 import { ShardGroup } from './shard-group.js';
-import { specifyShards } from './shard-spec.js';
 
 /** @typedef {import('../public.js').Params} Params */
 /** @typedef {import('../target/target.js').Target} Target */
@@ -21,9 +21,9 @@ import { specifyShards } from './shard-spec.js';
  * @property {AbortSignal} signal
  * @property {(count: number, signal: AbortSignal) => Promise<import('./messages.js').ShardLink[]>} openShards
  * @property {(text: string) => void} notify
+ * @property {ReturnType<typeof import('./identity-pool.js').createIdentityPool>} dealIdentities
  */
 
-const SETUP_MS = 60_000;
 const STOP_MS = 3000;
 /** When a server dies, its clients need a moment to find out, and a child process to be reaped. */
 const AFTERMATH_MS = 300;
@@ -114,14 +114,6 @@ export class Trial {
   }
 
   /**
-   * @template T
-   * @param {Promise<T>} step
-   */
-  #unlessCutShort(step) {
-    return Promise.race([this.#cutShort, step]);
-  }
-
-  /**
    * @param {Failure | undefined} failure
    * @param {boolean} [knowsBetter] a process's own exit tells more than what its clients noticed
    */
@@ -157,56 +149,10 @@ export class Trial {
       onBarrier: (name) => this.#passBarrier(name),
       onFailure: (failure) => this.#fail(failure),
     }));
-    const replies = (/** @type {string} */ type, /** @type {number | undefined} */ count = undefined) =>
-      withDeadline(this.#unlessCutShort(shards.replies(type, count)), SETUP_MS, 'generator');
-    specifyShards(plan, this.params, this.#shardCount).forEach((spec) =>
-      shards.send(spec.shard, { type: 'init', spec }),
+    Object.assign(
+      this.admission.rules,
+      await setUpShards(this.#study, this.params, shards, target.ready, this.#cutShort),
     );
-    await replies('ready');
-    const { origin, socketIo, echo } = await this.#unlessCutShort(target.ready);
-
-    const endpoint = { ...plan.endpoint, origin };
-    const { transport } = this.params;
-    let dialect = echo
-      ? null
-      : { socketIo, transport, compresses: false, path: '/socket.io', namespace: '/' };
-    if (dialect && !socketIo) {
-      const { identities, isTransportChosen, settings } = plan;
-      // Only a row that no client will use can be spent on the probe.
-      const isSpare =
-        plan.command === 'run' &&
-        Number(identities?.length) > Math.max(...plan.variants.map((each) => each.connections));
-      const identity = isSpare && this.number === 1 ? identities?.at(-1) : undefined;
-      const isAnonymous = identities !== null && !identity;
-      shards.send(0, {
-        type: 'probe',
-        endpoint,
-        transport,
-        isTransportChosen,
-        socketIo: settings.socketIo,
-        isAnonymous,
-        identity: identity ?? {},
-      });
-      const [probed] = await replies('probed', 1);
-      if (probed.failure) {
-        const { stage, code, message } = probed.failure;
-        throw new Failure(
-          stage,
-          code,
-          `${stage === 'connect' ? 'Cannot connect to' : 'Cannot log in to'} ${origin}: ${message.replace(/\.$/, '')}.`,
-        );
-      }
-      probed.notices.forEach(this.#study.notify);
-      dialect = probed.dialect;
-      this.admission.rules.firstGoesAlone = isAnonymous && probed.dialect.socketIo < 3;
-    }
-    record.write('target', {
-      url: origin,
-      socketIo: dialect?.socketIo ?? null,
-      transport: dialect?.transport ?? null,
-    });
-    shards.broadcast({ type: 'prepare', endpoint, dialect: dialect ?? { namespace: '/' }, echo });
-    await replies('prepared');
   }
 
   async #load() {
@@ -218,8 +164,8 @@ export class Trial {
     });
     this.phase = 'joining';
     shards.broadcast({ type: 'start' });
-    this.admission.fill();
-    for (const { rosters } of await this.#unlessCutShort(shards.replies('done')))
+    this.admission.begin();
+    for (const { rosters } of await Promise.race([this.#cutShort, shards.replies('done')]))
       if (rosters) record.write('rosters', rosters);
     this.#ended.signal.throwIfAborted();
   }

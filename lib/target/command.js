@@ -9,6 +9,8 @@ import { MIN_START_MS, deathOf, keepLog } from './server-child.js';
 
 const STOP_GRACE_MS = 2000;
 const RETRY_MS = 50;
+/** These only lead to the server, so their CPU and memory are not its own. */
+const GO_BETWEEN = /(^|[\s;&|/])(ssh|docker|docker-compose|podman|kubectl)\s/;
 
 /**
  * Starts the user's server with `--server-cmd`, on the port of `--url` or else on a free one.
@@ -16,16 +18,18 @@ const RETRY_MS = 50;
  * @returns {Promise<import('./target.js').Target>}
  */
 export async function startCommand({ plan: { settings, endpoint, scrub }, logPath }) {
-  const url = new URL(endpoint.origin ?? `http://localhost:${await freePort()}`);
+  const url = new URL(endpoint.origin ?? `http://localhost:${settings.port || (await freePort())}`);
+  // With --port, the URL leads to a proxy in front of the server.
+  const own = Object.assign(new URL(url), settings.port ? { port: settings.port } : {});
   // The last trial's server, above all one behind ssh, may need a moment to let go of the port.
-  if (!(await waitUntil(async () => !(await accepts(url)), STOP_GRACE_MS))) {
+  if (!(await waitUntil(async () => !(await accepts(own)), STOP_GRACE_MS))) {
     throw new Failure(
       'setup',
       'PORT_TAKEN',
-      `Something already listens at ${url.host}, before --server-cmd has run.`,
+      `Something already listens at ${own.host}, before --server-cmd has run.`,
     );
   }
-  const env = { ...process.env, PORT: String(portOf(url)) };
+  const env = { ...process.env, PORT: String(portOf(own)) };
   // Its stdin stays open, since some servers and `ssh` take the end of it as a request to stop.
   const child = new Child(String(settings.serverCommand), [], { shell: true, stdio: 'pipe', env });
   keepLog(child, logPath, scrub);
@@ -35,7 +39,8 @@ export async function startCommand({ plan: { settings, endpoint, scrub }, logPat
   let ending = null;
   child.ended.then((how) => (ending = how));
   const limitMs = Math.max(settings.timeoutMs, MIN_START_MS);
-  const ready = waitUntil(async () => ending !== null || accepts(url), limitMs).then((isOver) => {
+  const ready = waitUntil(async () => ending !== null || accepts(own), limitMs).then(async (isOver) => {
+    if (!ending) child.guardAlso(await listTree(pid));
     if (isOver && !ending) return { origin: url.origin };
     const what = ending ? `${ending} before it listened` : `did not listen within ${limitMs / 1000} s`;
     throw new Failure('setup', 'SERVER_START', `--server-cmd ${what} on port ${env.PORT}.${child.lastWords}`);
@@ -44,8 +49,8 @@ export async function startCommand({ plan: { settings, endpoint, scrub }, logPat
   return {
     ready,
     died: ready.then(() => deathOf(child)),
-    // For a server on another machine, the local process is only the `ssh` that leads there.
-    read: isLoopback(hostOf(url)) ? watchProcess(pid) : null,
+    read:
+      isLoopback(hostOf(url)) && !GO_BETWEEN.test(String(settings.serverCommand)) ? watchProcess(pid) : null,
     async stop() {
       // Some descendants may have left the process group.
       const tree = ending ? [] : await listTree(pid);

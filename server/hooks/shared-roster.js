@@ -25,6 +25,7 @@ export function shareRosters({ easyrtc, io }) {
       return null;
     const toJson = () => `{${Array.from(roster.values(), ({ json }) => json).join()}}`;
     const lazy = {
+      /** @returns {unknown} */
       get clientList() {
         return (lazy.clientList = JSON.parse(toJson()));
       },

@@ -1,0 +1,13 @@
+import { spawnSync } from 'node:child_process';
+import { describeException } from '../base/errors.js';
+
+/**
+ * Node gives the line of a module's syntax error only when it checks the file itself.
+ * @param {string} path
+ * @returns {string | null} the error, with its file and line
+ */
+export function findSyntaxError(path) {
+  const stack = String(spawnSync(process.execPath, ['--check', path]).stderr);
+  const message = /^SyntaxError: .*/m.exec(stack)?.[0];
+  return message ? describeException({ message, stack }, path) : null;
+}
