@@ -1,0 +1,208 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import fc from 'fast-check';
+import { analyse } from '../lib/analysis/analyse.js';
+import { nextCount } from '../lib/analysis/capacity.js';
+import { findSlowPoint } from '../lib/analysis/growth.js';
+import { judgeRetention } from '../lib/analysis/retention.js';
+import { boxOfValues, fitExponent, ratioOf, verdictOf } from '../lib/analysis/statistics.js';
+import { UsageError } from '../lib/base/errors.js';
+import { seededRandom } from '../lib/base/random.js';
+import { compare, report } from '../lib/index.js';
+import { Timer } from '../lib/record/histogram.js';
+import { readRun } from '../lib/record/reader.js';
+import { specifyCharts } from '../lib/report/chart-specs.js';
+import { renderHtml } from '../lib/report/html.js';
+import { Arrivals } from '../lib/run/deliveries.js';
+import { ROOT, between, read, readCsv, study, tempPath } from './support/harness.js';
+
+const FIXTURE = join(ROOT, 'test/fixtures/run-v1');
+
+test('the fit recovers any exponent', () => {
+  fc.assert(
+    fc.property(
+      fc.integer({ min: 50, max: 300 }),
+      fc.integer({ min: 10, max: 2000 }),
+      (hundredths, count) => {
+        assert.equal(
+          fitExponent(Array.from({ length: count }, (_, at) => [at + 1, 7 * (at + 1) ** (hundredths / 100)])),
+          hundredths / 100,
+        );
+      },
+    ),
+  );
+  assert.equal(
+    fitExponent([
+      [1, 0],
+      [2, 0],
+      [3, 0],
+      [4, 0],
+      [5, 0],
+    ]),
+    null,
+  );
+});
+
+test('on synthetic trials the interval covers the true ratio about 95% of the time', () => {
+  const random = seededRandom(1, 0);
+  const normal = () => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+  for (const [repeat, ratio, noise] of [
+    [3, 1, 0.1],
+    [5, 0.5, 0.2],
+    [10, 0.07, 0.02],
+  ]) {
+    const trials = (level, spread) =>
+      Array.from({ length: repeat }, () => level * Math.exp(spread * normal()));
+    const intervals = Array.from(
+      { length: 3000 },
+      () => ratioOf(trials(20, 0.1), trials(20 * ratio, noise)).interval,
+    );
+    between(intervals.filter(([low, high]) => low <= ratio && ratio <= high).length / 3000, 0.935, 0.975);
+  }
+});
+
+test('one trial, or a negligible difference, is unclear', () => {
+  assert.equal(ratioOf([10], [1]).interval, null);
+  const verdicts = [null, [0.5, 0.9], [0.9, 1.1], [1.001, 1.002], [1.1, 2]].map((interval) =>
+    verdictOf(interval, false),
+  );
+  assert.deepEqual(verdicts, ['unclear', 'better', 'unclear', 'unclear', 'worse']);
+  assert.equal(verdictOf([1.1, 2], true), 'better');
+});
+
+test('a box marks its outliers', () => {
+  const { median, whiskerMax, outliers, max } = boxOfValues([4, 1, 3, 2, 5, 100, 6]);
+  assert.deepEqual([median, whiskerMax, outliers, max], [4, 6, [100], 100]);
+});
+
+test('histograms merge to what one would have held, within 0.1% of the true percentiles', () => {
+  const readings = fc.array(
+    fc.integer({ min: 1, max: 6e7 }).map((micros) => micros / 1000),
+    { minLength: 1 },
+  );
+  fc.assert(
+    fc.property(fc.array(readings, { minLength: 1, maxLength: 4 }), (shards) => {
+      const merged = new Timer();
+      for (const own of shards) {
+        const timer = new Timer();
+        for (const ms of own) timer.record(ms);
+        merged.merge(Timer.from(JSON.parse(JSON.stringify(timer))));
+      }
+      const all = shards.flat().sort((a, b) => a - b);
+      assert.deepEqual([merged.count, merged.minMs, merged.maxMs], [all.length, all[0], all.at(-1)]);
+      for (const percent of [50, 95])
+        between(merged.percentile(percent) / all[Math.ceil((all.length * percent) / 100) - 1], 0.999, 1.001);
+    }),
+    { numRuns: 40 },
+  );
+});
+
+test('the search ends within 5% below any true capacity, in few steps', () => {
+  fc.assert(
+    fc.property(fc.nat(20_000), fc.integer({ min: 1, max: 500 }), (truth, first) => {
+      const steps = [];
+      for (let clients; (clients = nextCount(steps, first, 10_000));)
+        steps.push({ clients, outcome: clients <= truth ? 'passed' : 'failed' });
+      const held = Math.max(
+        0,
+        ...steps.filter(({ outcome }) => outcome === 'passed').map(({ clients }) => clients),
+      );
+      between(held, Math.min(truth, 10_000) / 1.05, Math.min(truth, 10_000));
+      assert.ok(steps.length <= 20);
+    }),
+  );
+});
+
+test('one pause is not the point where the roundtrip turned slow', () => {
+  const roundtrips = Array.from({ length: 200 }, (_, at) => [
+    at + 1,
+    at >= 150 || (at >= 20 && at < 23) ? 800 : 50,
+  ]);
+  assert.equal(findSlowPoint(roundtrips), 151);
+});
+
+test('steady growth is a leak, and warming up or one jump is not', () => {
+  const judge = (bytesAt) =>
+    judgeRetention(
+      Array.from({ length: 9 }, (_, at) => [100 * at, 50e6 + bytesAt(100 * at)]),
+      { bytesPerVisit: 20e3, bytesInAll: 10e6 },
+    ).suspected;
+  assert.deepEqual(
+    [
+      (visits) => 1e5 * visits,
+      (visits) => 1e5 * Math.min(visits, 500),
+      (visits) => (visits > 650 ? 40e6 : 0),
+    ].map(judge),
+    [true, false, false],
+  );
+});
+
+test('arrivals tell duplicates from late messages', () => {
+  fc.assert(
+    fc.property(fc.array(fc.integer({ min: 1, max: 30 }), { size: 'medium' }), (numbers) => {
+      const arrivals = new Arrivals();
+      for (const [at, number] of numbers.entries()) {
+        const before = numbers.slice(0, at);
+        assert.equal(
+          arrivals.note(1, number),
+          before.includes(number) ? 'duplicated' : number < Math.max(...before) ? 'reordered' : 'fresh',
+        );
+      }
+    }),
+  );
+});
+
+test('a stored run of format version 1 opens whole', async () => {
+  const out = tempPath();
+  const { status, trials, warnings, comparisons } = await report(FIXTURE, { out });
+  assert.deepEqual([status, warnings], ['complete', []]);
+  const figures = trials.map(({ variant, roomUpdates, messages, latencyMs }) => [
+    variant,
+    roomUpdates.messages,
+    messages.delivered,
+    latencyMs.delivery.count,
+  ]);
+  const [stock, dedupe] = [
+    ['stock', 132, 264, 264],
+    ['dedupe', 66, 264, 264],
+  ];
+  assert.deepEqual(figures, [stock, dedupe, dedupe, stock]);
+  assert.equal(comparisons.find(({ metric }) => metric === 'roomUpdates.messages').verdict, 'better');
+  assert.equal(readCsv(out, 'connections.csv').length, 48);
+});
+
+test('compare holds a run against the stored one, and warns that their plans differ', async () => {
+  const { out } = await study({ n: 12, tweak: 'broadcast' });
+  const { comparisons, warnings } = await compare([FIXTURE, out], { out: tempPath() });
+  const { baseline, ratio, verdict } = comparisons.find(
+    ({ metric, candidate }) => metric === 'roomUpdates.messages' && candidate.startsWith('broadcast'),
+  );
+  assert.deepEqual([baseline.split(' ')[0], ratio.toFixed(3), verdict], ['stock', '0.500', 'unclear']);
+  assert.match(warnings.join(), /The plans of .* differ: .*scenario broadcast against join/);
+});
+
+test('a truncated or corrupt record is reported on or refused, and nothing else', async () => {
+  const original = Buffer.from(read(FIXTURE, 'record.ndjson'));
+  const folder = tempPath();
+  mkdirSync(folder);
+  const anywhere = fc.noBias(fc.nat(original.length - 1));
+  const flips = fc.array(
+    fc.tuple(anywhere, fc.oneof(fc.nat(255), fc.constantFrom(...Buffer.from('09-e"\n')))),
+    { maxLength: 40, size: 'max' },
+  );
+  const property = fc.asyncProperty(anywhere, flips, async (length, changes) => {
+    const bytes = Buffer.from(original);
+    for (const [at, byte] of changes) bytes[at] = byte;
+    writeFileSync(join(folder, 'record.ndjson'), bytes.subarray(0, length));
+    try {
+      const analysis = analyse([await readRun(folder)]);
+      assert.equal(analysis.summary.status, 'interrupted');
+      assert.match(renderHtml(analysis, specifyCharts(analysis)), /was interrupted/);
+    } catch (error) {
+      assert.ok(error instanceof UsageError, error);
+    }
+  });
+  await fc.assert(property, { numRuns: 150 });
+});

@@ -1,0 +1,281 @@
+import assert from 'node:assert/strict';
+import { basename } from 'node:path';
+import { test } from 'node:test';
+import { stringify } from 'csv-stringify/sync';
+import fc from 'fast-check';
+import { UsageError } from '../lib/base/errors.js';
+import { seededRandom } from '../lib/base/random.js';
+import { createScrubber } from '../lib/base/secrets.js';
+import { readIdentities } from '../lib/plan/identities.js';
+import { observersOf, shardOf, timetable } from '../lib/plan/layout.js';
+import { buildPlan } from '../lib/plan/plan.js';
+import { parseThreshold } from '../lib/plan/thresholds.js';
+import { expandTweaks } from '../lib/plan/tweak-specs.js';
+import * as values from '../lib/plan/values.js';
+import { between, tempFile } from './support/harness.js';
+
+const declared = { timers: [], counters: ['calls'] };
+const identitiesIn = (text) => readIdentities(tempFile('users.csv', text), () => {});
+
+test('values are read as people type them', () => {
+  const cases = [
+    [values.parseDuration, { '250ms': 250, '1.5 s': 1500, '2M': 120_000, 0: 0 }],
+    [values.parseSize, { '10B': 10, '64KiB': 65_536, '1mb': 1e6 }],
+    [values.parseShare, { '1%': 0.01, 0.05: 0.05 }],
+    [values.parseBandwidth, { '8Mbit': 1e6, '8mbps': 1e6, '1MB/s': 1e6, '1KiB': 1024 }],
+    [values.parsePayload, { '1B..2KB': [1, 2000] }],
+    [values.splitList, { '[1, 5,10]': ['1', '5', '10'] }],
+    [
+      values.parseUrl,
+      {
+        'localhost:8080': 'http://localhost:8080/',
+        'WSS://a.test/x': 'https://a.test/x',
+        'a.test:443': 'https://a.test/',
+        '[::1]:80': 'http://[::1]/',
+        ':9': 'http://127.0.0.1:9/',
+      },
+    ],
+  ];
+  for (const [parse, examples] of cases)
+    for (const [text, value] of Object.entries(examples)) assert.deepEqual(parse(text), value, text);
+  for (const [parse, text] of [
+    [values.parseDuration, '30'],
+    [values.parseShare, '1'],
+    [values.parseBandwidth, '10mb'],
+    [values.splitList, '1,000'],
+    [values.parseHeader, 'a: b\r\nc: d'],
+  ]) {
+    assert.throws(() => parse(text), UsageError, text);
+  }
+});
+
+test('any text is either parsed or refused with a message', () => {
+  const pieces = fc.constantFrom(
+    ...'0159.,:=+[]<>%- /'.split(''),
+    'ms',
+    'MB',
+    'rooms',
+    'size',
+    'constructor',
+    '__proto__',
+    'roundtrip',
+    'p(',
+    ')',
+  );
+  const parsers = [
+    ...Object.entries(values)
+      .filter(([name]) => /^(parse|split)/.test(name))
+      .map(([, parse]) => parse),
+    (text) => parseThreshold(text, declared),
+    (text) => expandTweaks(values.splitList(text)),
+  ];
+  fc.assert(
+    fc.property(fc.string({ unit: pieces }), (text) => {
+      for (const parse of parsers) {
+        try {
+          assert.ok(!Number.isNaN(parse(text)));
+        } catch (error) {
+          assert.ok(error instanceof UsageError, error);
+        }
+      }
+    }),
+    { numRuns: 1000 },
+  );
+});
+
+test('thresholds take units and k6 spellings', () => {
+  const read = (text) => {
+    const { timer, statistic, path, limit } = parseThreshold(text, declared);
+    return [path?.join('.') ?? `${timer}.${statistic}`, limit];
+  };
+  assert.deepEqual(
+    [
+      'roundtrip.p(99.9) < 1s',
+      'auth.avg<=20',
+      'errorRate<1%',
+      'server.cpu<80%',
+      'server.memory<1GB',
+      'calls.rate>5',
+    ].map(read),
+    [
+      ['roundtrip.p99.9', 1000],
+      ['auth.mean', 20],
+      ['errorRate', 0.01],
+      ['server.cpuPercent.mean', 80],
+      ['server.peakRssBytes', 1e9],
+      ['counters.calls.perSecond', 5],
+    ],
+  );
+});
+
+test("a tweak's parameters sweep", () => {
+  const labels = ['stock', 'rooms:size=5', 'rooms:size=10', 'dedupe+coalesce:window=1s'];
+  for (const sizes of ['5,10', '[5,10]'])
+    assert.deepEqual(
+      expandTweaks(values.splitList(`stock,rooms:size=${sizes},dedupe+coalesce:window=1s`)),
+      labels,
+    );
+});
+
+test('combinations that cannot work are refused with the reason', async () => {
+  const cases = [
+    [{ rate: 5, c: 5 }, /replaces -c/],
+    [{ url: 'a.test', tweak: 'dedupe' }, /--tweak is for the bundled server/],
+    [{ tweak: 'broadcast+coalesce' }, /broadcast and coalesce both replace/],
+    [{ tweak: 'rooms:sise=3' }, /no parameter "sise"; it takes size/],
+    [{ payload: '1KB' }, /join scenario does not use --payload/],
+    [{ scenario: 'echo', channel: 'tcp', tweak: 'dedupe' }, /tcp channel does not use/],
+    [{ scenario: 'brodcast' }, /did you mean broadcast/],
+    [{ redis: 'a.test' }, /needs --workers/],
+    [{ url: 'http://bob:hunter?2@a.test' }, /^(?!.*hunter).*--url: expected/],
+    [{ credential: 'aHVudGVyMg==' }, /^(?!.*aHVud).*expected KEY=VALUE/],
+    [{ tweak: tempFile('bad.mjs', '\nlet let;') }, /SyntaxError.*bad\.mjs:2/],
+    [
+      { n: [...Array(40).keys()].map((n) => n + 1), c: [...Array(40).keys()].map((n) => n + 1) },
+      /1600 combinations/,
+    ],
+    [{ header: 'Bearer hunter2' }, /^(?!.*hunter2).*--header: expected/],
+  ];
+  for (const [options, message] of cases)
+    await assert.rejects(buildPlan('run', options), { name: 'UsageError', message });
+});
+
+test('a plan file is read as people save it, flags win, and its secrets are not stored', async () => {
+  process.env.PLAN_TEST_TOKEN = 'hunter2';
+  const users = basename(tempFile('users.csv', `username\n${'u\n'.repeat(9)}`));
+  const yaml = `\ufeff# a study\r\nNo_Of_Connection: [3, 9]\r\n\r\nc: 2\r\nroom: 007\r\nurl: a.test\r\nusers: ${users}\r\nheader:\r\n  Authorization: Bearer \${PLAN_TEST_TOKEN}\r\n`;
+  const json = JSON.stringify(
+    {
+      n: '3,9',
+      concurrency: 2,
+      room: '007',
+      url: 'a.test',
+      users,
+      headers: ['Authorization: Bearer ${PLAN_TEST_TOKEN}'],
+    },
+    null,
+    '\t',
+  );
+  for (const text of [yaml, json]) {
+    const plan = await buildPlan('run', { plan: tempFile('plan', text), rate: 4 });
+    assert.deepEqual(
+      plan.variants.map(({ connections, concurrency, rate }) => [connections, concurrency, rate]),
+      [
+        [3, null, 4],
+        [9, null, 4],
+      ],
+    );
+    assert.deepEqual(
+      [plan.settings.room, plan.endpoint.headers, plan.identities.length],
+      ['007', { authorization: 'Bearer hunter2' }, 9],
+    );
+    assert.doesNotMatch(plan.flags.join(), /hunter2/);
+  }
+  const faults = [
+    ['romm-size: 3', /romm-size is not an option; did you mean room-size/],
+    ['n: ${UNSET_NAME}', /needs the environment variable UNSET_NAME/],
+    ['n: [1', /not valid YAML/],
+    ['', /holds no options/],
+  ];
+  for (const [text, message] of faults)
+    await assert.rejects(buildPlan('run', { plan: tempFile('plan', text) }), { message });
+});
+
+test('a users file gives the same identities however a spreadsheet saves it', () => {
+  const cell = fc
+    .string({ unit: fc.constantFrom(...'a07,;"é=\t|'.split('')), minLength: 1 })
+    .filter((text) => text === text.trim());
+  const style = fc.record({
+    delimiter: fc.constantFrom(',', ';', '\t'),
+    record_delimiter: fc.constantFrom('\n', '\r\n'),
+    quoted: fc.boolean(),
+    bom: fc.boolean(),
+    above: fc.constantFrom([], [['Load test users'], ['', '']]),
+    head: fc.constantFrom(
+      ['username', 'credential.token'],
+      ['USERNAME', 'CREDENTIAL.TOKEN'],
+      [' Username', 'Credential.Token ', ''],
+    ),
+  });
+  fc.assert(
+    fc.property(
+      fc.array(fc.tuple(cell, cell), { minLength: 1 }),
+      style,
+      (rows, { above, head, ...options }) => {
+        const text = stringify([...above, head, ...rows.flatMap((row) => [row, ['', '']])], options);
+        assert.deepEqual(
+          identitiesIn(text),
+          rows.map(([username, token]) => ({ username, credential: { token } })),
+        );
+      },
+    ),
+  );
+});
+
+test('an ambiguous users file is refused with its cause', () => {
+  const cases = [
+    ['ann,secret\n', /no header row/],
+    ['username,credental.token\nann,x', /did you mean credential/],
+    ['username,credential.token\nann,x\nbob,x,y', /line 3 has more cells/],
+    ['username,credential.token\nann,"x', /quote/],
+    [Buffer.from('\ufeffusername\nann', 'utf16le'), /save it as UTF-8/],
+  ];
+  for (const [text, message] of cases)
+    assert.throws(() => identitiesIn(text), { name: 'UsageError', message });
+});
+
+test('no secret survives the scrubber, even where secrets overlap', () => {
+  const secret = fc.string({ unit: fc.constantFrom('a', 'b', 'c'), minLength: 4 });
+  fc.assert(
+    fc.property(fc.array(secret, { minLength: 1 }), fc.string(), (secrets, filler) => {
+      const clean = createScrubber(secrets)(`<${secrets.join(filler)}>`);
+      assert.ok(
+        secrets.every((each) => !clean.includes(each)) && clean.startsWith('<') && clean.endsWith('>'),
+      );
+    }),
+  );
+  assert.equal(createScrubber(['Bearer abcdef'])('bad token abcdef'), 'bad token ***');
+  const long = 'eyJ0123456789'.repeat(40);
+  assert.equal(createScrubber([long])(`saw ${long.slice(0, 300)} | next`), 'saw *** | next');
+});
+
+test('rooms stay on one shard when there are enough, and the first and last client observe', () => {
+  fc.assert(
+    fc.property(
+      fc.integer({ min: 1, max: 500 }),
+      fc.integer({ min: 1, max: 20 }),
+      fc.integer({ min: 1, max: 8 }),
+      (connections, roomSize, shards) => {
+        for (let index = 0; index < connections; index++) {
+          const shard = shardOf(index, { connections, roomSize }, shards);
+          between(shard, 0, shards - 1);
+          if (connections >= roomSize * shards)
+            assert.equal(shard, shardOf(index - (index % roomSize), { connections, roomSize }, shards));
+        }
+        const observers = observersOf(connections);
+        assert.deepEqual(
+          [observers.has(0), observers.has(connections - 1), observers.size],
+          [true, true, Math.min(32, connections)],
+        );
+      },
+    ),
+  );
+});
+
+test('timetables run forward at the rate asked', () => {
+  fc.assert(
+    fc.property(
+      fc.constantFrom('steady', 'ramp', 'poisson'),
+      fc.integer({ min: 1, max: 1000 }),
+      fc.nat(),
+      (arrival, rate, seed) => {
+        const steadyMs = (2000 * 1000) / rate;
+        const times = timetable({ arrival, rate, rampMs: 2 * steadyMs, random: seededRandom(seed, 0) });
+        const planned = Array.from({ length: 2001 }, () => times.next().value);
+        assert.ok(planned.every((ms, at) => ms >= (planned[at - 1] ?? 0)));
+        const leeway = arrival === 'poisson' ? 0.1 : 1e-9;
+        between(planned[2000] / (arrival === 'ramp' ? 2 * steadyMs : steadyMs), 1 - leeway, 1 + leeway);
+      },
+    ),
+  );
+});

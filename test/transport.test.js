@@ -1,0 +1,204 @@
+import assert from 'node:assert/strict';
+import { createServer } from 'node:http';
+import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
+import { Receiver, Sender, WebSocketServer } from 'ws';
+import { Failure } from '../lib/base/errors.js';
+import { Client } from '../lib/client/client.js';
+import { FrameReader, OPCODE, encodeFrame } from '../lib/client/frames.js';
+import { Roster } from '../lib/client/roster.js';
+import { cutRoster } from '../lib/client/token.js';
+import { beginUpgrade } from '../lib/client/upgrade.js';
+import { createRoute, createTally } from '../lib/client/wire.js';
+import { listen, until } from './support/harness.js';
+
+const frame = (opcode, payload, fin = true) =>
+  Buffer.concat(Sender.frame(Buffer.from(payload), { opcode, fin, mask: false }));
+const cuts = fc.array(fc.integer({ min: 1, max: 300 }), { minLength: 1 });
+const payload = fc.oneof(
+  fc.string({ unit: 'grapheme' }),
+  fc.constantFrom(125, 126, 65_535, 65_536).map((length) => 'x'.repeat(length)),
+);
+
+/** Feeds bytes in pieces through one buffer that is overwritten each time, as the socket's is. */
+function feed(reader, bytes, sizes) {
+  const shared = Buffer.alloc(300);
+  for (let at = 0, turn = 0; at < bytes.length; turn++) {
+    const length = bytes.copy(shared.fill(0xff), 0, at, at + sizes[turn % sizes.length]);
+    reader.read(shared, length);
+    at += length;
+  }
+}
+
+test('messages come out whole however their frames are fragmented and split', () => {
+  fc.assert(
+    fc.property(
+      fc.array(fc.array(payload, { minLength: 1, maxLength: 3 }), { maxLength: 4 }),
+      cuts,
+      (messages, sizes) => {
+        const bytes = messages.flatMap((parts) =>
+          parts.flatMap((part, at) => [
+            frame(at ? 0 : 1, part, at === parts.length - 1),
+            frame(OPCODE.ping, 'p'),
+          ]),
+        );
+        const got = { [OPCODE.text]: [], [OPCODE.ping]: [] };
+        feed(
+          new FrameReader({
+            onMessage: (opcode, buffer, start, end) => got[opcode].push(buffer.toString('utf8', start, end)),
+          }),
+          Buffer.concat(bytes),
+          sizes,
+        );
+        assert.deepEqual(
+          got[OPCODE.text],
+          messages.map((parts) => parts.join('')),
+        );
+        assert.equal(got[OPCODE.ping].length, messages.flat().length);
+      },
+    ),
+    { numRuns: 50 },
+  );
+});
+
+test('corrupt bytes are read or refused, and nothing else', () => {
+  const attempt = (action) => {
+    try {
+      action();
+    } catch (error) {
+      assert.ok(error instanceof Failure, error);
+    }
+  };
+  fc.assert(
+    fc.property(fc.uint8Array({ maxLength: 200, size: 'max' }), cuts, (noise, sizes) => {
+      attempt(() =>
+        feed(
+          new FrameReader({
+            onMessage: (_, buffer, start, end) => assert.ok(start <= end && end <= buffer.length),
+          }),
+          Buffer.from(noise),
+          sizes,
+        ),
+      );
+      attempt(() =>
+        feed(
+          beginUpgrade('/', {}),
+          Buffer.concat([Buffer.from('HTTP/1.1 '), noise, Buffer.from('\r\n\r\n')]),
+          sizes,
+        ),
+      );
+    }),
+    { numRuns: 1000 },
+  );
+  assert.throws(() => new FrameReader({}).read(Buffer.from([0x81, 0x81, 1, 2, 3, 4, 5]), 7), {
+    code: 'MALFORMED',
+  });
+});
+
+test('ws reads our frames back, and each has a mask of its own', () => {
+  const masks = new Set();
+  fc.assert(
+    fc.property(payload, (text) => {
+      let got;
+      const encoded = encodeFrame(OPCODE.text, text);
+      masks.add(
+        encoded
+          .subarray(0, encoded.length - Buffer.byteLength(text))
+          .subarray(-4)
+          .toString('hex'),
+      );
+      new Receiver({ isServer: true }).on('message', (data) => (got = String(data))).write(encoded);
+      assert.equal(got, text);
+    }),
+  );
+  assert.equal(masks.size, 100);
+});
+
+test('a roster is cut from a token and counted, whatever its members are called', () => {
+  const nasty = fc.string({ unit: fc.constantFrom('"', '\\', '{', '}', 'é', '"clientList":{') });
+  fc.assert(
+    fc.property(
+      fc.dictionary(nasty, fc.record({ username: nasty, presence: fc.dictionary(nasty, nasty) })),
+      (clientList) => {
+        const token = (list) =>
+          `430${JSON.stringify([{ msgType: 'token', msgData: { roomData: { a: { roomName: 'a', clientList: list } }, easyrtcid: 'me' } }])}`;
+        assert.deepEqual(cutRoster(Buffer.from(token(clientList))), {
+          text: token({}),
+          occupants: Object.keys(clientList).length,
+        });
+      },
+    ),
+  );
+});
+
+test('a delta that overtakes the token is kept, and strangers are wrong only where none can be', () => {
+  const roster = new Roster();
+  roster.apply({ a: { clientListDelta: { updateClient: { late: {} }, removeClient: { gone: {} } } } });
+  roster.apply({ a: { clientList: { me: {}, gone: {}, stranger: {} } } });
+  const members = [{ id: 'me' }, { id: 'late' }];
+  assert.deepEqual(
+    [roster.isRight('a', members, (id) => id === 'stranger'), roster.isRight('a', members, () => false)],
+    [true, false],
+  );
+});
+
+test('over a real socket, the fast transport acknowledges each push once and survives damage', async (t) => {
+  const server = createServer();
+  const peers = [];
+  new WebSocketServer({ server }).on('connection', (socket, { socket: raw }) => {
+    const peer = { raw, acks: [], pongs: 0 };
+    peers.push(peer);
+    socket.on('error', () => {}).on('pong', () => peer.pongs++);
+    socket.on('message', (data) =>
+      String(data) === '40/ns,' ? socket.send('40/ns,{"sid":"b"}') : peer.acks.push(String(data)),
+    );
+    socket.send('0{"sid":"a","upgrades":[],"pingInterval":25000,"pingTimeout":20000}');
+  });
+  const route = createRoute({ origin: await listen(t, server) });
+  const dialect = { socketIo: 4, transport: 'websocket', path: '/socket.io', namespace: '/ns' };
+  const bodies = [
+    '["easyrtcCmd",{"msgData":{"roomData":{}},"msgType":"roomData"}]',
+    '["easyrtcCmd",{"msgType":"roomData"}]',
+    '["easyrtcMsg",{"msgType":"m"}]',
+  ];
+  const damage = fc.option(fc.tuple(fc.nat(), fc.nat(255)));
+
+  const property = fc.asyncProperty(
+    fc.array(fc.nat(2), { minLength: 1 }),
+    fc.nat(),
+    damage,
+    async (kinds, cut, flip) => {
+      const tally = createTally();
+      const client = new Client(
+        { route, dialect, tally, credentials: {}, timeoutMs: 5000, acknowledges: true, isFast: true },
+        {},
+      );
+      client.keep(new Roster());
+      await client.connect();
+      const peer = peers.at(-1);
+      const bytes = Buffer.concat([
+        frame(OPCODE.ping, ''),
+        ...kinds.map((kind, id) => frame(OPCODE.text, `42/ns,${id * 7}${bodies[kind]}`)),
+      ]);
+      if (flip) bytes[flip[0] % bytes.length] = flip[1];
+      peer.raw.write(bytes.subarray(0, cut % bytes.length));
+      await sleep(1);
+      peer.raw.write(bytes.subarray(cut % bytes.length, flip ? -1 : undefined));
+      if (flip) {
+        peer.raw.end();
+        await until(() => client.ended);
+        assert.match(client.ended.code, /^(MALFORMED|OVERSIZED|CLOSED|ECONNRESET|EPIPE|SERVER_DISCONNECT)$/);
+        return;
+      }
+      await until(() => peer.acks.length === kinds.length);
+      assert.deepEqual(peer.acks.sort(), kinds.map((_, id) => `43/ns,${id * 7}[{"msgType":"ack"}]`).sort());
+      assert.deepEqual(
+        [tally.updates, tally.pushes, peer.pongs],
+        [kinds.filter((kind) => kind < 2).length, kinds.length, 1],
+      );
+      client.close();
+    },
+  );
+  await fc.assert(property, { numRuns: 60 });
+});
