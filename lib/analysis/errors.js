@@ -1,10 +1,11 @@
-import { explain } from './hints.js';
+import { TESTER_BEHIND, explain } from './hints.js';
 
 /**
  * A trial's errors by stage and cause, and what became of each client that had one after joining.
  * @param {import('../record/reader.js').StoredTrial} trial
+ * @param {boolean} isTesterBehind it gave out while the server had room, so what timed out may have been answered
  */
-export function analyseErrors({ connections, ticks, end }) {
+export function analyseErrors({ connections, ticks, end }, isTesterBehind) {
   /** @type {Map<string, import('../public.js').TrialSummary['errors'][number]>} */
   const kinds = new Map();
   /** @type {(cause: { stage: string, code: string, message: string }, count: number) => void} */
@@ -16,6 +17,7 @@ export function analyseErrors({ connections, ticks, end }) {
       message,
       ...explain({ stage, code }),
     };
+    if (isTesterBehind && code.endsWith('TIMEOUT')) Object.assign(kind, TESTER_BEHIND);
     kind.count += count;
     kinds.set(`${stage} ${code}`, kind);
   };

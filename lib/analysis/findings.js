@@ -3,13 +3,13 @@ import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '.
 import { QUADRATIC } from './comparison.js';
 import { SLOW_ROUNDTRIP_MS } from './growth.js';
 import { explain } from './hints.js';
+import { FULL_CORE } from './resources.js';
 import { typicalTrial } from './variants.js';
 
 /** @typedef {import('./trial.js').TrialAnalysis} TrialAnalysis */
 /** @typedef {import('./variants.js').Variant} Variant */
 /** @typedef {(trial: TrialAnalysis) => string | false | null | undefined} Rule */
 
-const FULL_CORE = 0.85;
 const BEHIND = 0.9;
 const MOST_TOLD_APART = 3;
 const SIDES = {

@@ -178,6 +178,11 @@ const HINTS = [
   [/ REDIS_LOST$/, 'tester', 'Check that Redis is up, and the address, password and --ca for --redis.'],
 ];
 
+export const TESTER_BEHIND = {
+  side: 'tester',
+  hint: 'The generator could not keep up. Add --workers, or lower the load.',
+};
+
 /**
  * @param {{ stage: string, code: string }} failure
  * @returns {{ side: Side, hint: string }}

@@ -8,6 +8,8 @@ import { rangeOf } from './statistics.js';
 
 /** The kernel counts CPU time in steps of 10 ms, which swamp a shorter interval. */
 const SHORTEST_INTERVAL_MS = 150;
+/** A server that uses this much of a core is at its limit: its JavaScript runs on one. */
+export const FULL_CORE = 0.85;
 const STRAIN = { busyShare: 0.9, busyForMs: 1000, blockedShare: 0.3, blockedForMs: 150 };
 
 /**

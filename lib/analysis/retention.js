@@ -8,7 +8,7 @@ const FEWEST_VISITS = 50;
 /** Less than this cannot be told from compiled code and caches or, in resident memory, from the heap's own growth. */
 const BASES = {
   live: { name: 'live heap after garbage collection', bytesPerVisit: 2000, bytesInAll: 1e6 },
-  resident: { name: 'resident memory', bytesPerVisit: 20_000, bytesInAll: 10e6 },
+  resident: { name: 'resident memory', bytesPerVisit: 20_000, bytesInAll: 12e6 },
 };
 
 /**

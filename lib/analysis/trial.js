@@ -1,7 +1,7 @@
 /** One stored trial, summed up. */
 import { analyseErrors } from './errors.js';
 import { analyseGrowth } from './growth.js';
-import { byShard, generatorSamples, strainOf, summariseResources } from './resources.js';
+import { FULL_CORE, byShard, generatorSamples, strainOf, summariseResources } from './resources.js';
 import { analyseRetention } from './retention.js';
 import { rangeOf } from './statistics.js';
 import { mergeTicks } from './timeline.js';
@@ -31,13 +31,17 @@ export function analyseTrial(stored, header, variant) {
   const samples = isPartial ? [] : taken;
 
   const { timers, counters, steps } = mergeTicks(stored, phases.act ?? 0, endMs);
-  const { errors, fates } = analyseErrors(stored);
   const growth = analyseGrowth(stored, samples);
   const generator = generatorSamples(ticks);
   const strain = {
     join: strainOf(stored, 0, joinedMs),
     act: strainOf(stored, phases.act ?? Infinity, actedMs),
   };
+
+  const isTesterBehind = Object.values(strain).some(
+    (each) => each.isGeneratorLimited && Number(each.serverCores) < FULL_CORE,
+  );
+  const { errors, fates } = analyseErrors(stored, isTesterBehind);
 
   const joined = connections.filter(({ error }) => !error).length;
   const dropped = [...fates.values()].filter(({ outcome }) => outcome === 'dropped').length;

@@ -85,6 +85,8 @@ export class FastTransport extends NodeWebSocket {
     this.#connection = wire.dial({ buffer: readBuffer, callback: (length) => this.#read(length) });
     this.#connection.on('close', () => this.readyState !== 'closed' && this.onClose());
     this.#connection.write(this.#upgrade.request, 'latin1');
+    // Its own copy of the options has served, and is a tenth of a client's memory.
+    this.opts = this.socket.opts;
     return this;
   }
 

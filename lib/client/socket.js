@@ -48,7 +48,7 @@ export function openSocket(
   { headers, query, auth },
   pushSink,
 ) {
-  const { wire, tally } = pushSink;
+  const { wire } = pushSink;
   const { url } = wire.route;
   const isCurrent = socketIo >= 3;
   const isFast = isCurrent && pushSink.takesFastPath && !compresses;
@@ -68,24 +68,34 @@ export function openSocket(
   };
   const socket = clientFor(socketIo)(url.origin + namespace, options);
 
-  // What the fast transport does not take is counted here, in the same bytes: the packet and its type digit.
-  socket.io.engine.on('data', (/** @type {string | Buffer} */ data) => {
-    const bytes = Buffer.byteLength(data) + 1;
-    tally.bytesRead += bytes;
-    const push = typeof data === 'string' && PUSH.exec(data);
-    if (push) tally.pushes++;
-    if (push && push[1] === 'Cmd' && data.includes('"msgType":"roomData"')) {
-      tally.updates++;
-      tally.updateBytes += bytes;
-    }
-  });
-  socket.io.engine.on(
-    'packetCreate',
-    (/** @type {{ type: string, data: string | Buffer }} */ { type, data }) => {
-      const bytes = type === 'message' ? Buffer.byteLength(data) + 1 : 0;
-      tally.bytesWritten += bytes;
-      pushSink.largestSentBytes = Math.max(pushSink.largestSentBytes, bytes);
-    },
-  );
+  Object.assign(socket.io.engine, { pushSink }).on('data', countReceived).on('packetCreate', countSent);
   return socket;
+}
+
+/**
+ * What the fast transport does not take is counted here, in the same bytes: the packet and its type digit.
+ * @this {any} the Engine.IO socket
+ * @param {string | Buffer} data
+ */
+function countReceived(data) {
+  const { tally } = this.pushSink;
+  const bytes = Buffer.byteLength(data) + 1;
+  tally.bytesRead += bytes;
+  const push = typeof data === 'string' && PUSH.exec(data);
+  if (push) tally.pushes++;
+  if (push && push[1] === 'Cmd' && data.includes('"msgType":"roomData"')) {
+    tally.updates++;
+    tally.updateBytes += bytes;
+  }
+}
+
+/**
+ * @this {any} the Engine.IO socket
+ * @param {{ type: string, data?: any }} packet
+ */
+function countSent({ type, data }) {
+  const { pushSink } = this;
+  const bytes = type === 'message' ? Buffer.byteLength(data) + 1 : 0;
+  pushSink.tally.bytesWritten += bytes;
+  pushSink.largestSentBytes = Math.max(pushSink.largestSentBytes, bytes);
 }

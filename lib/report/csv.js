@@ -3,10 +3,16 @@ import { intervalsOf } from '../analysis/resources.js';
 
 /** @typedef {import('../analysis/analyse.js').Analysis} Analysis */
 
-const ROWS_PER_CHUNK = 5000;
+const ROWS_PER_CHUNK = 500;
+
+/** @param {unknown} value numbers and plain words, which are nearly all cells, need no quoting */
+function toCell(value) {
+  if (typeof value !== 'string' || /^\w[\w =:+./-]*$/.test(value)) return value;
+  return stringify([[value]], { escape_formulas: true, eof: false });
+}
 
 /** @param {unknown[][]} rows a spreadsheet takes none of their text for a formula */
-const toCsv = (rows) => stringify(rows, { escape_formulas: true });
+const toCsv = (rows) => rows.map((row) => `${row.map(toCell).join()}\n`).join('');
 
 /** @param {Analysis} analysis */
 export function* connectionsCsv({ trials }) {

@@ -6,7 +6,7 @@ import { formatCount } from '../base/format.js';
 const HOPELESS_FAILURES = 50;
 const HOPELESS_MS = 5000;
 const MIN_STALL_MS = 10_000;
-const CONNECTION_LOST = ['CLOSED', 'ECONNRESET', 'ECONNREFUSED', 'EPIPE', 'PING_TIMEOUT'];
+const CONNECTION_LOST = ['CLOSED', 'ECONNRESET', 'ECONNREFUSED', 'EPIPE'];
 
 export class Admission {
   started = 0;

@@ -1,13 +1,16 @@
 import { Child } from '../base/child.js';
 import { Failure } from '../base/errors.js';
 
+/** A shard's garbage dies young, so V8's habit of keeping spare room would only add a third to its memory. */
+const HEAP_FLAGS = ['--max-semi-space-size=4', '--heap-growing-percent=20'];
+
 /**
  * Runs a shard in a child process.
  * @param {(text: string) => void} print gets what a scenario prints
  * @returns {import('./messages.js').ShardLink}
  */
 export function forkShard(print) {
-  const child = Child.fork(new URL('./shard-process.js', import.meta.url));
+  const child = Child.fork(new URL('./shard-process.js', import.meta.url), HEAP_FLAGS);
   child.process.stdout?.on('data', print);
   child.process.stderr?.on('data', print);
   let isClosing = false;
