@@ -1,0 +1,7 @@
+# The published study that signalbench grew from: 700 clients in one room of the original EasyRTC.
+# Its gigabyte of memory appears only when the clients leave the server's pushes unanswered.
+server: easyrtc
+app: xyz
+no-of-connection: 700
+no-of-concurrent-connections: [1, 5, 10]
+ack: never
