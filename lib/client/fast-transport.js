@@ -86,7 +86,7 @@ export class FastTransport extends NodeWebSocket {
     this.#connection.on('close', () => this.readyState !== 'closed' && this.onClose());
     this.#connection.write(this.#upgrade.request, 'latin1');
     // Its own copy of the options has served, and is a tenth of a client's memory.
-    this.opts = this.socket.opts;
+    this.opts = /** @type {any} */ (this.socket).opts;
     return this;
   }
 

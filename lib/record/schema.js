@@ -2,7 +2,7 @@
  * The stored record: one JSON object a line, in the order things happened. docs/record.md explains the fields.
  * A released format version never changes its meaning. New fields must be optional, and readers skip unknown lines.
  */
-import { z } from 'zod/mini';
+import { z } from 'zod';
 import { printable } from '../base/format.js';
 
 const text = z.pipe(z.string(), z.transform(printable));

@@ -2,7 +2,7 @@ import { Child } from '../base/child.js';
 import { Failure } from '../base/errors.js';
 
 /** A shard's garbage dies young, so V8's habit of keeping spare room would only add a third to its memory. */
-const HEAP_FLAGS = ['--max-semi-space-size=4', '--heap-growing-percent=20'];
+const HEAP_FLAGS = ['--max-semi-space-size=4', '--heap-growing-percent=12'];
 
 /**
  * Runs a shard in a child process.
