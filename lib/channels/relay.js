@@ -1,8 +1,6 @@
 /** `easyrtcMsg` between two clients, through the EasyRTC server. Both clients are in this process. */
 import { Duplex } from 'node:stream';
 
-/** @typedef {import('../client/client.js').Client} Client */
-
 /** The server buffers without limit and acks before it delivers, so a sender waits on what its peer has read. */
 const WINDOW_BYTES = 2 * 2 ** 20;
 /** The packet's type, ack id, event name, message type and recipient. */
@@ -11,42 +9,41 @@ const ENVELOPE_BYTES = 100;
 /** @type {import('./load.js').ChannelModule['connect']} */
 export async function connect({ logInPair, serve }) {
   const clients = await logInPair();
-  /** @type {{ unread: number, resume: (() => void) | null }[]} what each end has sent that the other has not had */
-  const flows = clients.map(() => ({ unread: 0, resume: null }));
+  /** @type {{ onItsWay: number, resume: (() => void) | null }[]} what each end has sent, and its waiting write */
+  const flows = clients.map(() => ({ onItsWay: 0, resume: null }));
 
-  const [near, far] = clients.map((client, side) => {
-    const [peer, own, theirs] = [clients[1 - side], flows[side], flows[1 - side]];
-    const settle = () => {
-      const { resume } = theirs;
-      if (theirs.unread >= WINDOW_BYTES || stream.readableLength >= WINDOW_BYTES) return;
-      theirs.resume = null;
-      resume?.();
-    };
-    /** @type {Duplex} */
-    const stream = new Duplex({
-      readableHighWaterMark: WINDOW_BYTES,
-      read: () => setImmediate(settle),
-      write(chunk, _, done) {
-        own.unread += chunk.length;
-        client
-          .send('data', chunk.toString('latin1'), { targetEasyrtcid: peer.id })
-          .catch((error) => near.destroy(error));
-        if (own.unread < WINDOW_BYTES) done();
-        else own.resume = done;
-      },
-    });
+  /** @param {number} side lets that end write on, if its peer has room */
+  function release(side) {
+    const { onItsWay, resume } = flows[side];
+    if (onItsWay + streams[1 - side].readableLength >= WINDOW_BYTES) return;
+    flows[side].resume = null;
+    resume?.();
+  }
+
+  /** @type {Duplex[]} */
+  const streams = clients.map((client, side) => {
     client.on('data', ({ msgData }) => {
       const chunk = Buffer.from(String(msgData), 'latin1');
-      theirs.unread -= chunk.length;
-      stream.push(chunk);
-      settle();
+      flows[1 - side].onItsWay -= chunk.length;
+      streams[side].push(chunk);
+      release(1 - side);
     });
-    return stream;
+    return new Duplex({
+      read: () => setImmediate(release, 1 - side),
+      write(chunk, _, done) {
+        flows[side].onItsWay += chunk.length;
+        flows[side].resume = done;
+        client
+          .send('data', chunk.toString('latin1'), { targetEasyrtcid: clients[1 - side].id })
+          .catch((error) => streams[0].destroy(error));
+        release(side);
+      },
+    });
   });
-  serve(far);
+  serve(streams[1]);
   return {
     hasStreams: false,
-    open: () => near,
+    open: () => streams[0],
     maxMessageBytes: clients[0].maxMessageBytes - ENVELOPE_BYTES,
   };
 }
