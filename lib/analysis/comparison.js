@@ -50,7 +50,12 @@ export function metricsFor(variants) {
   const timers = [...new Set(timed)].filter((name) => /^[\w-]+$/.test(name) && !skipped.includes(name));
   const figures = Object.entries(isChannel ? CHANNEL_FIGURES : FIGURES);
   // Over a channel, the roundtrip is the whole set-up of a connection.
-  const setUp = isChannel ? [['roundtrip.p50', 'set-up p50']] : [];
+  const setUp = isChannel
+    ? [
+        ['roundtrip.p50', 'set-up p50'],
+        ['echo.p50', 'echo p50'],
+      ]
+    : [];
   return [...setUp, ...timers.map((name) => [`${name}.p95`, `${name} p95`]), ...figures]
     .map(([name, title]) => ({ name, title, ...parseMetric(name, { timers, counters: [] }) }))
     .filter((metric) => variants.some((variant) => valuesOf(variant, metric).length > 0));

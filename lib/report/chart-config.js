@@ -24,7 +24,7 @@
  * @returns {any} a Chart.js configuration
  */
 export function chartConfig(spec, { isDark, fontSize }) {
-  // Okabe and Ito's colours stay apart for colour-blind readers. Past six, the line's pattern changes too.
+  // Okabe and Ito's colours stay apart for colour-blind readers. Past seven, the line's pattern changes too.
   const colours = [
     isDark ? '#4aa3df' : '#0072b2',
     '#d55e00',
@@ -32,6 +32,7 @@ export function chartConfig(spec, { isDark, fontSize }) {
     '#cc79a7',
     '#e69f00',
     isDark ? '#f0e442' : '#56b4e9',
+    isDark ? '#ffffff' : '#000000',
   ];
   const patterns = [[], [3, 1.5], [0.8, 1.2], [4, 1.2, 0.8, 1.2]];
   const [ink, faint, grid] = isDark ? ['#e6e6e6', '#a0a0a0', '#33383f'] : ['#1d2125', '#666c72', '#e4e6e8'];

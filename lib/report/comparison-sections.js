@@ -1,0 +1,120 @@
+/** The tables that set variants side by side. */
+import { median } from 'simple-statistics';
+import { valuesOf } from '../analysis/comparison.js';
+import { typicalTrial } from '../analysis/variants.js';
+import { formatNumber } from '../base/format.js';
+import { UNITS } from '../plan/thresholds.js';
+import { distributionsOf } from './distributions.js';
+
+/** @typedef {import('../analysis/analyse.js').Analysis} Analysis */
+/** @typedef {import('../analysis/variants.js').Variant} Variant */
+/** @typedef {import('./sections.js').Section} Section */
+
+/** @param {Variant} variant */
+function rosterCheck({ trials }) {
+  const checks = trials.flatMap(({ summary }) => summary.rosters ?? []);
+  const sum = (/** @type {'checked' | 'wrong'} */ key) =>
+    checks.reduce((total, check) => total + check[key], 0);
+  if (checks.length === 0) return 'n/a';
+  if (sum('wrong') > 0) return `${sum('wrong')} of ${sum('checked')} WRONG`;
+  return checks[0].largestRoom < trials[0].summary.clients.joined
+    ? `right, rooms of ${checks[0].largestRoom}`
+    : 'right';
+}
+
+/**
+ * @param {Analysis} analysis
+ * @returns {Section}
+ */
+export function overview({ variants, metrics }) {
+  const hasRosters = variants.some((variant) => rosterCheck(variant) !== 'n/a');
+  const shown = metrics.filter(({ name }) => name !== 'roomUpdates.bytes');
+  const rows = variants.map((variant) => {
+    const { trials, label, baseline } = variant;
+    const done = trials.filter(({ summary }) => summary.status === 'complete').length;
+    const error = trials.find(({ summary }) => summary.errors.length > 0)?.summary.errors[0];
+    const figures = shown
+      .map((metric) => valuesOf(variant, metric))
+      .map((values, at) => UNITS[shown[at].unit].format(values.length > 0 ? median(values) : null));
+    const outcome = error
+      ? `FAILED: ${error.code}`
+      : done === trials.length && done > 0
+        ? `${done} ok`
+        : `${done} of ${trials.length}`;
+    return [
+      label + (baseline ? '' : ' *'),
+      outcome,
+      ...(hasRosters ? [rosterCheck(variant)] : []),
+      ...figures,
+    ];
+  });
+  const head = ['variant', 'trials', ...(hasRosters ? ['rosters'] : []), ...shown.map(({ title }) => title)];
+  return {
+    title: 'Variants (medians across trials; * is a baseline)',
+    table: [head, ...rows],
+    textColumns: hasRosters ? 3 : 2,
+  };
+}
+
+/**
+ * @param {Analysis} analysis
+ * @returns {Section}
+ */
+export function comparisonSection({ summary, variants, metrics }) {
+  const rows = summary.comparisons.map(({ metric, candidate, ratio, interval, verdict }, at, all) => {
+    const variant = /** @type {Variant} */ (variants.find(({ label }) => label === candidate));
+    const isBroken = verdict === 'better' && rosterCheck(variant).endsWith('WRONG');
+    return [
+      all[at - 1]?.candidate === candidate ? '' : candidate,
+      String(metrics.find(({ name }) => name === metric)?.title),
+      verdict + (isBroken ? ', rosters wrong' : ''),
+      formatNumber(ratio),
+      interval?.map(formatNumber).join(' to ') ?? 'n/a',
+    ];
+  });
+  return {
+    title: 'Against the baseline',
+    table: [['variant', 'metric', 'verdict', 'ratio', '95% interval'], ...rows],
+    textColumns: 3,
+    isDetail: rows.length > (summary.comparisons.some(({ interval }) => interval) ? 42 : 12),
+  };
+}
+
+/**
+ * @param {Variant[]} variants
+ * @returns {Section}
+ */
+export function growthSection(variants) {
+  const rows = variants.flatMap((variant) => {
+    const { growth, params, slowFromClients } = typicalTrial(variant).summary;
+    const exponents = [growth.messages, growth.bytes, growth.cpu].map(
+      (exponent) => exponent?.toFixed(1) ?? 'n/a',
+    );
+    return params.channel
+      ? []
+      : [[variant.label, ...exponents, slowFromClients ? `at ${formatNumber(slowFromClients)}` : 'never']];
+  });
+  return {
+    title: 'Growth with the client count (exponent: 1 is linear, 2 is n²)',
+    table: [['variant', 'messages', 'bytes', 'CPU', 'over 500 ms'], ...rows],
+  };
+}
+
+/**
+ * @param {Analysis} analysis
+ * @returns {Section[]}
+ */
+export function distributionSections(analysis) {
+  return distributionsOf(analysis).map(({ title, unit, boxes }) => {
+    const rows = boxes.map(({ variant, box: { min, q1, median: middle, q3, max, outlierCount } }) => [
+      variant.label + (variant.baseline || analysis.variants.length === 1 ? '' : ' (baseline)'),
+      ...[min, q1, middle, q3, max].map(UNITS[unit].format),
+      formatNumber(outlierCount),
+    ]);
+    return {
+      title,
+      table: [['variant', 'min', 'Q1', 'median', 'Q3', 'max', 'outliers'], ...rows],
+      isDetail: !title.startsWith('Bytes a second'),
+    };
+  });
+}

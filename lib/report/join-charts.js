@@ -1,0 +1,113 @@
+/** The four charts of what joining costs, against the number of clients. */
+import { CURVE_POINTS, SLOW_ROUNDTRIP_MS } from '../analysis/growth.js';
+import { thin } from '../analysis/statistics.js';
+import { typicalTrial } from '../analysis/variants.js';
+import { MB, scaled, seriesOf } from './series.js';
+
+/** @typedef {import('../analysis/statistics.js').Point} Point */
+/** @typedef {import('../analysis/variants.js').Variant} Variant */
+/** @typedef {import('../analysis/trial.js').TrialAnalysis} TrialAnalysis */
+/** @typedef {import('./chart-config.js').ChartSpec} ChartSpec */
+/** @typedef {import('./chart-config.js').Series} Series */
+
+/**
+ * @param {Variant[]} variants
+ * @returns {ChartSpec[]}
+ */
+export function joinCharts(variants) {
+  /** @type {(curve: keyof TrialAnalysis['growth']['curves'], divisor?: number) => (variant: Variant) => Point[]} */
+  const averaged =
+    (curve, divisor) =>
+    ({ trials }) =>
+      scaled(
+        trials.length === 1
+          ? trials[0].growth.curves[curve]
+          : thin(
+              trials.flatMap((trial) => trial.growth.curves[curve]),
+              CURVE_POINTS / 2,
+            ),
+        divisor,
+      );
+  const nameOf = (/** @type {Variant} */ { label, params }) =>
+    variants.length > 1
+      ? label
+      : [
+          params.channel ?? params.server,
+          params.tweak !== 'stock' && params.tweak,
+          params.rate ? `${params.rate} joins a second` : `${params.concurrency} in flight`,
+        ]
+          .filter(Boolean)
+          .join(', ');
+  const withExponent = (/** @type {Variant} */ variant) => {
+    const { exponent } = typicalTrial(variant).summary.roomUpdates;
+    return nameOf(variant) + (exponent === null ? '' : `: exponent ${exponent.toFixed(1)}`);
+  };
+
+  const roundtrips = seriesOf(variants, averaged('roundtrip'), nameOf);
+  const updates = seriesOf(
+    variants,
+    (variant) =>
+      typicalTrial(variant).summary.roomUpdates.messages === null
+        ? []
+        : typicalTrial(variant).growth.curves.updates,
+    withExponent,
+  );
+  const most = Math.max(
+    1,
+    ...variants.flatMap(({ trials }) => trials.map(({ summary }) => summary.clients.joined)),
+  );
+  const isNearlySlow = roundtrips.some(({ points }) => points.some(([, ms]) => ms > SLOW_ROUNDTRIP_MS / 2));
+  /** @type {Series} */
+  const slowLine = {
+    label: `${SLOW_ROUNDTRIP_MS} ms`,
+    points: [
+      [0, SLOW_ROUNDTRIP_MS],
+      [most, SLOW_ROUNDTRIP_MS],
+    ],
+  };
+  /** @type {Series} */
+  const formula = {
+    label: 'n(n−1)/2',
+    points: scaled(
+      Array.from({ length: 41 }, (_, step) => 1 + ((most - 1) * step) / 40).map((n) => [
+        n,
+        (n * (n - 1)) / 2,
+      ]),
+    ),
+  };
+  const unmeasured = 'Not measured: add --pid, --metrics-url or --server-cmd';
+  return [
+    {
+      id: 'fanout',
+      title: 'Room updates as clients join',
+      x: 'Clients joined',
+      y: 'Updates received, in total',
+      series: updates.length > 0 ? [...updates, formula] : [],
+      whenEmpty: 'No client entered an EasyRTC room',
+    },
+    {
+      id: 'roundtrip',
+      title: 'Join roundtrip',
+      x: 'Connections',
+      y: 'Roundtrip (ms)',
+      series: isNearlySlow ? [...roundtrips, slowLine] : roundtrips,
+      whenEmpty: 'No client joined',
+    },
+    {
+      id: 'cpu',
+      title: 'Server CPU as clients join',
+      x: 'Clients online',
+      y: 'CPU (% of one core)',
+      series: seriesOf(variants, averaged('cpu'), nameOf),
+      whenEmpty: unmeasured,
+    },
+    {
+      id: 'memory',
+      title: 'Server memory as clients join',
+      x: 'Clients online',
+      y: 'Resident memory (MB)',
+      series: seriesOf(variants, averaged('memory', MB), nameOf),
+      whenEmpty: unmeasured,
+    },
+  ];
+}
