@@ -6,7 +6,7 @@ import { explain } from './hints.js';
 import { FULL_CORE } from './resources.js';
 
 /** @typedef {import('./trial.js').TrialAnalysis} TrialAnalysis */
-/** @typedef {(trial: TrialAnalysis) => string | false | null | undefined} Rule */
+/** @typedef {(trial: TrialAnalysis, areTweaksCompared?: boolean) => string | false | null | undefined} Rule */
 
 const BEHIND = 0.9;
 const SIDES = {
@@ -171,20 +171,23 @@ export const CAUSES = [
     return `${formatCount(clients.joined, 'client')} joined, and the roundtrip ${course} ${SLOW_ROUNDTRIP_MS} ms (p95 ${formatMs(roundtrip.p95)})${busy}.`;
   },
 
-  ({
-    summary: {
-      roomUpdates: { exponent },
-      clients,
-      params,
+  (
+    {
+      summary: {
+        roomUpdates: { exponent },
+        clients,
+        params,
+      },
+      growth,
     },
-    growth,
-  }) => {
+    areTweaksCompared,
+  ) => {
     if (exponent === null) return null;
     const facts = `${formatCount(clients.joined, 'join')} caused ${formatNumber(growth.joinUpdates)} updates, with a fitted exponent of ${exponent.toFixed(1)}`;
     if (exponent < QUADRATIC)
       return `Room updates grow ${exponent < 1.25 ? 'no faster than the client count' : 'more slowly than n²'}: ${facts}.`;
     const remedy =
-      params.tweak === 'stock'
+      params.tweak === 'stock' && !areTweaksCompared
         ? ' Compare the remedies with --tweak=stock,coalesce,rooms.'
         : params.tweak
           ? ''

@@ -60,23 +60,28 @@ export function findingsOf(all, namesVariants) {
   const ranked = variants.toSorted(
     (a, b) => Number(!b.baseline) - Number(!a.baseline) || b.params.connections - a.params.connections,
   );
+  const areTweaksCompared = new Set(variants.map(({ params }) => params.tweak)).size > 1;
   const finished = (/** @type {Variant} */ variant) => typicalTrial(variant).summary.status === 'complete';
   return [
     ...rankChannels(variants),
     ...PROBLEMS.flatMap((rule) => {
-      const hit = variants.filter(({ trials }) => trials.some(rule));
+      const hit = variants.filter(({ trials }) => trials.some((trial) => rule(trial)));
       // A problem that many variants share is spelt out once.
       const [told, others] =
         hit.length > MOST_TOLD_APART && rule !== PROBLEMS[0] ? [hit.slice(0, 1), hit.slice(1)] : [hit, []];
       const likewise = others.length > 0 ? ` Likewise ${others.map(({ label }) => label).join(', ')}.` : '';
-      return told.flatMap((variant) => say(variant, variant.trials.map(rule).find(Boolean) + likewise));
+      return told.flatMap((variant) =>
+        say(variant, variant.trials.map((trial) => rule(trial)).find(Boolean) + likewise),
+      );
     }),
     ...(variants.length > MOST_TOLD_APART ? ranked.slice(0, 1) : variants)
       .filter(finished)
       .flatMap((variant) => OUTCOMES.flatMap((rule) => say(variant, rule(typicalTrial(variant))))),
     ...ranked
       .slice(0, 1)
-      .flatMap((variant) => CAUSES.flatMap((rule) => say(variant, rule(typicalTrial(variant))))),
+      .flatMap((variant) =>
+        CAUSES.flatMap((rule) => say(variant, rule(typicalTrial(variant), areTweaksCompared))),
+      ),
     ...variants.flatMap((variant) => say(variant, blameAcks(variant, variants))),
   ];
 }

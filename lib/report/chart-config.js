@@ -71,7 +71,13 @@ export function chartConfig(spec, { isDark, fontSize }) {
       legend: {
         display: !boxes,
         position: 'bottom',
-        labels: { color: ink, font, boxHeight: 0, boxWidth: fontSize * 2.2 },
+        labels: {
+          sort: (/** @type {any} */ a, /** @type {any} */ b) => a.datasetIndex - b.datasetIndex,
+          color: ink,
+          font,
+          boxHeight: 0,
+          boxWidth: fontSize * 2.2,
+        },
       },
     },
   };
@@ -111,7 +117,12 @@ export function chartConfig(spec, { isDark, fontSize }) {
       borderWidth: colour === undefined ? width * 0.7 : width,
       borderDash: pattern.map((length) => length * width * 1.5),
       borderJoinStyle: 'round',
-      pointRadius: colour !== undefined && points.length < 15 ? width * 1.5 : 0,
+      // A reference line goes on top, where a series that follows it exactly cannot hide it.
+      order: colour === undefined ? 0 : 1,
+      pointRadius:
+        colour !== undefined && points.length < 15 && (series.length < 5 || points.length === 1)
+          ? width * 1.5
+          : 0,
     };
   });
   return { type: 'line', data: { datasets }, options };

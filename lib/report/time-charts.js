@@ -23,27 +23,34 @@ export function chartsOverTime(variants) {
   const namesIn = (/** @type {'latencyMs' | 'perSecond'} */ part) => [
     ...new Set(steps.flatMap((step) => Object.keys(step[part]))),
   ];
-  /** @type {(read: (trial: TrialAnalysis) => [number, number | null | undefined][], suffix?: string, divisor?: number) => Series[]} */
+  // Variants take different times to join, so several are lined up at the start of their action.
+  const isAligned =
+    variants.length > 1 && variants.some((variant) => typicalTrial(variant)?.stored.phases.act !== undefined);
+  /** @type {(trial: TrialAnalysis, readings: [number, number | null | undefined][]) => Point[]} */
+  const placed = ({ stored: { phases } }, readings) => {
+    const originMs = isAligned ? (phases.act ?? Infinity) : 0;
+    /** @type {Point[]} */
+    const points = readings.flatMap(([atMs, y]) =>
+      y == null || (isAligned && atMs <= originMs) ? [] : [[Math.max(0, atMs - originMs) / 1000, y]],
+    );
+    // Overlaid lines get a point a second, which evens out the steps in which the kernel counts CPU time.
+    return thin(
+      points,
+      Math.min(2 * CURVE_POINTS, isAligned ? Math.ceil(points.at(-1)?.[0] || 1) : Infinity),
+    );
+  };
+  /** @type {(read: (trial: TrialAnalysis) => Parameters<typeof placed>[1], suffix?: string, divisor?: number) => Series[]} */
   const overTime = (read, suffix = '', divisor = 1) =>
     seriesOf(
       variants,
-      (variant) =>
-        scaled(
-          thin(
-            read(typicalTrial(variant)).flatMap(([atMs, y]) =>
-              y == null ? [] : [[Math.max(0, atMs) / 1000, y]],
-            ),
-            2 * CURVE_POINTS,
-          ),
-          divisor,
-        ),
+      (variant) => scaled(placed(typicalTrial(variant), read(typicalTrial(variant))), divisor),
       ({ label }) => (variants.length > 1 ? label : suffix || label),
     );
   /** @type {(id: string, title: string, y: string, series: Series[]) => ChartSpec} */
   const chart = (id, title, y, series) => ({
     id: `${id.replace(/\W/g, '_')}-over-time`,
     title: `${title} over time`,
-    x: 'Time into the trial (s)',
+    x: `Time into the ${isAligned ? 'action' : 'trial'} (s)`,
     y,
     series,
   });
