@@ -2,10 +2,12 @@ import assert from 'node:assert/strict';
 import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
+import { createCanvas, loadImage } from '@napi-rs/canvas';
 import pidtree from 'pidtree';
 import { parse as parseYaml } from 'yaml';
 import {
   OWN_SERVER,
+  ROOT,
   cli,
   isRunning,
   launch,
@@ -150,4 +152,13 @@ test('a disk that takes no more gets a clear message, and the figures still reac
   assert.equal(code, 1);
   assert.match(stderr, /Cannot write to .*make room/);
   assert.ok(trial.clients.joined > 0 && trial.clients.joined < 2000);
+});
+
+test('charts have text on a machine with no fonts', async () => {
+  const { out } = await cli(['report', join(ROOT, 'test/fixtures/run-v1')], {
+    env: { DISABLE_SYSTEM_FONTS_LOAD: '1' },
+  });
+  const title = createCanvas(400, 50).getContext('2d');
+  title.drawImage(await loadImage(join(out, 'charts/fanout.png')), 0, 0);
+  assert.ok(title.getImageData(0, 0, 400, 50).data.filter((level) => level < 100).length > 3000);
 });

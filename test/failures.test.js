@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { createServer } from 'node:http';
 import { createServer as createTcpServer } from 'node:net';
 import { describe, test } from 'node:test';
@@ -10,6 +11,7 @@ import {
   freePort,
   launch,
   listen,
+  needs,
   ownServer,
   read,
   readCsv,
@@ -142,6 +144,23 @@ describe('failures', { concurrency: 2 }, () => {
       'tester',
     );
   });
+
+  const canUnshare = spawnSync('unshare', ['--map-root-user', '--net', 'ip', 'link']).status === 0;
+  test(
+    "running out of local ports is the tester's limit",
+    { skip: needs(canUnshare, 'unshare and iproute2') },
+    async () => {
+      const narrow =
+        'ip link set lo up && echo 40000 40039 > /proc/sys/net/ipv4/ip_local_port_range && exec "$@"';
+      const { code, trial } = await cli(['-n', '60', '--room-size=5'], {
+        prefix: ['unshare', '--map-root-user', '--net', 'sh', '-c', narrow, 'sh'],
+      });
+      assert.deepEqual(
+        [code, trial.errors[0].code, trial.errors[0].side, trial.generator.limited],
+        [1, 'EADDRNOTAVAIL', 'tester', true],
+      );
+    },
+  );
 
   test("a message over the server's limit is not taken for the server's death", async () => {
     const { trial } = await study({ scenario: 'broadcast', n: 2, payload: '1MB', duration: '1s' });

@@ -176,6 +176,7 @@ test('a plan file is read as people save it, flags win, and its secrets are not 
     ['n: ${UNSET_NAME}', /needs the environment variable UNSET_NAME/],
     ['n: [1', /not valid YAML/],
     ['', /holds no options/],
+    ['url:', /url needs a value/],
   ];
   for (const [text, message] of faults)
     await assert.rejects(buildPlan('run', { plan: tempFile('plan', text) }), { message });
@@ -218,6 +219,7 @@ test('an ambiguous users file is refused with its cause', () => {
     ['username,credental.token\nann,x', /did you mean credential/],
     ['username,credential.token\nann,x\nbob,x,y', /line 3 has more cells/],
     ['username,credential.token\nann,"x', /quote/],
+    ['username,credential.token\nann,x\nExported on Monday', /line 3 has no ","/],
     [Buffer.from('\ufeffusername\nann', 'utf16le'), /save it as UTF-8/],
   ];
   for (const [text, message] of cases)

@@ -43,6 +43,11 @@ export function readIdentities(path, notify) {
             `${where} has more cells than the header; quote a value that holds "${delimiter}"`,
           );
         }
+        if (cells.length === 1 && cells[0] && columns.filter(Boolean).length > 1) {
+          throw new UsageError(
+            `${where} has no "${delimiter}" in it; remove it if it is a note, or give it all its cells`,
+          );
+        }
         const isHeaderAgain = names.length > 1 && names.every((name, index) => name === cells[index]?.trim());
         if (cells.some(Boolean) && !isHeaderAgain) identities.push(readRow(cells, columns, where));
         return null;

@@ -48,7 +48,7 @@ function parsePlan(path) {
   if (!plan || typeof plan !== 'object' || Array.isArray(plan)) {
     throw new UsageError(`${path} holds no options; write one a line, such as "no-of-connection: 700"`);
   }
-  return Object.fromEntries(Object.entries(plan).filter(([, value]) => !['', 'null', '~'].includes(value)));
+  return Object.fromEntries(Object.entries(plan).filter(([, value]) => !['null', '~'].includes(value)));
 }
 
 /**

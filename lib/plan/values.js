@@ -46,7 +46,7 @@ export function didYouMean(name, names) {
  */
 export function wholeNumber(min, max) {
   return (/** @type {string} */ text) => {
-    const value = /^\d+$/.test(text.trim()) ? Number(text) : NaN;
+    const value = /^\d+(\.0)?$/.test(text.trim()) ? Number(text) : NaN;
     return value >= min && value <= max ? value : expected(`a whole number from ${min} to ${max}`);
   };
 }
