@@ -1,5 +1,11 @@
 export const description = 'upload or download over --channel as fast as it allows';
-export const defaults = { duration: '10s', channel: 'relay', direction: 'upload,download', bytes: null };
+export const defaults = {
+  duration: '10s',
+  channel: 'relay',
+  direction: 'upload,download',
+  bytes: null,
+  payload: null,
+};
 export const timers = ['transfer'];
 export const counters = ['bytes'];
 

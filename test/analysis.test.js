@@ -16,6 +16,7 @@ import { readRun } from '../lib/record/reader.js';
 import { specifyCharts } from '../lib/report/chart-specs.js';
 import { renderHtml } from '../lib/report/html.js';
 import { Arrivals } from '../lib/run/deliveries.js';
+import { formatMetrics, parseMetrics } from '../lib/target/metrics.js';
 import { ROOT, between, read, readCsv, study, tempPath } from './support/harness.js';
 
 const FIXTURE = join(ROOT, 'test/fixtures/run-v1');
@@ -205,4 +206,19 @@ test('a truncated or corrupt record is reported on or refused, and nothing else'
     }
   });
   await fc.assert(property, { numRuns: 150 });
+});
+
+test('metrics are read back as they were published, and a cluster’s series add up', () => {
+  const figure = fc.nat().map((count) => count / 4);
+  fc.assert(
+    fc.property(
+      fc.record({ cpuSeconds: figure, rssBytes: figure, pendingAcks: figure }, { noNullPrototype: true }),
+      (reading) => {
+        assert.deepEqual(parseMetrics(formatMetrics(reading)), reading);
+      },
+    ),
+  );
+  const text =
+    '# HELP x\r\napp_process_cpu_seconds_total{worker="a b}"} 1.5 1700000000\r\napp_process_cpu_seconds_total{worker="2"} 2e0\nprocess_resident_memory_bytes NaN';
+  assert.deepEqual(parseMetrics(text), { cpuSeconds: 3.5 });
 });

@@ -37,7 +37,7 @@ test('every channel moves bulk data both ways, counted at the receiver', async (
     n: 1,
     bytes: '10MB',
   });
-  const slow = await study({ scenario: 'throughput', channel: 'quic', n: 1, bytes: '300kB' });
+  const slow = await study({ scenario: 'throughput', channel: 'quic', n: 1, bytes: '300kB', payload: '7kB' });
   const trials = [...fast.summary.trials, ...slow.summary.trials];
   assert.equal(trials.length, 14);
   for (const { variant, errors, counters, params } of trials)

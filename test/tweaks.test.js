@@ -267,6 +267,17 @@ describe('capacity', { concurrency: 2 }, () => {
     assert.match(summary.findings[0], /^\d+ clients met the thresholds; at \d+ the server broke/);
   });
 
+  test('with --repeat, a count must pass every time', async () => {
+    const { summary } = await study(
+      { n: 2, maxConnections: 3, repeat: 2, threshold: 'roomUpdates.messages<=2' },
+      'capacity',
+    );
+    assert.deepEqual(
+      [summary.capacity.clients, summary.trials.map(({ params }) => params.connections)],
+      [2, [2, 2, 3]],
+    );
+  });
+
   test('each tweak gets an answer, and the ceiling is named as such', async () => {
     const { summary } = await study(
       { n: 4, maxConnections: 8, tweak: 'stock,dedupe', threshold: 'roomUpdates.messages<=30' },

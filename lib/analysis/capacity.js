@@ -72,7 +72,8 @@ export function judgeStep(trial, thresholds) {
 function bounds(steps) {
   const counts = (/** @type {string} */ outcome) =>
     steps.filter((step) => step.outcome === outcome).map((step) => step.clients);
-  return { held: Math.max(0, ...counts('passed')), broke: Math.min(...counts('failed')) };
+  const broke = Math.min(...counts('failed'));
+  return { held: Math.max(0, ...counts('passed').filter((clients) => clients < broke)), broke };
 }
 
 /**
@@ -100,11 +101,11 @@ export function concludeSearch(steps, ceiling) {
     steps.find((step) => step.outcome === 'void') ??
     (isUnfinished
       ? { limitedBy: 'interrupted', reason: 'the search was interrupted' }
-      : steps.find((step) => step.clients === broke)) ??
+      : steps.findLast((step) => step.clients === broke)) ??
     ceiling;
   const answer =
     held > 0 ? `${formatCount(held, 'client')} met the thresholds` : 'No count of clients met the thresholds';
-  const witness = steps.find((step) => step.clients === (held || broke)) ?? steps.at(-1);
+  const witness = steps.findLast((step) => step.clients === (held || broke)) ?? steps.at(-1);
   return {
     clients: held,
     limitedBy: stop.limitedBy,

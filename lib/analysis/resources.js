@@ -44,7 +44,7 @@ export function intervalsOf(samples, field) {
  * @param {Sample[]} samples
  * @param {'cpuSeconds' | 'bytesRead' | 'bytesWritten'} field
  */
-export function growthOf(samples, field) {
+function growthOf(samples, field) {
   const values = samples.map((sample) => sample[field]).filter((value) => value !== null);
   return values.length < 2
     ? null

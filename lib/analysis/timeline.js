@@ -13,7 +13,7 @@ const FEWEST_LAST_JOINS = 10;
  * @param {Map<string, Timer>} timers
  * @param {string} name
  */
-export function timerIn(timers, name) {
+function timerIn(timers, name) {
   if (!timers.has(name)) timers.set(name, new Timer());
   return /** @type {Timer} */ (timers.get(name));
 }

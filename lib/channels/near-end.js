@@ -14,6 +14,21 @@ import { loadChannel } from './load.js';
  * }} ChannelSetup
  */
 
+const USUAL_WRITE_BYTES = 64 * 1024;
+
+/**
+ * @param {number} bytes
+ * @param {number} [limit]
+ */
+function refuseOversize(bytes, limit = Infinity) {
+  if (bytes <= limit) return;
+  throw new Failure(
+    'stream',
+    'PAYLOAD_TOO_LARGE',
+    `${bytes} bytes do not fit the channel's limit of ${limit} in one message`,
+  );
+}
+
 /**
  * @param {ChannelSetup} setup
  * @returns {Promise<(session: Session, signal: AbortSignal) => Promise<import('../public.js').Channel>>}
@@ -83,9 +98,12 @@ export async function prepareChannel(setup) {
       openEcho: () => (carrier.hasStreams ? openEcho() : (shared ??= openEcho())),
       async transfer(onBytes) {
         const bytes = params.transferBytes ?? Infinity;
+        const writeBytes = Math.max(...[params.payloadBytes ?? USUAL_WRITE_BYTES].flat());
+        refuseOversize(writeBytes, carrier.maxMessageBytes);
         const isUpload = params.direction === 'upload';
-        return transferOn(await openStream(isUpload ? 'upload' : `download ${bytes}`), {
+        return transferOn(await openStream(isUpload ? 'upload' : `download ${bytes} ${writeBytes}`), {
           bytes,
+          writeBytes,
           isUpload,
           onBytes,
           signal,
@@ -103,7 +121,7 @@ export async function prepareChannel(setup) {
  * @param {number | null} chunkBytes
  * @param {number} [maxMessageBytes]
  */
-export function echoOn({ stream, broken, tally, timeoutMs }, chunkBytes, maxMessageBytes = Infinity) {
+export function echoOn({ stream, broken, tally, timeoutMs }, chunkBytes, maxMessageBytes) {
   /** @type {{ rest: Buffer, resolve: () => void, reject: (error: unknown) => void }[]} */
   const awaited = [];
   /** @type {unknown} */
@@ -130,13 +148,7 @@ export function echoOn({ stream, broken, tally, timeoutMs }, chunkBytes, maxMess
   return async (/** @type {string} */ payload) => {
     const bytes = Buffer.from(payload);
     const step = Math.min(chunkBytes ?? Infinity, bytes.length);
-    if (step > maxMessageBytes) {
-      throw new Failure(
-        'echo',
-        'PAYLOAD_TOO_LARGE',
-        `${step} bytes do not fit the channel's limit of ${maxMessageBytes} in one message`,
-      );
-    }
+    refuseOversize(step, maxMessageBytes);
     if (failure) throw failure;
     if (bytes.length === 0) return;
     /** @type {Promise<void>} */
@@ -149,10 +161,10 @@ export function echoOn({ stream, broken, tally, timeoutMs }, chunkBytes, maxMess
 
 /**
  * @param {Line} line
- * @param {{ bytes: number, isUpload: boolean, onBytes: (bytes: number) => void, signal: AbortSignal }} job
+ * @param {{ bytes: number, writeBytes: number, isUpload: boolean, onBytes: (bytes: number) => void, signal: AbortSignal }} job
  * @returns {Promise<void>}
  */
-function transferOn({ stream, broken, tally, timeoutMs }, { bytes, isUpload, onBytes, signal }) {
+function transferOn({ stream, broken, tally, timeoutMs }, { bytes, writeBytes, isUpload, onBytes, signal }) {
   let received = 0;
   let partialLine = '';
   /** @type {() => void} */
@@ -180,7 +192,7 @@ function transferOn({ stream, broken, tally, timeoutMs }, { bytes, isUpload, onB
     broken.catch(reject);
     if (signal.aborted) resolve();
     signal.addEventListener('abort', () => resolve());
-    if (isUpload) pour(stream, bytes, (written) => (tally.bytesWritten += written), signal);
+    if (isUpload) pour(stream, { bytes, writeBytes }, (written) => (tally.bytesWritten += written), signal);
   });
   return done.finally(() => stop());
 }

@@ -59,7 +59,7 @@ export async function reopen(command, folders, options) {
 }
 
 /** @param {string} text */
-export function complain(text) {
+function complain(text) {
   process.stderr.write(`signalbench: ${printable(text)}\n`);
 }
 

@@ -1,3 +1,6 @@
+/** More than this cannot be a race with the token. */
+const MOST_EARLY_DELTAS = 10_000;
+
 /** Who a client believes is in its rooms. */
 export class Roster {
   /** @type {Map<string, Set<string>>} */
@@ -31,7 +34,9 @@ export class Roster {
   #applyDelta(name, delta) {
     const ids = this.#rooms.get(name);
     if (!ids) {
-      if (!this.#early.get(name)?.push(delta)) this.#early.set(name, [delta]);
+      const early = this.#early.get(name) ?? [];
+      if (early.length < MOST_EARLY_DELTAS) early.push(delta);
+      this.#early.set(name, early);
       return;
     }
     let changes = -ids.size;

@@ -66,7 +66,7 @@ function toTexts(option, value, source) {
  * @param {Entry} entry
  * @returns {any} a list for an option that sweeps or repeats, or else one value
  */
-export function parseEntry(option, { texts, source }) {
+function parseEntry(option, { texts, source }) {
   const { kind, parse = kind === 'switch' ? parseBoolean : String } = option;
   /** @type {<T>(text: string, read: (text: string) => T) => T} */
   const attempt = (text, read) => {

@@ -15,7 +15,7 @@ import * as values from './values.js';
  * @property {boolean} [perScenario] only for the scenarios that list it in their `defaults`
  */
 
-export const MAX_CLIENTS = 1_000_000;
+const MAX_CLIENTS = 1_000_000;
 export const CHANNELS = ['relay', 'webrtc', 'websocket', 'https', 'tcp', 'quic', 'webtransport-h2'];
 /** These two run between EasyRTC clients. The others are baselines to an echo listener. */
 export const SIGNALED_CHANNELS = ['relay', 'webrtc'];
@@ -43,8 +43,8 @@ export const OPTION_GROUPS = {
       help: 'How long the clients stay, and act, after the last has joined' },
     { flag: 'timeout', key: 'timeoutMs', parse: parsePositiveDuration, fallback: '30s',
       help: 'Deadline for each stage of each client' },
-    { flag: 'repeat', key: 'repeat', parse: wholeNumber(1, 1000), commands: ['run'],
-      help: 'Trials per combination, interleaved: 1, or 5 when tweaks are compared' },
+    { flag: 'repeat', key: 'repeat', parse: wholeNumber(1, 1000),
+      help: 'Trials per combination, interleaved: 1, or 5 when tweaks are compared; for capacity, how often a count must pass' },
     { flag: 'seed', key: 'seed', parse: wholeNumber(0, 2 ** 32 - 1),
       help: 'Makes the random choices repeatable' },
     { flag: 'max-connections', key: 'maxConnections', parse: clientCount, fallback: '10000', commands: ['capacity'],

@@ -72,7 +72,7 @@ export async function buildPlan(command, input) {
   if (values.rate[0]) values.concurrency = [null];
   if (values.transferBytes[0]) values.durationMs = null;
   values.seed ??= randomInt(1e6);
-  values.repeat ??= values.tweak.length > 1 ? 5 : 1;
+  values.repeat ??= values.tweak.length > 1 && command === 'run' ? 5 : 1;
   values.metricsToken ??= process.env.SIGNALBENCH_METRICS_TOKEN || null;
   if (command === 'capacity') {
     if (values.connections.length > 1) throw new UsageError('capacity takes one -n, the first count to try');

@@ -15,10 +15,16 @@ export async function* searchCapacity({ variants, settings, scenario }, record) 
     /** @type {import('../analysis/capacity.js').Step[]} */
     const steps = [];
     for (let count; (count = nextCount(steps, variant.connections, Number(ceiling?.clients)));) {
-      yield { ...variant, connections: count };
-      record.flush();
-      const { header, trials } = await readRun(record.folder);
-      steps.push(judgeStep(analyseTrial(trials[trials.length - 1], header, ''), thresholds));
+      for (
+        let round = 0;
+        round < settings.repeat && (round === 0 || steps.at(-1)?.outcome === 'passed');
+        round++
+      ) {
+        yield { ...variant, connections: count };
+        record.flush();
+        const { header, trials } = await readRun(record.folder);
+        steps.push(judgeStep(analyseTrial(trials[trials.length - 1], header, ''), thresholds));
+      }
     }
   }
 }
