@@ -1,5 +1,6 @@
 export const description = 'act as networked-aframe clients do, sending poses at --message-rate';
 export const defaults = { duration: '10s', 'message-rate': 15, join: 'after' };
+export const timers = ['delivery'];
 
 /** @typedef {import('../lib/public.js').User} User */
 

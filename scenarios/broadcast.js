@@ -1,5 +1,6 @@
 export const description = 'send --payload to their room at --message-rate';
 export const defaults = { duration: '10s', 'message-rate': 1, payload: '100B' };
+export const timers = ['delivery'];
 
 /** @param {import('../lib/public.js').User} user */
 export default async function broadcast(user) {

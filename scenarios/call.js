@@ -1,5 +1,6 @@
 export const description = 'pair up, or --mesh, and run offer, answer, candidates and hangup';
 export const defaults = { duration: '10s', 'message-rate': 0.5, payload: '6KB', mesh: false };
+export const timers = ['call'];
 export const counters = ['calls'];
 
 const CANDIDATES = 4;

@@ -7,6 +7,7 @@ export const defaults = {
   'message-rate': null,
   'chunk-size': null,
 };
+export const timers = ['echo'];
 export const counters = ['operations', 'bytes'];
 
 /** @param {import('../lib/public.js').User} user */

@@ -267,6 +267,17 @@ describe('capacity', { concurrency: 2 }, () => {
     assert.match(summary.findings[0], /^\d+ clients met the thresholds; at \d+ the server broke/);
   });
 
+  test("a scenario's deliveries count by default, and a threshold with no data ends the search", async (t) => {
+    const { url } = await ownServer(t, { deliveryDelayMs: 600 });
+    const slow = await study(
+      { url, scenario: 'broadcast', n: 2, duration: '200ms', messageRate: 5, settle: '0' },
+      'capacity',
+    );
+    assert.match(slow.summary.findings[0], /^No count .* at 2 the server broke delivery.p95<500ms/);
+    const blind = await study({ n: 8, threshold: 'delivery.p95<1s' }, 'capacity');
+    assert.deepEqual([blind.summary.trials.length, blind.summary.capacity.clients], [1, 0]);
+  });
+
   test('with --repeat, a count must pass every time', async () => {
     const { summary } = await study(
       { n: 2, maxConnections: 3, repeat: 2, threshold: 'roomUpdates.messages<=2' },
@@ -287,5 +298,6 @@ describe('capacity', { concurrency: 2 }, () => {
       { variant: 'stock', clients: 6, limitedBy: 'roomUpdates.messages<=30' },
       { variant: 'dedupe', clients: 8, limitedBy: 'ceiling' },
     ]);
+    assert.ok(summary.findings.includes('dedupe holds the most, at least 1.33 times as many as stock.'));
   });
 });

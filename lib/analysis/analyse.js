@@ -3,7 +3,7 @@ import { formatCount } from '../base/format.js';
 import { differingKeys } from '../plan/labels.js';
 import { parseThreshold } from '../plan/thresholds.js';
 import { FORMAT_VERSION } from '../record/format.js';
-import { concludeSearch, judgeStep } from './capacity.js';
+import { concludeSearch, judgeStep, rankSearches } from './capacity.js';
 import { compareVariants, metricsFor, recommend } from './comparison.js';
 import { findingsOf } from './findings.js';
 import { judge } from './thresholds.js';
@@ -93,6 +93,7 @@ export function analyse(runs, expressions = []) {
       ...searches.map(({ variant, sentence }) =>
         variants.length > 1 ? `${variant.label}: ${sentence}` : sentence,
       ),
+      ...rankSearches(searches),
       ...(recommendation ? [recommendation.text] : []),
       ...findingsOf(variants, variants.length > 1),
     ],

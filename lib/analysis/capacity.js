@@ -16,6 +16,7 @@ import { timeLastJoins } from './timeline.js';
 
 /** The search stops when the answer is known this closely. */
 const RESOLUTION = 0.05;
+const FEWEST_TO_TRUST = 30;
 
 /**
  * @param {TrialAnalysis} trial
@@ -60,7 +61,13 @@ export function judgeStep(trial, thresholds) {
   if (failure || !broken)
     return step('failed', 'server', `${at} the server failed with ${(failure ?? summary.errors[0]).code}`);
   const { threshold, value, among } = broken;
-  const measured = value === null ? 'no data' : UNITS[threshold.unit].format(value) + among;
+  if (value === null) {
+    const outcome = summary.errors.length > 0 ? 'failed' : 'void';
+    return step(outcome, threshold.expression, `${at} there was no data for ${threshold.expression}`);
+  }
+  const isShaky = threshold.timer === 'roundtrip' && summary.params.connections < FEWEST_TO_TRUST;
+  const doubt = isShaky ? ", though with so few joins that may be only the server's warm-up" : '';
+  const measured = UNITS[threshold.unit].format(value) + among + doubt;
   return step(
     'failed',
     threshold.expression,
@@ -98,7 +105,8 @@ export function concludeSearch(steps, ceiling) {
   const { held, broke } = bounds(steps);
   const isUnfinished = nextCount(steps, 1, ceiling.clients) !== null;
   const stop =
-    steps.find((step) => step.outcome === 'void') ??
+    // A lone client has nobody to send to, which says less than the failure that led the search down to it.
+    steps.find((step) => step.outcome === 'void' && (step.clients > 1 || broke === Infinity)) ??
     (isUnfinished
       ? { limitedBy: 'interrupted', reason: 'the search was interrupted' }
       : steps.findLast((step) => step.clients === broke)) ??
@@ -113,4 +121,22 @@ export function concludeSearch(steps, ceiling) {
     steps,
     witness: witness?.trial,
   };
+}
+
+/**
+ * Which variant held the most, of those whose rosters stayed right.
+ * @param {(ReturnType<typeof concludeSearch> & { variant: import('./variants.js').Variant })[]} searches
+ */
+export function rankSearches(searches) {
+  const [best] = searches
+    .filter(({ witness }) => !witness?.summary.rosters?.wrong)
+    .sort((a, b) => b.clients - a.clients);
+  const baseline = searches.find(({ variant }) => variant === best?.variant.baseline);
+  if (!baseline?.clients || best.clients <= baseline.clients * (1 + RESOLUTION)) return [];
+  const factor = `${best.limitedBy === 'ceiling' || best.limitedBy === 'generator' ? 'at least ' : ''}${formatNumber(best.clients / baseline.clients)}`;
+  const room = best.witness?.summary.rosters?.largestRoom ?? best.clients;
+  const isSplit = room < Math.min(best.clients, best.variant.params.roomSize ?? Infinity);
+  return [
+    `${best.variant.label} holds the most, ${factor} times as many as ${baseline.variant.label}${isSplit ? `, but in rooms of ${formatNumber(room)}` : ''}.`,
+  ];
 }

@@ -138,14 +138,13 @@ export function recommend({ variants, axis, keys }, metrics, comparisons) {
   const roomOf = (/** @type {Variant} */ variant) => typicalTrial(variant).summary.rosters?.largestRoom ?? 0;
   const describeGain = (/** @type {Variant} */ variant) => {
     const ratio = Number(gainOf(variant)?.ratio);
-    return ratio < 0.5 && ratio > 0
+    return ratio < 1 && ratio > 0
       ? `${formatNumber(1 / ratio)} times less ${metric.title} than`
       : `${formatNumber(ratio)} times the ${metric.title} of`;
   };
   const checked = roomOf(best) > 0 ? ', with every checked roster right' : '';
-  const sentences = [
-    `${axis === 'tweak' ? 'Ship' : 'Choose'} ${best.label}: ${describeGain(best)} ${baseline.label}${checked}.`,
-  ];
+  const verb = !gainOf(best)?.interval ? 'Try' : axis === 'tweak' ? 'Ship' : 'Choose';
+  const sentences = [`${verb} ${best.label}: ${describeGain(best)} ${baseline.label}${checked}.`];
   if (roomOf(best) < roomOf(baseline)) {
     const whole = ranked.find((variant) => roomOf(variant) >= roomOf(baseline));
     sentences.push(
@@ -167,10 +166,13 @@ export function recommend({ variants, axis, keys }, metrics, comparisons) {
 
 /** @param {Variant} variant */
 function describeGrowth(variant) {
-  const { growth } = typicalTrial(variant).summary;
+  const { growth, roomUpdates } = typicalTrial(variant).summary;
   const steep = Object.entries({ messages: growth.messages, bytes: growth.bytes, CPU: growth.cpu }).filter(
     ([, k]) => Number(k) >= QUADRATIC,
   );
-  if (steep.length === 0) return growth.bytes === null ? '' : `Nothing grew as n² under ${variant.label}.`;
+  if (steep.length === 0)
+    return growth.bytes === null || (growth.messages === null && roomUpdates.messages)
+      ? ''
+      : `Nothing grew as n² under ${variant.label}.`;
   return `What still grows as n² under ${variant.label}: ${steep.map(([name, k]) => `${name} (exponent ${k?.toFixed(1)})`).join(', ')}.`;
 }

@@ -151,26 +151,27 @@ export const OUTCOMES = [
   },
 ];
 
+/** @type {Rule} said once, unless a search has its own limits */
+export const SLOWDOWN = ({
+  summary: {
+    slowFromClients,
+    latencyMs: { roundtrip },
+    clients,
+    params,
+  },
+  strain,
+}) => {
+  if (!roundtrip || params.channel) return null;
+  const cores = strain.join.serverCores;
+  const busy = Number(cores) >= FULL_CORE ? `, with the server at ${formatShare(cores)} of a core` : '';
+  if (slowFromClients)
+    return `The roundtrip passed ${SLOW_ROUNDTRIP_MS} ms at ${formatCount(slowFromClients, 'client')}${busy}.`;
+  const course = roundtrip.max > SLOW_ROUNDTRIP_MS ? 'only briefly passed' : 'stayed under';
+  return `${formatCount(clients.joined, 'client')} joined, and the roundtrip ${course} ${SLOW_ROUNDTRIP_MS} ms (p95 ${formatMs(roundtrip.p95)})${busy}.`;
+};
+
 /** @type {Rule[]} said once, of the baseline with the most clients */
 export const CAUSES = [
-  ({
-    summary: {
-      slowFromClients,
-      latencyMs: { roundtrip },
-      clients,
-      params,
-    },
-    strain,
-  }) => {
-    if (!roundtrip || params.channel) return null;
-    const cores = strain.join.serverCores;
-    const busy = Number(cores) >= FULL_CORE ? `, with the server at ${formatShare(cores)} of a core` : '';
-    if (slowFromClients)
-      return `The roundtrip passed ${SLOW_ROUNDTRIP_MS} ms at ${formatCount(slowFromClients, 'client')}${busy}.`;
-    const course = roundtrip.max > SLOW_ROUNDTRIP_MS ? 'only briefly passed' : 'stayed under';
-    return `${formatCount(clients.joined, 'client')} joined, and the roundtrip ${course} ${SLOW_ROUNDTRIP_MS} ms (p95 ${formatMs(roundtrip.p95)})${busy}.`;
-  },
-
   (
     {
       summary: {
@@ -185,14 +186,14 @@ export const CAUSES = [
     if (exponent === null) return null;
     const facts = `${formatCount(clients.joined, 'join')} caused ${formatNumber(growth.joinUpdates)} updates, with a fitted exponent of ${exponent.toFixed(1)}`;
     if (exponent < QUADRATIC)
-      return `Room updates grow ${exponent < 1.25 ? 'no faster than the client count' : 'more slowly than n²'}: ${facts}.`;
+      return `Room updates grow ${exponent < 1.15 ? 'in step with the client count' : 'more slowly than n²'}: ${facts}.`;
     const remedy =
       params.tweak === 'stock' && !areTweaksCompared
         ? ' Compare the remedies with --tweak=stock,coalesce,rooms.'
         : params.tweak
           ? ''
           : ' The coalesce and rooms tweaks cut that.';
-    return `Room updates grow as n²: ${facts}, so twice the clients cost ${formatNumber(Math.round(2 ** exponent * 10) / 10)} times as many.${remedy}`;
+    return `Room updates grow as n²: ${facts}.${remedy}`;
   },
 
   ({ growth: { joinUpdates, neededUpdates } }) =>

@@ -1,6 +1,6 @@
 /** The findings that a report opens with: the rules applied to each variant, and what only a sweep shows. */
 import { formatBytes, formatMs, formatNumber } from '../base/format.js';
-import { CAUSES, OUTCOMES, PROBLEMS } from './finding-rules.js';
+import { CAUSES, OUTCOMES, PROBLEMS, SLOWDOWN } from './finding-rules.js';
 import { typicalTrial } from './variants.js';
 
 /** @typedef {import('./variants.js').Variant} Variant */
@@ -57,6 +57,16 @@ export function findingsOf(all, namesVariants) {
   const variants = all.filter(({ trials }) => trials.length > 0);
   /** @type {(variant: Variant, text: ReturnType<import('./finding-rules.js').Rule>) => string[]} */
   const say = (variant, text) => (text ? [namesVariants ? `${variant.label}: ${text}` : text] : []);
+  /** @type {(variant: Variant, rules: import('./finding-rules.js').Rule[]) => string[]} */
+  const describe = (variant, rules) => {
+    const trial = typicalTrial(variant);
+    const texts = rules.map((rule) => rule(trial, areTweaksCompared)).filter(Boolean);
+    const which =
+      variant.trials.length > 1
+        ? ` (From trial ${trial.summary.trial}, the median of ${variant.trials.length} by cost.)`
+        : '';
+    return texts.flatMap((text, at) => say(variant, text + (at === 0 ? which : '')));
+  };
   const ranked = variants.toSorted(
     (a, b) => Number(!b.baseline) - Number(!a.baseline) || b.params.connections - a.params.connections,
   );
@@ -76,12 +86,10 @@ export function findingsOf(all, namesVariants) {
     }),
     ...(variants.length > MOST_TOLD_APART ? ranked.slice(0, 1) : variants)
       .filter(finished)
-      .flatMap((variant) => OUTCOMES.flatMap((rule) => say(variant, rule(typicalTrial(variant))))),
+      .flatMap((variant) => describe(variant, OUTCOMES)),
     ...ranked
       .slice(0, 1)
-      .flatMap((variant) =>
-        CAUSES.flatMap((rule) => say(variant, rule(typicalTrial(variant), areTweaksCompared))),
-      ),
+      .flatMap((variant) => describe(variant, variant.run.header.ceiling ? CAUSES : [SLOWDOWN, ...CAUSES])),
     ...variants.flatMap((variant) => say(variant, blameAcks(variant, variants))),
   ];
 }

@@ -18,7 +18,7 @@ const T_95 = [
 /** A difference smaller than this is not worth a verdict, however certain. */
 const NEGLIGIBLE = 1.02;
 const FIT_POINTS = 16;
-const FEWEST_FIT_POINTS = 4;
+const FEWEST_FIT_POINTS = 5;
 
 /**
  * The k in y = a·x^k, over the upper three quarters of x, where fixed costs no longer bend the curve.
@@ -32,9 +32,9 @@ export function fitExponent(points) {
     if (x > 0 && x >= largest / 4 && y > 0)
       spread.set(Math.round((FIT_POINTS * Math.log(largest / x)) / Math.log(4)), [Math.log(x), Math.log(y)]);
   }
-  return spread.size < FEWEST_FIT_POINTS
-    ? null
-    : Math.round(linearRegression([...spread.values()]).m * 100) / 100;
+  // A curve of a few steps, as batching makes of a short run, has no slope worth giving.
+  const levels = new Set([...spread.values()].map(([, y]) => y)).size;
+  return levels < FEWEST_FIT_POINTS ? null : Math.round(linearRegression([...spread.values()]).m * 100) / 100;
 }
 
 /** @param {number} degrees */

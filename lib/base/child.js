@@ -73,7 +73,7 @@ export class Child {
       .slice(Number(this.#stderr.length === KEPT_STDERR_CHARACTERS))
       .filter((line) => /\w/.test(line) && !/^\s+at |^Node\.js v/.test(line));
     const tail = lines.slice(-5).map((line) => line.trim().slice(0, 300));
-    return tail.length > 0 ? ` Its last lines on stderr: ${tail.join(' | ')}` : '';
+    return tail.length > 0 ? ` Its last lines on stderr: "${tail.join(' | ')}".` : '';
   }
 
   /**

@@ -60,10 +60,14 @@ export function parseArguments(argv) {
       : operands[0]
     : command;
   if (stray !== undefined) {
-    const isAfterFlag = argv.slice(0, argv.indexOf(stray)).some((word) => word.startsWith('-'));
-    if (isAfterFlag || stray !== command)
+    // The word itself is not shown, since it may be the rest of a secret.
+    const flag = argv
+      .slice(0, argv.indexOf(stray))
+      .findLast((word) => word.startsWith('-'))
+      ?.split('=')[0];
+    if (flag || stray !== command)
       throw new UsageError(
-        'A word on the command line belongs to no flag; write lists without spaces, and quote a value that has some',
+        `A word after ${flag ?? command} belongs to no flag; write a list as a,b and quote a value that has spaces`,
       );
     throw new UsageError(
       `There is no command "${command}"; ${/[/.:]/.test(command) ? 'a server goes in --url, and a file in --plan' : didYouMean(command, Object.keys(COMMANDS))}`,

@@ -16,7 +16,7 @@ export function createProgress({ settings, variants }) {
   const bar =
     style === 'bar'
       ? new cliProgress.SingleBar(
-          { format: '{bar} {text}', barsize: 20, clearOnComplete: true, linewrap: null },
+          { format: '{bar} {text}', barsize: 10, clearOnComplete: true, linewrap: null },
           cliProgress.Presets.shades_classic,
         )
       : null;
@@ -74,7 +74,7 @@ export function createProgress({ settings, variants }) {
         : (joined + failed) / params.connections;
     if (bar && !bar.isActive) bar.start(1, 0, { text });
     if (bar)
-      bar.update(Math.min(1, share), { text: text.slice(0, Math.max(10, process.stderr.columns - 22)) });
+      bar.update(Math.min(1, share), { text: text.slice(0, Math.max(10, process.stderr.columns - 12)) });
     else if (beats++ % QUIET_FACTOR === 0 || (phase === 'acting' && 'bytes' in rates))
       process.stderr.write(`${text}\n`);
   }

@@ -46,7 +46,8 @@ import { expandTweaks } from './tweak-specs.js';
  * @property {string} progress
  */
 
-const CAPACITY_THRESHOLDS = ['roundtrip.p95<500ms', 'errorRate<=0'];
+/** A search holds these to the same default as the roundtrip, where a scenario has them. */
+const ACTION_TIMERS = ['delivery', 'call', 'echo'];
 /** Giving one of a pair sets aside a plan file's or a scenario's value for the other. */
 const RIVALS = [
   ['rate', 'no-of-concurrent-connections'],
@@ -60,7 +61,7 @@ const RIVALS = [
 export async function buildPlan(command, input) {
   /** @type {string[]} */
   const notices = [];
-  const given = await withPlanFile(command, collectGiven(command, input));
+  const given = await withPlanFile(command, collectGiven(command, input), notices);
   const file = findScenario(parseGiven(given).scenario);
   const module = await importScenario(file);
   const values = parseGiven(withScenarioDefaults(given, file, module.defaults ?? {}));
@@ -76,7 +77,9 @@ export async function buildPlan(command, input) {
   values.metricsToken ??= process.env.SIGNALBENCH_METRICS_TOKEN || null;
   if (command === 'capacity') {
     if (values.connections.length > 1) throw new UsageError('capacity takes one -n, the first count to try');
-    if (values.thresholds.length === 0) values.thresholds = CAPACITY_THRESHOLDS;
+    const timed = ['roundtrip', ...(module.timers ?? []).filter((name) => ACTION_TIMERS.includes(name))];
+    if (values.thresholds.length === 0)
+      values.thresholds = [...timed.map((name) => `${name}.p95<500ms`), 'errorRate<=0'];
   }
   const scenario = { ...file, timers: module.timers ?? [], counters: module.counters ?? [] };
   for (const expression of values.thresholds) parseThreshold(expression, scenario);
@@ -111,11 +114,15 @@ export async function buildPlan(command, input) {
 /**
  * @param {string} command
  * @param {Given} flags
+ * @param {string[]} notices
  */
-async function withPlanFile(command, flags) {
+async function withPlanFile(command, flags, notices) {
   if (!flags.has('plan')) return flags;
   const { readPlanFile } = await import('./plan-file.js');
   const file = readPlanFile(command, parseGiven(flags).plan);
+  for (const { flag } of OPTIONS.filter(({ kind }) => kind === 'repeated')) {
+    if (file.has(flag) && flags.has(flag)) notices.push(`--${flag} replaces every "${flag}" of the plan.`);
+  }
   return override(file, flags);
 }
 

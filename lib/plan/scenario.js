@@ -26,8 +26,8 @@ export function findScenario(typed) {
   if (!existsSync(path) || !/\.[cm]?[jt]s$/.test(path)) {
     const remedy = bundled
       ? didYouMean(typed, bundledScenarioNames())
-      : 'give the path of a .js or .mjs file';
-    throw new UsageError(`--scenario: there is no scenario "${typed}"; ${remedy}`);
+      : `there is no JavaScript file ${path}`;
+    throw new UsageError(`--scenario: cannot find "${typed}"; ${remedy}`);
   }
   const hash = createHash('sha256').update(readFileSync(path, 'utf8').replaceAll('\r\n', '\n')).digest('hex');
   return { name: basename(path, extname(path)), path, hash, bundled };

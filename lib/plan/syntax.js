@@ -9,5 +9,10 @@ import { describeException } from '../base/errors.js';
 export function findSyntaxError(path) {
   const stack = String(spawnSync(process.execPath, ['--check', path]).stderr);
   const message = /^SyntaxError: .*/m.exec(stack)?.[0];
-  return message ? describeException({ message, stack }, path) : null;
+  if (!message) return null;
+  const isModuleSyntax = /token 'export'|import statement/.test(message);
+  return (
+    describeException({ message, stack }, path) +
+    (isModuleSyntax ? '; name it .mjs to use import and export' : '')
+  );
 }

@@ -40,7 +40,7 @@ export function overview({ variants, metrics }) {
       ? `FAILED: ${error.code}`
       : done === trials.length && done > 0
         ? `${done} ok`
-        : `${done} of ${trials.length}`;
+        : `${done} ok, interrupted`;
     return [
       label + (baseline ? '' : ' *'),
       outcome,
@@ -86,11 +86,11 @@ export function comparisonSection({ summary, variants, metrics }) {
  */
 export function growthSection(variants) {
   const rows = variants.flatMap((variant) => {
-    const { growth, params, slowFromClients } = typicalTrial(variant).summary;
+    const { growth, params, slowFromClients, status } = typicalTrial(variant).summary;
     const exponents = [growth.messages, growth.bytes, growth.cpu].map(
       (exponent) => exponent?.toFixed(1) ?? 'n/a',
     );
-    return params.channel
+    return params.channel || status !== 'complete'
       ? []
       : [[variant.label, ...exponents, slowFromClients ? `at ${formatNumber(slowFromClients)}` : 'never']];
   });

@@ -19,7 +19,7 @@ export function renderTerminal(analysis, columns) {
   ];
   const blocks = sections.map(({ title, table, textColumns = 1, list = [], code }) => {
     const lines = [
-      ...(table ? layOut(table, textColumns) : []),
+      ...(table ? layOut(table, textColumns, (columns || Infinity) - 2) : []),
       ...list.flatMap((text) => wrap(text, width).map((line, at) => (at === 0 ? '- ' : '  ') + line)),
       ...(code?.split('\n') ?? []),
     ];
@@ -29,23 +29,36 @@ export function renderTerminal(analysis, columns) {
 }
 
 /**
+ * Columns that do not fit go into a further block, which repeats the first.
  * @param {string[][]} table
  * @param {number} textColumns
+ * @param {number} width
  */
-function layOut(table, textColumns) {
+function layOut(table, textColumns, width) {
   const widths = table[0].map((_, column) =>
     table.reduce((widest, row) => Math.max(widest, row[column].length), 0),
   );
-  return table
-    .map((row) =>
-      row
-        .map((cell, column) =>
-          column < textColumns ? cell.padEnd(widths[column]) : cell.padStart(widths[column]),
-        )
-        .join('  ')
-        .trimEnd(),
-    )
-    .filter(Boolean);
+  const blocks = [[0]];
+  for (let column = 1; column < widths.length; column++) {
+    const block = blocks[blocks.length - 1];
+    const fits = [...block, column].reduce((sum, each) => sum + widths[each] + 2, -2) <= width;
+    if (fits || block.length === 1) block.push(column);
+    else blocks.push([0, column]);
+  }
+  /** @type {(row: string[], column: number) => string} */
+  const cell = (row, column) =>
+    column < textColumns ? row[column].padEnd(widths[column]) : row[column].padStart(widths[column]);
+  return blocks.flatMap((block, at) => [
+    ...(at > 0 ? [''] : []),
+    ...table
+      .map((row) =>
+        block
+          .map((column) => cell(row, column))
+          .join('  ')
+          .trimEnd(),
+      )
+      .filter(Boolean),
+  ]);
 }
 
 /**

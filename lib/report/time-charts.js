@@ -79,7 +79,7 @@ export function chartsOverTime(variants) {
           .map((step) => /** @type {Point} */ ([step.atMs, step.perSecond[name]]));
       return chart(
         `${name}-rate`,
-        `Rate of ${name}`,
+        `${name[0].toUpperCase()}${name.slice(1)} a second,`,
         name === 'bytes' ? 'MB a second' : `${name} a second`,
         overTime(read, name, name === 'bytes' ? MB : 1),
       );

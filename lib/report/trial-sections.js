@@ -19,7 +19,7 @@ const SHOWN_ELSEWHERE = ['sent', 'expected', 'delivered', 'duplicated', 'reorder
  * @param {import('../analysis/trial.js').TrialAnalysis} trial
  * @returns {Section[]}
  */
-export function trialSections({ summary, timers }) {
+export function trialSections({ summary, timers, growth }) {
   const latencies = Object.entries(summary.latencyMs).flatMap(([name, latency]) => {
     if (!latency || (summary.params.channel && name === 'roundtrip')) return [];
     const { count, min, mean, p50, p95, p99, max } = latency;
@@ -33,7 +33,7 @@ export function trialSections({ summary, timers }) {
   const main = ['echo', 'call', 'delivery', 'roundtrip'].find((name) => timers.has(name));
   const timer = timers.get(String(main));
   return [
-    { title: 'Counts', table: [['', ''], ...countRows(summary)], textColumns: 2 },
+    { title: 'Counts', table: [['', ''], ...countRows(summary, growth.joinUpdates)], textColumns: 2 },
     {
       title: `Latency in ms${missing}`,
       table: [['', 'count', 'min', 'mean', 'p50', 'p95', 'p99', 'max'], ...latencies],
@@ -50,20 +50,16 @@ export function trialSections({ summary, timers }) {
   ];
 }
 
-/** @param {TrialSummary} summary */
-function countRows({
-  clients,
-  rates,
-  roomUpdates,
-  rosters,
-  messages,
-  counters,
-  throughput,
-  link,
-  server,
-  params,
-  target,
-}) {
+/**
+ * @param {TrialSummary} summary
+ * @param {number} joinUpdates
+ */
+function countRows(
+  { clients, rates, roomUpdates, rosters, messages, counters, throughput, link, server, params, target },
+  joinUpdates,
+) {
+  const joining =
+    joinUpdates === roomUpdates.messages ? '' : `, ${formatNumber(joinUpdates)} of them from the joins`;
   /** @type {(rate: { asked: number | null, achieved: number | null }) => string} */
   const pace = ({ asked, achieved }) =>
     `${formatNumber(achieved)} a second${asked ? ` achieved, ${formatNumber(asked)} asked` : ''}`;
@@ -78,7 +74,7 @@ function countRows({
     spoke: !params.server && target?.socketIo && `Socket.IO ${target.socketIo} over ${target.transport}`,
     'room updates':
       roomUpdates.messages !== null &&
-      `${formatNumber(roomUpdates.messages)} (${formatBytes(roomUpdates.bytes)})${exponent}`,
+      `${formatNumber(roomUpdates.messages)} (${formatBytes(roomUpdates.bytes)})${joining}${exponent}`,
     rosters:
       rosters &&
       `${formatNumber(rosters.checked - rosters.wrong)} of ${formatNumber(rosters.checked)} checked are right`,

@@ -159,8 +159,7 @@ findings:
   - The roundtrip passed 500 ms at 641 clients, with the server at 108% of a
     core.
   - "Room updates grow as n²: 700 joins caused 489,300 updates, with a fitted
-    exponent of 2.0, so twice the clients cost 4 times as many. Compare the
-    remedies with --tweak=stock,coalesce,rooms."
+    exponent of 2.0. Compare the remedies with --tweak=stock,coalesce,rooms."
   - "Each join is announced twice: 489,300 updates where 244,650 would do. The
     dedupe tweak drops the second."
 warnings: []
