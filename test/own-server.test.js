@@ -94,6 +94,13 @@ describe('reaching a server', { concurrency: 2 }, () => {
     assert.match((await study({ url })).trial.errors[0].hint, /--path/);
   });
 
+  test("a page's address works, with a note that its path is not used", async (t) => {
+    const { url } = await ownServer(t);
+    const { summary } = await study({ url: `${url}/meeting/index.html`, ...quick });
+    assert.deepEqual(outcomes(summary), [4]);
+    assert.match(summary.warnings.join(), /\/meeting in the URL is neither/);
+  });
+
   test('headers, query and auth reach the handshake, and never the output', async (t) => {
     const { url } = await ownServer(t, { wantsHandshake: 'opensesame' });
     const keys = (key) => [

@@ -59,24 +59,35 @@ async function probePaths(shared, spec) {
   const { path, namespace, urlPath } = spec.endpoint;
   // A path in the URL may be a proxy's prefix, the Socket.IO path, a namespace or just a page.
   const paths = path ? [path] : [...(urlPath ? [`${urlPath}/socket.io`, urlPath] : []), '/socket.io'];
+  /** @type {Failure[]} */
+  const failures = [];
   for (const candidate of paths) {
-    const isSpent = candidate.startsWith(String(urlPath)) && !path;
-    const namespaces = namespace ? [namespace] : urlPath && !isSpent ? [urlPath, '/'] : ['/'];
     const isGuess = candidate !== paths.at(-1);
+    const namespaces = namespace ? [namespace] : urlPath && !isGuess ? [urlPath, '/'] : ['/'];
     try {
       const polling = await tryPolling(
         isGuess ? { ...config, timeoutMs: GUESS_TIMEOUT_MS } : config,
         spec,
         candidate,
       );
-      if (isGuess && polling.failure?.code === 'NOT_SOCKET_IO') continue;
-      return await probePath(config, spec, polling, candidate, namespaces);
+      const found = await probePath(config, spec, polling, candidate, namespaces);
+      if (urlPath && !isGuess && found.dialect.namespace !== urlPath) {
+        found.notices.push(
+          `${urlPath} in the URL is neither the Socket.IO path nor a namespace, so it is not used.`,
+        );
+      }
+      return found;
     } catch (error) {
       const failure = toFailure('connect', error);
-      if (!isGuess || !['HTTP_404', 'TIMEOUT'].includes(failure.code)) throw failure;
+      if (failure.stage !== 'connect' || failure.code === 'HANDSHAKE_REFUSED') throw failure;
+      failures.push(failure);
     }
   }
-  throw new Failure('connect', 'NOT_SOCKET_IO', 'no path leads to Socket.IO');
+  // That a path leads nowhere says the least.
+  throw (
+    failures.findLast(({ code }) => !['HTTP_404', 'NOT_SOCKET_IO', 'TIMEOUT'].includes(code)) ??
+    failures.at(-1)
+  );
 }
 
 /**
