@@ -18,7 +18,10 @@ const PAGES = [
 /** The same command at a small size: few clients, briefly, once. */
 function shrink(command) {
   if (/ (report|compare) |--help/.test(command)) return command;
-  const bare = command.replace(/ (-n |--no-of-connection=|--duration=|--repeat=|--rate=|--streams=)\S+/g, '');
+  const bare = command.replace(
+    / (-n |--no-of-connection=|--duration=|--repeat=|--rate=|--streams=|--max-connections=)\S+/g,
+    '',
+  );
   const lasts =
     /--scenario=(?!reconnect)|--duration/.test(command) && !command.includes('--bytes')
       ? ' --duration=200ms'

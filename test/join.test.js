@@ -109,14 +109,14 @@ test("CPU time is within 10% of the server's own count", async () => {
   const ledger = tempFile('ledger.json', '');
   const tweak = tempFile(
     'ledger.mjs',
-    `import { writeFileSync } from 'node:fs';
+    `import { appendFileSync } from 'node:fs';
     export default ({ io }) => io.once('connection', () => {
       const start = process.cpuUsage();
-      setInterval(() => writeFileSync(${JSON.stringify(ledger)}, JSON.stringify(process.cpuUsage(start))), 50);
+      setInterval(() => appendFileSync(${JSON.stringify(ledger)}, ' ' + JSON.stringify(process.cpuUsage(start))), 50);
     });`,
   );
   const { trial } = await study({ n: 130, tweak });
-  const { user, system } = JSON.parse(read(ledger));
+  const { user, system } = JSON.parse(read(ledger).split(' ').at(-1));
   between(trial.server.cpuSeconds / ((user + system) / 1e6), 0.9, 1.1);
 });
 

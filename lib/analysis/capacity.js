@@ -12,6 +12,7 @@ import { timeLastJoins } from './timeline.js';
  * @property {string} limitedBy
  * @property {string} reason
  * @property {TrialAnalysis} trial
+ * @property {number | null} lastJoinsP95Ms
  */
 
 /** The search stops when the answer is known this closely. */
@@ -25,6 +26,9 @@ const FEWEST_TO_TRUST = 30;
  */
 export function judgeStep(trial, thresholds) {
   const { summary, stored } = trial;
+  // The early joins met an emptier server and would hide a slow end, so the last ones must pass by themselves too.
+  const lastJoins = { summary, timers: timeLastJoins(stored) };
+  const lastJoinsP95Ms = lastJoins.timers.get('roundtrip')?.percentile(95) ?? null;
   /** @type {(outcome: Step['outcome'], limitedBy: string, reason: string) => Step} */
   const step = (outcome, limitedBy, reason) => ({
     clients: summary.params.connections,
@@ -32,6 +36,7 @@ export function judgeStep(trial, thresholds) {
     limitedBy,
     reason,
     trial,
+    lastJoinsP95Ms,
   });
   const at = `at ${formatNumber(summary.params.connections)}`;
   const failure = stored.end?.failure;
@@ -44,8 +49,6 @@ export function judgeStep(trial, thresholds) {
     );
   }
 
-  // The early joins met an emptier server and would hide a slow end, so the last ones must pass by themselves too.
-  const lastJoins = { summary, timers: timeLastJoins(stored) };
   const checks = thresholds.flatMap((threshold) => [
     { threshold, ...judge([trial], threshold), among: '' },
     ...(lastJoins.timers.has(String(threshold.timer)) && threshold.unit === 'ms'

@@ -62,26 +62,41 @@ function boxPlots(analysis) {
  * @param {import('../analysis/analyse.js').Analysis} analysis
  * @returns {ChartSpec}
  */
-function searchChart({ searches, variants }) {
-  const series = searches.map(({ variant, steps }) => ({
+function searchChart({ searches, variants, thresholds }) {
+  const series = searches.map(({ variant, steps, clients: held }) => ({
     colour: variants.indexOf(variant),
-    label: variant.label,
+    label: `${variant.label}: holds ${held}`,
     points: scaled(
       steps
-        .flatMap(({ clients, trial }) =>
-          trial.summary.latencyMs.roundtrip
-            ? [/** @type {Point} */ ([clients, trial.summary.latencyMs.roundtrip.p95])]
-            : [],
+        .flatMap(({ clients, lastJoinsP95Ms }) =>
+          lastJoinsP95Ms === null ? [] : [/** @type {Point} */ ([clients, lastJoinsP95Ms])],
         )
         .sort((a, b) => a[0] - b[0]),
     ),
   }));
+  const limit = thresholds.find(
+    ({ threshold }) => threshold.timer === 'roundtrip' && threshold.statistic === 'p95',
+  )?.threshold;
+  const most = Math.max(0, ...series.flatMap(({ points }) => points.map(([clients]) => clients)));
+  /** @type {import('./chart-config.js').Series[]} */
+  const limitLine =
+    limit && most > 0
+      ? [
+          {
+            label: limit.expression,
+            points: [
+              [0, limit.limit],
+              [most, limit.limit],
+            ],
+          },
+        ]
+      : [];
   return {
     id: 'capacity',
     title: 'The counts that the search tried',
     x: 'Clients',
-    y: 'Roundtrip p95 (ms)',
-    series,
+    y: 'Roundtrip p95 of the last joins (ms)',
+    series: [...series, ...limitLine],
     whenEmpty: 'No client joined',
   };
 }

@@ -72,18 +72,22 @@ export function sectionsOf(analysis) {
  */
 function searchSection({ searches }) {
   const rows = searches.flatMap(({ variant, steps }) =>
-    steps.map(({ clients, outcome, limitedBy, trial: { summary } }) => [
+    steps.map(({ clients, outcome, limitedBy, lastJoinsP95Ms, trial: { summary } }) => [
       variant.label,
       outcome === 'passed' ? outcome : `failed: ${limitedBy}`,
       formatNumber(clients),
       formatMs(summary.latencyMs.roundtrip?.p95),
+      formatMs(lastJoinsP95Ms),
       formatShare(summary.errorRate),
       formatSeconds(summary.server.cpuSeconds),
     ]),
   );
   return {
     title: 'The search',
-    table: [['variant', 'outcome', 'clients', 'roundtrip p95', 'errors', 'server CPU'], ...rows],
+    table: [
+      ['variant', 'outcome', 'clients', 'roundtrip p95', 'of the last joins', 'errors', 'server CPU'],
+      ...rows,
+    ],
     textColumns: 2,
   };
 }
