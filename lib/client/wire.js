@@ -5,6 +5,7 @@ import net from 'node:net';
 import tls from 'node:tls';
 import { hostOf, portOf } from '../base/addresses.js';
 import { Failure, toFailure } from '../base/errors.js';
+import { trustAlso } from '../base/trust.js';
 import { MAX_MESSAGE_BYTES, oversized } from './frames.js';
 
 /**
@@ -29,11 +30,10 @@ export function createTally() {
  */
 export function createRoute({ origin, ca, insecure }) {
   const url = new URL(String(origin));
-  const trust = ca ? { ca: [ca, ...tls.rootCertificates] } : {};
   return {
     url,
     insecure,
-    secureContext: url.protocol === 'https:' ? tls.createSecureContext(trust) : undefined,
+    secureContext: url.protocol === 'https:' ? tls.createSecureContext(trustAlso(ca)) : undefined,
   };
 }
 

@@ -1,6 +1,6 @@
 /** Combinations of options that cannot work, refused before any load. */
 import { UsageError } from '../base/errors.js';
-import { SIGNALED_CHANNELS } from './options.js';
+import { isBaseline } from './options.js';
 
 /**
  * @param {import('./given.js').Given} given what the user gave, without any defaults
@@ -11,9 +11,7 @@ export function refuseConflicts(given, values) {
   const own = first('url', 'server-cmd');
   const bundledOnly = first('server', 'tweak', 'profile', 'host');
   const ownOnly = first('pid', 'metrics-url', 'path', 'namespace', 'socket-io');
-  const baseline = values.channel.find(
-    (/** @type {string} */ name) => name && !SIGNALED_CHANNELS.includes(name),
-  );
+  const baseline = values.channel.find(isBaseline);
 
   /** @type {[unknown, string][]} */
   const rules = [

@@ -17,8 +17,15 @@ import * as values from './values.js';
 
 const MAX_CLIENTS = 1_000_000;
 export const CHANNELS = ['relay', 'webrtc', 'websocket', 'https', 'tcp', 'quic', 'webtransport-h2'];
-/** These two run between EasyRTC clients. The others are baselines to an echo listener. */
-export const SIGNALED_CHANNELS = ['relay', 'webrtc'];
+
+/**
+ * Two channels run between EasyRTC clients. The others are baselines to an echo listener.
+ * @param {string | null} channel
+ * @returns {channel is string}
+ */
+export function isBaseline(channel) {
+  return channel !== null && !['relay', 'webrtc'].includes(channel);
+}
 
 const { oneOf, wholeNumber, parseDuration, parsePositiveDuration } = values;
 const LOAD = ['run', 'capacity'];

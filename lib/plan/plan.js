@@ -6,7 +6,7 @@ import { createScrubber } from '../base/secrets.js';
 import { refuseConflicts } from './conflicts.js';
 import { buildEndpoint } from './endpoint.js';
 import { collectGiven, hideSecrets, parseGiven } from './given.js';
-import { OPTIONS, SIGNALED_CHANNELS, SWEEPS } from './options.js';
+import { OPTIONS, isBaseline, SWEEPS } from './options.js';
 import { findScenario, importScenario } from './scenario.js';
 import { combine } from './sweep.js';
 import { parseThreshold } from './thresholds.js';
@@ -85,9 +85,12 @@ export async function buildPlan(command, input) {
   for (const expression of values.thresholds) parseThreshold(expression, scenario);
 
   const variants = combine(Object.fromEntries(SWEEPS.map(({ key }) => [key, values[key]]))).map((swept) => {
-    const isBaseline = swept.channel && !SIGNALED_CHANNELS.includes(swept.channel);
     const fixed = { scenario: scenario.name, durationMs: values.durationMs, mesh: values.mesh };
-    return /** @type {Params} */ ({ ...swept, ...fixed, ...(isBaseline && { server: null, tweak: null }) });
+    return /** @type {Params} */ ({
+      ...swept,
+      ...fixed,
+      ...(isBaseline(swept.channel) && { server: null, tweak: null }),
+    });
   });
   const identities = await identitiesFor(command, values, notices);
   const endpoint = buildEndpoint(values);
@@ -105,6 +108,8 @@ export async function buildPlan(command, input) {
     identities,
     /** The probe may fall back to polling only when the user did not choose. */
     isTransportChosen: given.has('transport'),
+    /** The server outlasts the trial, so the clients leave it gently and it gets a rest. */
+    serverStaysUp: Boolean(values.url && !values.serverCommand),
     flags: storedFlags(given, values.seed),
     scrub: createScrubber(secretsOf(values, [endpoint, ...(identities ?? [])])),
     notices,

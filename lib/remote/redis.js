@@ -1,7 +1,7 @@
 /** What the coordinator and the workers agree on in Redis. Every key of a trial starts with `signalbench:<id>:`. */
-import { rootCertificates } from 'node:tls';
 import { Redis } from 'ioredis';
 import { Failure, messageOf, withDeadline } from '../base/errors.js';
+import { trustAlso } from '../base/trust.js';
 
 /** @typedef {{ redis: string, ca: string | null }} RedisAccess */
 
@@ -23,7 +23,7 @@ export function streamsOf(id, shard) {
  * @param {RedisAccess} access
  */
 export async function connectRedis({ redis: url, ca }) {
-  const tls = url.startsWith('rediss:') && ca ? { tls: { ca: [ca, ...rootCertificates] } } : {};
+  const tls = url.startsWith('rediss:') && ca ? { tls: trustAlso(ca) } : {};
   const redis = new Redis(url, {
     ...tls,
     lazyConnect: true,

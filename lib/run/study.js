@@ -60,7 +60,6 @@ export async function runStudy(plan, hooks, recruit) {
 
   const schedule = command === 'run' ? interleave(plan.variants, settings.repeat) : null;
   const order = schedule ?? (await import('./capacity-search.js')).searchCapacity(plan, record);
-  const staysUp = Boolean(settings.url && !settings.serverCommand);
   let number = 0;
   let hasFailed = false;
   let needsRest = false;
@@ -73,13 +72,13 @@ export async function runStudy(plan, hooks, recruit) {
       const { failure, madeLoad } = await trial.run();
       // A search expects to break the server.
       hasFailed ||= Boolean(failure) && !(command === 'capacity' && failure?.stage === 'server');
-      needsRest = staysUp && madeLoad;
+      needsRest = plan.serverStaysUp && madeLoad;
       // A server that has answered before may only be recovering from the last trial.
       const isUnreachable =
         failure?.stage === 'connect' &&
         (UNREACHABLE.includes(failure.code) || (failure.code === 'TIMEOUT' && number === 1));
       if (signal.aborted) break;
-      if ((staysUp && isUnreachable) || NO_WORKERS.includes(String(failure?.code))) {
+      if ((plan.serverStaysUp && isUnreachable) || NO_WORKERS.includes(String(failure?.code))) {
         if (schedule && number < schedule.length)
           notify(`The other ${schedule.length - number} of ${schedule.length} trials were not tried.`);
         break;

@@ -237,9 +237,8 @@ export class Trial {
       if (profile) record.write('profile', profile);
     }
     const watchesMemory = plan.scenario.watchesMemory && status === 'complete';
-    const staysUp = Boolean(plan.settings.url && !plan.settings.serverCommand);
     if (!watchesMemory) await this.#sampler?.stop();
-    if (!this.#shards || (!staysUp && !watchesMemory)) return;
+    if (!this.#shards || (!plan.serverStaysUp && !watchesMemory)) return;
 
     const limitMs = status === 'complete' ? LEAVE_MS.complete : LEAVE_MS.otherwise;
     this.#shards.broadcast({ type: 'leave', limitMs });

@@ -1,6 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
-import { rootCertificates } from 'node:tls';
+import { trustAlso } from '../base/trust.js';
 
 const MAX_BODY_CHARACTERS = 32e6;
 const TIMEOUT_MS = 5000;
@@ -18,7 +18,7 @@ export async function httpGet(url, { ca, insecure }, headers = {}) {
     signal,
     agent: false,
     rejectUnauthorized: !insecure,
-    ...(ca && { ca: [ca, ...rootCertificates] }),
+    ...trustAlso(ca),
   };
   /** @type {http.IncomingMessage} */
   const response = await new Promise((resolve, reject) => {

@@ -1,7 +1,7 @@
 /** The server under test, whoever starts it and wherever its figures come from. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../base/errors.js';
-import { SIGNALED_CHANNELS } from '../plan/options.js';
+import { isBaseline } from '../plan/options.js';
 import { startBundled } from './bundled.js';
 import { startCommand } from './command.js';
 import { httpGet } from './http-get.js';
@@ -49,8 +49,10 @@ export async function openTarget(context) {
       if (await readMetrics().catch(() => sleep(250))) break;
     }
     await readMetrics?.();
-    const isBaseline = channel && !SIGNALED_CHANNELS.includes(channel);
-    return { ...address, echo: isBaseline ? await findEcho(address.origin, channel, endpoint) : null };
+    return {
+      ...address,
+      echo: isBaseline(channel) ? await findEcho(address.origin, channel, endpoint) : null,
+    };
   });
   return { ...target, ready, read: readMetrics ? () => readMetrics().catch(() => null) : target.read };
 }
