@@ -8,12 +8,12 @@ import { createFolder, describeWriteError } from './record/folder.js';
 
 /**
  * @param {import('./plan/plan.js').Plan} plan
- * @param {import('./run/study.js').StudyHooks & { onMeasured?: () => void }} hooks
+ * @param {import('./run/run.js').StudyHooks & { onMeasured?: () => void }} hooks
  * @returns {Promise<Result>}
  */
 export async function study(plan, hooks) {
-  const { runStudy } = await import('./run/study.js');
-  const remote = plan.settings.redis ? await import('./remote/coordinator.js') : null;
+  const { runStudy } = await import('./run/run.js');
+  const remote = plan.settings.redis ? await import('./run/hosts/redis/coordinator.js') : null;
   const { folder, writeError } = await runStudy(plan, hooks, remote?.recruitWorkers).finally(
     hooks.onMeasured,
   );

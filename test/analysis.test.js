@@ -15,7 +15,7 @@ import { Timer } from '../lib/record/histogram.js';
 import { readRun } from '../lib/record/reader.js';
 import { specifyCharts } from '../lib/report/chart-specs.js';
 import { renderHtml } from '../lib/report/html.js';
-import { Arrivals } from '../lib/run/deliveries.js';
+import { Arrivals } from '../lib/generator/deliveries.js';
 import { formatMetrics, parseMetrics } from '../lib/target/metrics.js';
 import { ROOT, between, read, readCsv, study, tempPath } from './support/harness.js';
 

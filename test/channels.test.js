@@ -7,7 +7,7 @@ import { buffer } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { echoOn } from '../lib/channels/near-end.js';
-import { openLink } from '../lib/link/link.js';
+import { openLink } from '../lib/net/impaired/link.js';
 import { CHANNELS } from '../lib/plan/options.js';
 import { between, cli, listen, read, study, until } from './support/harness.js';
 

@@ -5,12 +5,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { Receiver, Sender, WebSocketServer } from 'ws';
 import { Failure } from '../lib/base/errors.js';
-import { Client } from '../lib/client/client.js';
-import { FrameReader, OPCODE, encodeFrame } from '../lib/client/frames.js';
-import { Roster } from '../lib/client/roster.js';
-import { cutRoster } from '../lib/client/token.js';
-import { beginUpgrade } from '../lib/client/upgrade.js';
-import { createRoute, createTally } from '../lib/client/wire.js';
+import { Client } from '../lib/protocols/easyrtc/client.js';
+import { FrameReader, OPCODE, encodeFrame } from '../lib/net/frames.js';
+import { Roster } from '../lib/protocols/easyrtc/roster.js';
+import { cutRoster } from '../lib/protocols/easyrtc/token.js';
+import { beginUpgrade } from '../lib/net/upgrade.js';
+import { createRoute, createTally } from '../lib/net/wire.js';
 import { listen, until } from './support/harness.js';
 
 const frame = (opcode, payload, fin = true) =>

@@ -9,7 +9,7 @@ import { Failure } from '../base/errors.js';
  * @property {(protocol: 'tcp' | 'udp', destination?: Destination) => Promise<Destination>} reach
  *   where to connect for the echo listener, or for `destination`: the impaired link's entrance, if there is one
  * @property {string} cert the listener's certificate, to be pinned
- * @property {() => Promise<[import('../client/client.js').Client, import('../client/client.js').Client]>} logInPair
+ * @property {() => Promise<[import('../protocols/easyrtc/client.js').Client, import('../protocols/easyrtc/client.js').Client]>} logInPair
  *   two EasyRTC clients in a room of their own
  * @property {(stream: Duplex) => void} serve makes a stream the far end, for a channel that has both ends here
  * @property {(close: () => unknown) => void} onClose

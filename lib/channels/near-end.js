@@ -4,13 +4,13 @@ import { pour, serveStream } from './far-end.js';
 import { loadChannel } from './load.js';
 
 /** @typedef {import('./load.js').Duplex} Duplex */
-/** @typedef {import('../run/session.js').Session} Session */
+/** @typedef {import('../generator/virtual-user.js').Session} Session */
 /**
- * @typedef {import('../run/messages.js').ShardSpec & {
+ * @typedef {import('../generator/messages.js').ShardSpec & {
  *   host: string,
  *   echo: import('./load.js').EchoListeners | null,
- *   link: import('../link/link.js').ImpairedLink | null,
- *   tally: import('../client/wire.js').Tally,
+ *   link: import('../net/impaired/link.js').ImpairedLink | null,
+ *   tally: import('../net/wire.js').Tally,
  * }} ChannelSetup
  */
 

@@ -6,7 +6,7 @@ import { restate, study } from '../commands.js';
 import { collectGiven, parseGiven } from '../plan/given.js';
 import { buildPlan } from '../plan/plan.js';
 import { EXIT } from './exit-codes.js';
-import { createProgress } from './progress.js';
+import { createProgress } from '../outputs/progress.js';
 import { watchSignals } from './signals.js';
 
 /** @typedef {import('../public.js').Options} Options */

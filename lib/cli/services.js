@@ -33,7 +33,7 @@ export async function runService(command, options) {
   const signal = watchSignals();
   if (command === 'worker') {
     if (!values.redis) throw new UsageError('worker needs --redis=URL');
-    const { work } = await import('../remote/worker.js');
+    const { work } = await import('../run/hosts/redis/worker.js');
     const scenarios = values.offeredScenarios.map(findScenario);
     const { redis, localAddresses } = values;
     await work(

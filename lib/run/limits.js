@@ -1,7 +1,7 @@
 /** What this machine can carry, and how many generator processes that calls for. */
 import { availableParallelism } from 'node:os';
 import { hostOf, isLoopback } from '../base/addresses.js';
-import { isImpaired } from '../link/link.js';
+import { isImpaired } from '../net/impaired/link.js';
 
 /** @typedef {import('../public.js').Params} Params */
 /** @typedef {import('../plan/plan.js').Plan} Plan */

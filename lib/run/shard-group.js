@@ -1,7 +1,7 @@
 /** The coordinator's hold on a trial's shards: messages to all of them, their replies, and their barriers. */
 import { Failure } from '../base/errors.js';
 
-/** @typedef {import('./messages.js').ShardLink} ShardLink */
+/** @typedef {import('../generator/messages.js').ShardLink} ShardLink */
 
 /** A running shard ticks twice a second, so this much silence means that its event loop is stuck. */
 const SILENCE_MS = 20_000;

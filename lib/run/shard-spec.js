@@ -11,7 +11,7 @@ const LOSS_SLACK_MS = 500;
  * @param {import('../public.js').Params} params
  * @param {number} shards
  * @param {import('../public.js').Identity[] | null} identities one for each client
- * @returns {import('./messages.js').ShardSpec[]}
+ * @returns {import('../generator/messages.js').ShardSpec[]}
  */
 export function specifyShards(plan, params, shards, identities) {
   const { app, room, join, arrival, seed, timeoutMs, iceServers, url, serverCommand } = plan.settings;
@@ -28,7 +28,7 @@ export function specifyShards(plan, params, shards, identities) {
     allowsStrangers: Boolean(url || serverCommand),
     localAddresses: chooseLocalAddresses(plan, params),
   };
-  /** @type {import('./messages.js').ShardSpec[]} */
+  /** @type {import('../generator/messages.js').ShardSpec[]} */
   const specs = Array.from({ length: shards }, (_, shard) => ({
     ...common,
     shard,

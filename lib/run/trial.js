@@ -19,7 +19,7 @@ import { ShardGroup } from './shard-group.js';
  * @property {import('../plan/plan.js').Plan} plan
  * @property {import('../record/writer.js').RecordWriter} record
  * @property {AbortSignal} signal
- * @property {(count: number, signal: AbortSignal) => Promise<import('./messages.js').ShardLink[]>} openShards
+ * @property {(count: number, signal: AbortSignal) => Promise<import('../generator/messages.js').ShardLink[]>} openShards
  * @property {(text: string) => void} notify
  * @property {ReturnType<typeof import('./identity-pool.js').createIdentityPool>} dealIdentities
  */

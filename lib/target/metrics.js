@@ -1,7 +1,7 @@
 /** A server's CPU and memory in the Prometheus text format, under the names that prom-client uses. */
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { Failure, messageOf } from '../base/errors.js';
-import { httpGet } from './http-get.js';
+import { httpGet } from '../net/http-get.js';
 
 /** @typedef {import('./process-tree.js').Reading} Reading */
 

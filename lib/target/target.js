@@ -4,7 +4,7 @@ import { Failure } from '../base/errors.js';
 import { isBaseline } from '../plan/options.js';
 import { startBundled } from './bundled.js';
 import { startCommand } from './command.js';
-import { httpGet } from './http-get.js';
+import { httpGet } from '../net/http-get.js';
 import { watchMetrics } from './metrics.js';
 import { watchProcess } from './process-tree.js';
 

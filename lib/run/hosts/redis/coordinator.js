@@ -2,9 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue } from 'bullmq';
-import { Failure, withDeadline } from '../base/errors.js';
-import { formatCount } from '../base/format.js';
-import { VERSION } from '../base/product.js';
+import { Failure, withDeadline } from '../../../base/errors.js';
+import { formatCount } from '../../../base/format.js';
+import { VERSION } from '../../../base/product.js';
 import {
   COMMAND_MS,
   PREFIX,
@@ -17,7 +17,7 @@ import {
 } from './redis.js';
 import { StreamLink } from './stream-link.js';
 
-/** @typedef {import('../run/messages.js').ShardLink} ShardLink */
+/** @typedef {import('../../../generator/messages.js').ShardLink} ShardLink */
 /** @typedef {{ shard: number, version: string, scenario: { name: string, hash: string } }} ShardJob */
 
 const GATHER_MS = 20_000;
@@ -30,7 +30,7 @@ const EXPIRY_MS = 60_000;
 
 /**
  * Resolves once `count` workers have each taken a shard and can run it.
- * @param {import('../plan/plan.js').Plan} plan
+ * @param {import('../../../plan/plan.js').Plan} plan
  * @param {number} count
  * @param {AbortSignal} signal
  * @returns {Promise<ShardLink[]>}

@@ -1,9 +1,9 @@
 /** Opens a Socket.IO socket of the generation and transport that the server needs. */
 import { createRequire } from 'node:module';
 import { NodeWebSocket, NodeXHR, io } from 'socket.io-client';
-import { VERSION } from '../base/product.js';
-import { FastTransport } from './fast-transport.js';
-import { MAX_MESSAGE_BYTES } from './frames.js';
+import { VERSION } from '../../base/product.js';
+import { FastTransport } from '../easyrtc/fast-transport.js';
+import { MAX_MESSAGE_BYTES } from '../../net/frames.js';
 
 /**
  * @typedef {object} Dialect what the probe found, or what we know of the bundled server
@@ -13,7 +13,7 @@ import { MAX_MESSAGE_BYTES } from './frames.js';
  * @property {string} path
  * @property {string} namespace
  */
-/** @typedef {Required<Omit<import('../public.js').Identity, 'username'>>} Credentials */
+/** @typedef {Required<Omit<import('../../public.js').Identity, 'username'>>} Credentials */
 
 const require = createRequire(import.meta.url);
 /** @type {Record<string, ('polling' | 'websocket')[]>} */
@@ -40,7 +40,7 @@ export function requestHeaders(url, given) {
 /**
  * @param {Dialect} dialect
  * @param {Credentials} credentials
- * @param {import('./fast-transport.js').PushSink} pushSink
+ * @param {import('../easyrtc/fast-transport.js').PushSink} pushSink
  * @returns {import('socket.io-client').Socket}
  */
 export function openSocket(

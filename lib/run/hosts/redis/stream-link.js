@@ -1,5 +1,5 @@
 /** One end of a shard's link, carried on two Redis Streams, with a heartbeat each way. */
-import { Failure, withDeadline } from '../base/errors.js';
+import { Failure, withDeadline } from '../../../base/errors.js';
 import { redisLost } from './redis.js';
 
 const BEAT_MS = 1000;

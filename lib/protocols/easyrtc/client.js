@@ -1,9 +1,9 @@
 /** One simulated EasyRTC user, who says what the browser client says. */
-import { Failure } from '../base/errors.js';
-import { Connection } from './connection.js';
+import { Failure } from '../../base/errors.js';
+import { Connection } from '../socket-io/client.js';
 
-/** @typedef {import('../public.js').Message} Message */
-/** @typedef {import('../public.js').Recipient} Recipient */
+/** @typedef {import('../../public.js').Message} Message */
+/** @typedef {import('../../public.js').Recipient} Recipient */
 
 const API_VERSION = '1.1.1-beta';
 const USER_CONFIG = {

@@ -1,5 +1,5 @@
-import { Child } from '../base/child.js';
-import { Failure } from '../base/errors.js';
+import { Child } from '../../base/child.js';
+import { Failure } from '../../base/errors.js';
 
 /** A shard's garbage dies young, so V8's habit of keeping spare room would only add a third to its memory. */
 const HEAP_FLAGS = ['--max-semi-space-size=4', '--heap-growing-percent=12'];
@@ -7,10 +7,10 @@ const HEAP_FLAGS = ['--max-semi-space-size=4', '--heap-growing-percent=12'];
 /**
  * Runs a shard in a child process.
  * @param {(text: string) => void} print gets what a scenario prints
- * @returns {import('./messages.js').ShardLink}
+ * @returns {import('../../generator/messages.js').ShardLink}
  */
 export function forkShard(print) {
-  const child = Child.fork(new URL('./shard-process.js', import.meta.url), HEAP_FLAGS);
+  const child = Child.fork(new URL('../../generator/process.js', import.meta.url), HEAP_FLAGS);
   child.process.stdout?.on('data', print);
   child.process.stderr?.on('data', print);
   let isClosing = false;

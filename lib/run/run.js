@@ -10,7 +10,7 @@ import { watchProcess } from '../target/process-tree.js';
 import { describeRun } from './header.js';
 import { createIdentityPool } from './identity-pool.js';
 import { clientsPerProcess, descriptorLimit, ulimitRemedy } from './limits.js';
-import { forkShard } from './local-host.js';
+import { forkShard } from './hosts/local.js';
 import { Trial } from './trial.js';
 
 /** @typedef {import('../plan/plan.js').Plan} Plan */
@@ -30,7 +30,7 @@ const NO_WORKERS = ['TOO_FEW_WORKERS', 'WORKER_MISMATCH', 'REDIS_LOST'];
 /**
  * @param {Plan} plan
  * @param {StudyHooks} hooks
- * @param {typeof import('../remote/coordinator.js').recruitWorkers} [recruit] finds shards elsewhere than here
+ * @param {typeof import('./hosts/redis/coordinator.js').recruitWorkers} [recruit] finds shards elsewhere than here
  * @returns {Promise<{ folder: string, writeError: string | null }>}
  */
 export async function runStudy(plan, hooks, recruit) {

@@ -1,8 +1,8 @@
 /** What one shard measures, cut into ticks. Its memory does not grow with the run's length. */
 import { performance } from 'node:perf_hooks';
 import { watchEventLoop } from '../base/loop-watch.js';
-import { restedMs } from '../client/flood.js';
-import { createTally } from '../client/wire.js';
+import { restedMs } from '../net/flood.js';
+import { createTally } from '../net/wire.js';
 import { Timer } from '../record/histogram.js';
 
 /** @typedef {import('../record/schema.js').Entry<'tick'>} Tick */

@@ -81,7 +81,7 @@ export function createProgress({ settings, variants }) {
 
   const timer = style === 'none' ? undefined : setInterval(show, INTERVAL_MS[/** @type {'bar'} */ (style)]);
   return {
-    /** @type {NonNullable<import('../run/study.js').StudyHooks['onTrial']>} */
+    /** @type {NonNullable<import('../run/run.js').StudyHooks['onTrial']>} */
     onTrial(trial, total) {
       const startedAt = performance.now();
       if (current) tookMs.set(current.label, startedAt - current.startedAt);

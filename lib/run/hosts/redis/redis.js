@@ -1,7 +1,7 @@
 /** What the coordinator and the workers agree on in Redis. Every key of a trial starts with `signalbench:<id>:`. */
 import { Redis } from 'ioredis';
-import { Failure, messageOf, withDeadline } from '../base/errors.js';
-import { trustAlso } from '../base/trust.js';
+import { Failure, messageOf, withDeadline } from '../../../base/errors.js';
+import { trustAlso } from '../../../base/trust.js';
 
 /** @typedef {{ redis: string, ca: string | null }} RedisAccess */
 

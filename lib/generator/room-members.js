@@ -30,7 +30,7 @@ export class Directory {
     return [...this.#rooms.values()].reduce((most, members) => Math.max(most, members.length), 0);
   }
 
-  /** @param {import('../client/client.js').Client} client */
+  /** @param {import('../protocols/easyrtc/client.js').Client} client */
   isRight({ roster, room }) {
     return Boolean(roster?.isRight(room, this.membersOf(room), (id) => this.#ours?.has(id) === false));
   }

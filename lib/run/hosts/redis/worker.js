@@ -4,11 +4,11 @@ import { on } from 'node:events';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'bullmq';
-import { messageOf, withDeadline } from '../base/errors.js';
-import { formatCount } from '../base/format.js';
-import { VERSION } from '../base/product.js';
-import { bundledScenarioNames, findScenario } from '../plan/scenario.js';
-import { forkShard } from '../run/local-host.js';
+import { messageOf, withDeadline } from '../../../base/errors.js';
+import { formatCount } from '../../../base/format.js';
+import { VERSION } from '../../../base/product.js';
+import { bundledScenarioNames, findScenario } from '../../../plan/scenario.js';
+import { forkShard } from '../local.js';
 import { COMMAND_MS, PREFIX, callChannel, connectRedis, streamsOf, sweep } from './redis.js';
 import { StreamLink } from './stream-link.js';
 
@@ -16,7 +16,7 @@ import { StreamLink } from './stream-link.js';
 /**
  * @typedef {import('./redis.js').RedisAccess & {
  *   slots: number,
- *   scenarios: import('../plan/scenario.js').ScenarioFile[],
+ *   scenarios: import('../../../plan/scenario.js').ScenarioFile[],
  *   localAddresses: string[],
  * }} WorkerConfig
  */

@@ -8,7 +8,7 @@ const MAX_BACKLOG_SECONDS = 5;
 const MIN_BACKLOG = 16;
 const DEFAULT_PAYLOAD_BYTES = 100;
 
-/** @param {import('./session.js').Session} session */
+/** @param {import('./virtual-user.js').Session} session */
 export function createUser(session) {
   const { stage, index } = session;
   const { meter, spec } = stage;

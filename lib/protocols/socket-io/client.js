@@ -1,14 +1,14 @@
 /** One Socket.IO connection, where everything that waits has a deadline and fails with the real cause. */
-import { Failure, messageOf, timedOut } from '../base/errors.js';
+import { Failure, messageOf, timedOut } from '../../base/errors.js';
 import { openSocket } from './socket.js';
-import { Wire } from './wire.js';
+import { Wire } from '../../net/wire.js';
 
 /**
  * @typedef {object} ClientConfig what all of a shard's clients have in common
- * @property {import('./wire.js').Route} route
+ * @property {import('../../net/wire.js').Route} route
  * @property {import('./socket.js').Dialect} dialect
  * @property {import('./socket.js').Credentials} credentials
- * @property {import('./wire.js').Tally} tally
+ * @property {import('../../net/wire.js').Tally} tally
  * @property {string} app
  * @property {number} timeoutMs
  * @property {boolean} acknowledges
@@ -45,7 +45,7 @@ export class Connection {
 
   /**
    * @param {ClientConfig} config
-   * @param {import('../public.js').Identity} identity
+   * @param {import('../../public.js').Identity} identity
    * @param {string} [localAddress]
    */
   constructor(config, identity, localAddress) {

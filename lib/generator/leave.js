@@ -10,7 +10,7 @@ const PAUSE_MS = 10;
 /**
  * Leaves a few clients at a time, at the pace that the server takes them. A mass disconnect stalls EasyRTC for
  * seconds, and closing a client in the middle of its login crashes the original.
- * @param {import('./stage.js').Stage} stage
+ * @param {import('./context.js').Stage} stage
  * @param {number} limitMs after this, whoever is left goes at once
  */
 export async function leaveGently(stage, limitMs) {

@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { seededRandom } from '../base/random.js';
 import { observersOf } from '../plan/layout.js';
-import { Directory } from './directory.js';
+import { Directory } from './room-members.js';
 
-/** @typedef {import('./session.js').Session} Session */
+/** @typedef {import('./virtual-user.js').Session} Session */
 /** @typedef {import('./messages.js').ShardSpec} ShardSpec */
 
 const POLL_MS = 25;
@@ -38,9 +38,9 @@ export class Stage {
    * @param {object} parts
    * @param {ShardSpec} parts.spec
    * @param {import('../public.js').Scenario} parts.scenario
-   * @param {import('./meter.js').Meter} parts.meter
-   * @param {import('../client/connection.js').ClientConfig} parts.clientConfig
-   * @param {(name: string, members: import('./directory.js').Member[]) => Promise<import('./directory.js').Member[] | null>} parts.meet
+   * @param {import('./metrics.js').Meter} parts.meter
+   * @param {import('../protocols/socket-io/client.js').ClientConfig} parts.clientConfig
+   * @param {(name: string, members: import('./room-members.js').Member[]) => Promise<import('./room-members.js').Member[] | null>} parts.meet
    *   waits for the other shards, and gives everyone's members if this barrier gathers them
    * @param {(text: string) => void} parts.notify
    */

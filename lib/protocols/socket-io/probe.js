@@ -3,22 +3,22 @@ import http from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Failure, toFailure, withDeadline } from '../base/errors.js';
-import { Client } from './client.js';
+import { Failure, toFailure, withDeadline } from '../../base/errors.js';
+import { Client } from '../easyrtc/client.js';
 import { requestHeaders } from './socket.js';
-import { Wire, createTally, httpFailure } from './wire.js';
+import { Wire, createTally, httpFailure } from '../../net/wire.js';
 
 /** @typedef {import('./socket.js').Dialect} Dialect */
-/** @typedef {Omit<import('./connection.js').ClientConfig, 'dialect'>} Config */
+/** @typedef {Omit<import('./client.js').ClientConfig, 'dialect'>} Config */
 /**
  * @typedef {object} ProbeSpec
- * @property {import('../plan/endpoint.js').Endpoint} endpoint
+ * @property {import('../../plan/endpoint.js').Endpoint} endpoint
  * @property {string} transport
  * @property {boolean} isTransportChosen
  * @property {number | null} socketIo
  * @property {number} patienceMs how long a server that we started may take to answer once its port is open
  * @property {boolean} isAnonymous the clients have identities, none of which the probe may spend
- * @property {import('../public.js').Identity} identity
+ * @property {import('../../public.js').Identity} identity
  * @property {((client: Client) => Promise<unknown>) | null} login
  */
 
@@ -216,7 +216,7 @@ async function tryPolling({ route, credentials, timeoutMs }, { identity }, path)
 
 /**
  * Connects and logs in once, and notes in the dialect whether the server compresses.
- * @param {import('./connection.js').ClientConfig} config
+ * @param {import('./client.js').ClientConfig} config
  * @param {ProbeSpec} spec
  * @returns {Promise<string[]>} notices
  */

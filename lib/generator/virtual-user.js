@@ -1,7 +1,7 @@
 /** One client's life on a shard: its join, its errors, and its connection of the moment. */
 import { Failure, describeException, timedOut } from '../base/errors.js';
-import { Client } from '../client/client.js';
-import { Roster } from '../client/roster.js';
+import { Client } from '../protocols/easyrtc/client.js';
+import { Roster } from '../protocols/easyrtc/roster.js';
 import { roomOf } from '../plan/layout.js';
 import { createUser } from './user.js';
 
@@ -19,7 +19,7 @@ export class Session {
   #actor = null;
 
   /**
-   * @param {import('./stage.js').Stage} stage
+   * @param {import('./context.js').Stage} stage
    * @param {number} index
    */
   constructor(stage, index) {

@@ -3,15 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hostOf, portOf } from '../base/addresses.js';
 import { Failure, toFailure } from '../base/errors.js';
 import { seededRandom } from '../base/random.js';
-import { clientFor } from '../client/socket.js';
-import { createRoute } from '../client/wire.js';
-import { isImpaired, openLink } from '../link/link.js';
+import { clientFor } from '../protocols/socket-io/socket.js';
+import { createRoute } from '../net/wire.js';
+import { isImpaired, openLink } from '../net/impaired/link.js';
 import { roomOf, shardOf, timetable } from '../plan/layout.js';
 import { importScenario } from '../plan/scenario.js';
 import { leaveGently } from './leave.js';
-import { Meter } from './meter.js';
-import { Session, logIn } from './session.js';
-import { Stage } from './stage.js';
+import { Meter } from './metrics.js';
+import { Session, logIn } from './virtual-user.js';
+import { Stage } from './context.js';
 
 /** @typedef {import('../plan/endpoint.js').Endpoint} Endpoint */
 
@@ -28,9 +28,9 @@ export async function runShard(spec, send) {
   const meter = new Meter();
   /** @type {Stage} */
   let stage;
-  /** @type {import('../link/link.js').ImpairedLink | null} */
+  /** @type {import('../net/impaired/link.js').ImpairedLink | null} */
   let link = null;
-  /** @type {import('../link/proxies.js').LinkCounts | null} */
+  /** @type {import('../net/impaired/proxies.js').LinkCounts | null} */
   let linkCounts = null;
   /** @type {(members: any) => void} */
   let release = () => {};
@@ -92,7 +92,7 @@ export async function runShard(spec, send) {
 
   return {
     async probe({ endpoint, ...rest }) {
-      const { probe } = await import('../client/probe.js');
+      const { probe } = await import('../protocols/socket-io/probe.js');
       const room = roomOf(0, params.roomSize, spec.room);
       const login = scenario.login ? null : (/** @type {any} */ client) => logIn(client, room, spec.join);
       try {

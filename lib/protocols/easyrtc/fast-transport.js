@@ -4,7 +4,7 @@
  */
 import { writeSync } from 'node:fs';
 import { NodeWebSocket } from 'socket.io-client';
-import { Failure } from '../base/errors.js';
+import { Failure } from '../../base/errors.js';
 import {
   FrameReader,
   MAX_HEADER_BYTES,
@@ -13,15 +13,15 @@ import {
   encodeFrame,
   maskPayload,
   writeHeader,
-} from './frames.js';
-import { notePushRead } from './flood.js';
+} from '../../net/frames.js';
+import { notePushRead } from '../../net/flood.js';
 import { cutRoster } from './token.js';
-import { beginUpgrade } from './upgrade.js';
+import { beginUpgrade } from '../../net/upgrade.js';
 
 /**
  * @typedef {object} PushSink the client's side of the fast path
- * @property {import('./wire.js').Wire} wire
- * @property {import('./wire.js').Tally} tally
+ * @property {import('../../net/wire.js').Wire} wire
+ * @property {import('../../net/wire.js').Tally} tally
  * @property {Buffer} namespacePrefix such as `/chat,`, and empty for the main namespace
  * @property {boolean} acknowledges
  * @property {boolean} takesFastPath false once someone listens on the bare socket

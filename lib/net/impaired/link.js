@@ -1,14 +1,14 @@
-import { Child } from '../base/child.js';
+import { Child } from '../../base/child.js';
 
 /** @typedef {{ host: string, port: number }} Destination */
 /** @typedef {Awaited<ReturnType<typeof openLink>>} ImpairedLink */
 
-/** @param {import('../public.js').Params} params */
+/** @param {import('../../public.js').Params} params */
 export function isImpaired({ latencyMs, jitterMs, loss, bandwidthBytesPerSecond }) {
   return [latencyMs, jitterMs, loss, bandwidthBytesPerSecond].some((value) => value !== null);
 }
 
-/** @param {{ params: import('../public.js').Params, seed: number, localAddresses: string[] }} config */
+/** @param {{ params: import('../../public.js').Params, seed: number, localAddresses: string[] }} config */
 export async function openLink(config) {
   const child = Child.fork(new URL('./process.js', import.meta.url));
   await child.request('start', config);

@@ -1,6 +1,6 @@
 /** The impaired link, in a process of its own so that its work is not the generator's. */
-import { answerRequests } from '../base/child.js';
-import { seededRandom } from '../base/random.js';
+import { answerRequests } from '../../base/child.js';
+import { seededRandom } from '../../base/random.js';
 import { Lane } from './lane.js';
 import { proxyTcp, proxyUdp } from './proxies.js';
 
