@@ -8,7 +8,7 @@ import { createFolder, describeWriteError } from './record/folder.js';
 
 /**
  * @param {import('./plan/plan.js').Plan} plan
- * @param {import('./run/run.js').StudyHooks & { onMeasured?: () => void }} hooks
+ * @param {import('./run/run.js').StudyHooks & { onMeasured?: () => void, skipsPictures?: boolean }} hooks
  * @returns {Promise<Result>}
  */
 export async function study(plan, hooks) {
@@ -17,7 +17,7 @@ export async function study(plan, hooks) {
   const { folder, writeError } = await runStudy(plan, hooks, remote?.recruitWorkers).finally(
     hooks.onMeasured,
   );
-  const result = await publish(await analyseStored([folder], []), folder);
+  const result = await publish(await analyseStored([folder], []), folder, hooks);
   return { ...result, writeError: writeError ?? result.writeError };
 }
 
@@ -57,12 +57,13 @@ async function analyseStored(folders, thresholds) {
 /**
  * @param {Result['analysis']} analysis
  * @param {string} folder
+ * @param {{ skipsPictures?: boolean }} [choice] for tests, which seldom look at a PNG
  * @returns {Promise<Result>}
  */
-async function publish(analysis, folder) {
+async function publish(analysis, folder, choice) {
   const { writeReports } = await import('./report/files.js');
   try {
-    await writeReports(analysis, folder);
+    await writeReports(analysis, folder, choice);
     return { analysis, folder, writeError: null };
   } catch (/** @type {any} */ error) {
     if (!error.syscall) throw error;

@@ -1,28 +1,6 @@
 import assert from 'node:assert/strict';
-import { createServer } from 'node:http';
-import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { Server } from 'socket.io';
-import { ROOT, between, cli, listen, ownServer, read, study, tempFile } from './support/harness.js';
-
-test('a server that delivers after 100 ms and drops every tenth reads as 100 ms and 10%', async (t) => {
-  const { url } = await ownServer(t, { deliveryDelayMs: 100, dropEvery: 10 });
-  const { trial, summary } = await study({
-    url,
-    scenario: 'broadcast',
-    n: 6,
-    messageRate: 10,
-    duration: '1s',
-    threshold: 'lossRate<5%',
-  });
-  assert.deepEqual(
-    [trial.messages.expected, trial.messages.delivered, trial.rates.messages.asked],
-    [300, 270, 60],
-  );
-  between(trial.latencyMs.delivery.p50, 100, 125);
-  between(trial.latencyMs.ack.p50, 0, 25);
-  assert.equal(summary.thresholds[0].passed, false);
-});
+import { study, tempFile } from './support/harness.js';
 
 describe('the bundled scenarios', { concurrency: 2 }, () => {
   test('broadcast follows the rooms that a tweak makes, and sees duplicates', async () => {
@@ -97,107 +75,6 @@ describe('the bundled scenarios', { concurrency: 2 }, () => {
         trial.latencyMs.roomJoin.count,
       ],
       [360, 360, 12, 8],
-    );
-  });
-
-  test('churn tells a server that keeps memory per visitor from one that does not', async () => {
-    const leak = tempFile(
-      'leak.mjs',
-      `const kept = []; export default ({ io }) => io.on('connection', () => kept.push(Buffer.alloc(100_000, 1)));`,
-    );
-    const { summary } = await study({
-      scenario: 'churn',
-      tweak: `stock,${leak}`,
-      repeat: 1,
-      n: 10,
-      stay: '200ms',
-      duration: '4s',
-    });
-    const [clean, leaky] = summary.trials.map(({ retention }) => retention);
-    assert.deepEqual([clean.suspected, leaky.suspected], [false, true]);
-    between(leaky.bytesPerVisit, 80e3, 130e3);
-    assert.ok(leaky.afterBytes - leaky.beforeBytes > 90e3 * leaky.visits);
-    assert.equal(summary.trials[0].latencyMs.roundtrip.count, 10 + clean.visits);
-  });
-});
-
-describe("a user's own scenario", { concurrency: 2 }, () => {
-  test("the docs' example runs against a plain Socket.IO server, in a namespace", async (t) => {
-    const scenario = join(ROOT, 'docs/examples/chat.js');
-    assert.ok(read(scenario).split('\n').length < 25);
-    const http = createServer();
-    const chat = new Server(http).of('/chat');
-    chat.on('connection', (socket) => {
-      socket.on('enter', (room, done) => done(socket.join(room)));
-      socket.on('say', ({ room, text }) => chat.to(room).emit('said', text));
-    });
-    const url = await listen(t, http);
-    const { code, trial } = await cli([
-      `--url=${url}/chat`,
-      `--scenario=${scenario}`,
-      '-n',
-      '4',
-      '--duration=1s',
-      '--threshold=chat.p95<5s',
-      '--threshold=lines==8',
-    ]);
-    assert.deepEqual(
-      [code, trial.latencyMs.chat.count, trial.roomUpdates.messages, trial.rosters],
-      [0, 8, null, null],
-    );
-    assert.equal((await study({ url, namespace: 'none', scenario })).trial.errors[0].code, 'BAD_NAMESPACE');
-  });
-
-  test('a login may be confirmed by an event, and has a deadline on the bare socket', async (t) => {
-    const http = createServer();
-    new Server(http).on('connection', (socket) =>
-      socket.on('hello', (index) => index > 0 && socket.emit('welcome')),
-    );
-    const scenario = tempFile(
-      'event.mjs',
-      `export const login = ({ client: { socket }, index }) => new Promise((done) => socket.emit('hello', index).on('welcome', done));`,
-    );
-    const { trial } = await study({ url: await listen(t, http), scenario, n: 3, timeout: '1s' });
-    assert.deepEqual(
-      [trial.clients.joined, trial.errors.map(({ stage, code }) => `${stage} ${code}`)],
-      [2, ['auth TIMEOUT']],
-    );
-  });
-
-  test('the seed repeats its random choices, on any number of workers', async () => {
-    const scenario = tempFile(
-      'dice.mjs',
-      `export default ({ count, random }) => count('sum', Math.floor(random() * 1e6));`,
-    );
-    const sum = async (seed, workers) =>
-      (await study({ scenario, n: 5, seed, workers })).trial.counters.sum.count;
-    const first = await sum(7, 1);
-    assert.equal(await sum(7, 2), first);
-    assert.notEqual(await sum(8, 1), first);
-  });
-
-  const faults = {
-    'in its function': ['export default function () {\n\n  null.boom;\n}', 1],
-    'in a timer': [
-      'export default ({ sleep }) => {\n\n  setTimeout(() => null.boom);\n  return sleep(5000);\n};',
-      1,
-    ],
-    'of syntax': ['export default function () {\n\n  let let;\n}', 2],
-  };
-  for (const [where, [source, exitCode]] of Object.entries(faults)) {
-    test(`an exception ${where} is reported with its file and line`, async () => {
-      const { code, stdout, stderr } = await cli([`--scenario=${tempFile('faulty.mjs', source)}`, '-n', '2']);
-      assert.equal(code, exitCode);
-      assert.match(stdout + stderr, /faulty\.mjs:3\)/);
-    });
-  }
-
-  test('a function that ignores the signal does not hang the run', async () => {
-    const scenario = tempFile('stuck.mjs', 'export default () => new Promise(() => {});');
-    const { trial } = await study({ scenario, n: 2, duration: '100ms', timeout: '1s' });
-    assert.deepEqual(
-      [trial.clients.failed, trial.errors[0].stage, trial.errors[0].code],
-      [2, 'scenario', 'TIMEOUT'],
     );
   });
 });

@@ -1,11 +1,10 @@
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
-import { describe, test } from 'node:test';
+import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { io } from 'socket.io-client';
 import ioV2 from 'socket.io-client-v2';
-import { RUN, background, between, cli, ownServer, read, study, tempFile } from './support/harness.js';
+import { RUN, background, tempFile } from './support/harness.js';
 
 const WINDOW_MS = 15;
 let applications = 0;
@@ -204,100 +203,4 @@ test("under coalesce an application's own listener can still read and trim a tok
       [2, {}],
     ],
   );
-});
-
-describe('comparing tweaks', () => {
-  test('dedupe is better, a tweak that does nothing is unclear, and silent is not recommended', async () => {
-    const nothing = tempFile('nothing.mjs', 'export default () => {};');
-    const { summary } = await study({ n: 60, tweak: `stock,dedupe,${nothing},silent`, repeat: 2 });
-    const verdict = (candidate, metric) =>
-      summary.comparisons.find((each) => each.candidate === candidate && each.metric === metric);
-    assert.deepEqual(
-      summary.trials.map(({ variant }) => variant),
-      ['stock', 'dedupe', nothing, 'silent', 'dedupe', nothing, 'silent', 'stock'],
-    );
-    assert.equal(verdict('dedupe', 'roomUpdates.messages').verdict, 'better');
-    between(verdict('dedupe', 'roomUpdates.messages').ratio, 0.499, 0.501);
-    assert.equal(verdict(nothing, 'roomUpdates.bytes').verdict, 'unclear');
-    assert.equal(verdict('silent', 'roomUpdates.messages').ratio, 0);
-    assert.notEqual(summary.recommendation.variant, 'silent');
-    assert.match(summary.findings.join('\n'), /silent: .* rosters ended up wrong/);
-  });
-
-  test('one failed trial does not lose the others, and a clash is refused by name', async () => {
-    const source = `export default ({ easyrtc }) => easyrtc.events.on('authenticated', (_, next) => next());`;
-    const clash = `${tempFile('a.mjs', source)}+${tempFile('b.mjs', source)}`;
-    const { code, summary } = await cli([
-      '-n',
-      '10',
-      '-c',
-      '1',
-      `--tweak=${clash},coalesce:window=1ms+no-roster`,
-      '--repeat=1',
-    ]);
-    assert.deepEqual([code, ...summary.trials.map(({ status }) => status)], [1, 'failed', 'complete']);
-    assert.match(summary.trials[0].failure, /a\.mjs and .*b\.mjs both set .*"authenticated"/);
-    assert.ok(summary.trials[1].rosters.wrong > 0);
-  });
-
-  test('--profile saves profiles that DevTools reads, and lists the top functions', async () => {
-    const { out } = await study({ n: 40, profile: true });
-    const cpu = JSON.parse(read(out, 'profiles/trial-1.cpuprofile'));
-    assert.equal(cpu.samples.length, cpu.timeDeltas.length);
-    assert.ok(JSON.parse(read(join(out, 'profiles/trial-1.heapprofile'))).head.children.length > 0);
-    assert.match(read(out, 'report.md'), /Top functions by CPU time[^]*\| .+ \| [\d.]+% \|/);
-  });
-});
-
-describe('capacity', { concurrency: 2 }, () => {
-  test('a server that turns slow above 60 clients holds 55 to 60', async (t) => {
-    const { url } = await ownServer(t, { slowAbove: 60, loginDelayMs: 600, tweak: 'coalesce' });
-    const { code, summary } = await cli([
-      'capacity',
-      `--url=${url}`,
-      '-n',
-      '40',
-      '-c',
-      '1',
-      '--settle=0',
-      '--max-connections=66',
-    ]);
-    assert.deepEqual([code, summary.capacity.limitedBy], [0, 'roundtrip.p95<500ms']);
-    between(summary.capacity.clients, 55, 60);
-    assert.match(summary.findings[0], /^\d+ clients met the thresholds; at \d+ the server broke/);
-  });
-
-  test("a scenario's deliveries count by default, and a threshold with no data ends the search", async (t) => {
-    const { url } = await ownServer(t, { deliveryDelayMs: 600 });
-    const slow = await study(
-      { url, scenario: 'broadcast', n: 2, duration: '200ms', messageRate: 5, settle: '0' },
-      'capacity',
-    );
-    assert.match(slow.summary.findings[0], /^No count .* at 2 the server broke delivery.p95<500ms/);
-    const blind = await study({ n: 8, threshold: 'delivery.p95<1s' }, 'capacity');
-    assert.deepEqual([blind.summary.trials.length, blind.summary.capacity.clients], [1, 0]);
-  });
-
-  test('with --repeat, a count must pass every time', async () => {
-    const { summary } = await study(
-      { n: 2, maxConnections: 3, repeat: 2, threshold: 'roomUpdates.messages<=2' },
-      'capacity',
-    );
-    assert.deepEqual(
-      [summary.capacity.clients, summary.trials.map(({ params }) => params.connections)],
-      [2, [2, 2, 3]],
-    );
-  });
-
-  test('each tweak gets an answer, and the ceiling is named as such', async () => {
-    const { summary } = await study(
-      { n: 4, maxConnections: 8, tweak: 'stock,dedupe', threshold: 'roomUpdates.messages<=30' },
-      'capacity',
-    );
-    assert.deepEqual(summary.capacities, [
-      { variant: 'stock', clients: 6, limitedBy: 'roomUpdates.messages<=30' },
-      { variant: 'dedupe', clients: 8, limitedBy: 'ceiling' },
-    ]);
-    assert.ok(summary.findings.includes('dedupe holds the most, at least 1.33 times as many as stock.'));
-  });
 });

@@ -6,14 +6,14 @@ import { connectionsCsv, resourcesCsv } from './csv.js';
 import { renderHtml } from './html.js';
 import { renderJunit } from './junit.js';
 import { renderMarkdown } from './markdown.js';
-import { drawPng } from './png.js';
 
 /**
  * Writes every report. The small ones that programs read go first, in case the disk is nearly full.
  * @param {import('../analysis/analyse.js').Analysis} analysis
  * @param {string} folder
+ * @param {{ skipsPictures?: boolean }} [choice]
  */
-export async function writeReports(analysis, folder) {
+export async function writeReports(analysis, folder, { skipsPictures } = {}) {
   const { summary, trials } = analysis;
   const charts = specifyCharts(analysis);
   /** @type {Record<string, () => string | Iterable<string>>} */
@@ -31,6 +31,8 @@ export async function writeReports(analysis, folder) {
     'connections.csv': () => connectionsCsv(analysis),
   };
   for (const [name, render] of Object.entries(files)) await writeFile(join(folder, name), render());
+  if (skipsPictures) return;
+  const { drawPng } = await import('./png.js');
   await mkdir(join(folder, 'charts'), { recursive: true });
   await Promise.all(
     charts.map(async (chart) => writeFile(join(folder, 'charts', `${chart.id}.png`), await drawPng(chart))),

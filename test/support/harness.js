@@ -9,9 +9,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
-import { generate } from 'selfsigned';
 import { Child } from '../../lib/base/child.js';
-import * as signalbench from '../../lib/index.js';
+import * as commands from '../../lib/commands.js';
+import { buildPlan } from '../../lib/plan/plan.js';
 
 fc.configureGlobal({ seed: 20261225 });
 
@@ -31,10 +31,13 @@ export function tempFile(name, content) {
   return path;
 }
 
-/** Runs a study through the library. */
+/** Runs in this process as the library does, but draws no PNG, which would take longer than most runs. */
 export async function study(options, command = 'run') {
   const out = tempPath();
-  const summary = await signalbench[command]({ out, ...options });
+  const plan = await buildPlan(command, { out, ...options });
+  const { analysis, writeError } = await commands.study(plan, { skipsPictures: true });
+  assert.equal(writeError, null);
+  const { summary } = analysis;
   return { summary, trial: summary.trials[0], out };
 }
 
@@ -107,6 +110,7 @@ export async function freePort() {
 }
 
 export async function certificate() {
+  const { generate } = await import('selfsigned');
   const altNames = [{ type: 7, ip: '127.0.0.1' }];
   const pair = await generate([{ name: 'commonName', value: 'test' }], {
     keyType: 'ec',

@@ -16,6 +16,7 @@ const {
   tls,
   tweak,
   loginDelayMs = 0,
+  loginCpuMs = 0,
   slowAbove = 0,
   neverAnswers,
   exitAt,
@@ -112,6 +113,7 @@ io.on('connection', (socket) => {
 
 events.on('authenticate', (socket, _id, _app, username, credential, _message, next) => {
   books.logins++;
+  block(loginCpuMs);
   if (logsLogins) console.log('login', JSON.stringify(credential), 'x'.repeat(20_000));
   if (neverAnswers || refusal) return;
   if (books.online === exitAt) {

@@ -1,0 +1,47 @@
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { promisify } from 'node:util';
+import { PAGES, commandsOn } from '../support/docs.js';
+import { ROOT, RUN, ownServer, read, tempPath } from '../support/harness.js';
+
+/** The same command at a small size: few clients, briefly, once. */
+function shrink(command) {
+  if (/ (report|compare) |--help/.test(command)) return command;
+  const bare = command.replace(
+    / (-n |--no-of-connection=|--duration=|--repeat=|--rate=|--streams=|--max-connections=)\S+/g,
+    '',
+  );
+  const lasts =
+    /--scenario=(?!reconnect)|--duration/.test(command) && !command.includes('--bytes')
+      ? ' --duration=200ms'
+      : '';
+  const rate = command.includes('--rate=') ? ' --rate=50' : '';
+  return `${bare} -n 4${lasts}${rate} ${command.includes(' capacity') ? '--max-connections=4' : '--repeat=1'}`;
+}
+
+describe('the commands in the docs run', { concurrency: 2 }, () => {
+  for (const page of PAGES) {
+    const commands = commandsOn(page);
+    if (commands.length === 0) continue;
+    test(page, async (t) => {
+      const cwd = tempPath('reader');
+      mkdirSync(cwd);
+      symlinkSync(join(ROOT, 'docs'), join(cwd, 'docs'));
+      writeFileSync(join(cwd, 'users.csv'), /```csv\n([^]*?)```/.exec(read(ROOT, 'docs/own-server.md'))[1]);
+      const server = commands.some((command) => command.includes('localhost:8080'))
+        ? await ownServer(t)
+        : null;
+      for (const command of commands) {
+        const small = shrink(command)
+          .replace('node run.js', `node ${RUN}`)
+          .replace('localhost:8080', server?.url)
+          .replace('--pid=1234', `--pid=${server?.pid}`);
+        const { stdout } = await promisify(execFile)('sh', ['-c', small], { cwd });
+        assert.match(stdout, /Report: |"formatVersion"|Usage:/, command);
+      }
+    });
+  }
+});
