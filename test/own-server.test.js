@@ -13,7 +13,7 @@ describe('reaching a server', { concurrency: 2 }, () => {
   ]) {
     test(`Socket.IO ${generation} is found and recorded`, async (t) => {
       const server = await ownServer(t, behaviour);
-      const { trial } = await study({ url: `127.0.0.1:${server.port}`, n: 12, app: 'fresh' });
+      const { trial } = await study({ url: `127.0.0.1:${server.port}`, n: 12, c: 1, app: 'fresh' });
       assert.deepEqual(
         [trial.target.socketIo, trial.clients.joined, trial.rosters.wrong],
         [generation, 12, 0],

@@ -132,14 +132,23 @@ test('a roster is cut from a token and counted, whatever its members are called'
   );
 });
 
-test('a delta that overtakes the token is kept, and strangers are wrong only where none can be', () => {
+test('a delta that overtakes the token is lost, and strangers are wrong only where none can be', () => {
   const roster = new Roster();
-  roster.apply({ a: { clientListDelta: { updateClient: { late: {} }, removeClient: { gone: {} } } } });
-  roster.apply({ a: { clientList: { me: {}, gone: {}, stranger: {} } } });
-  const members = [{ id: 'me' }, { id: 'late' }];
+  roster.apply({ a: { clientListDelta: { updateClient: { late: {} } } } });
+  roster.apply({ a: { clientList: { me: {}, stranger: {} } } });
+  const isRight = (ids, mayBeStranger) =>
+    roster.isRight(
+      'a',
+      ids.map((id) => ({ id })),
+      mayBeStranger,
+    );
   assert.deepEqual(
-    [roster.isRight('a', members, (id) => id === 'stranger'), roster.isRight('a', members, () => false)],
-    [true, false],
+    [
+      isRight(['me', 'late'], () => true),
+      isRight(['me'], (id) => id === 'stranger'),
+      isRight(['me'], () => false),
+    ],
+    [false, true, false],
   );
 });
 

@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { study, tempFile } from '../support/harness.js';
 
 test('the original easyrtc announces once, and unanswered acks are blamed for memory', async () => {
-  const { summary } = await study({ n: 200, server: 'easyrtc', ack: 'always,never' });
+  const { summary } = await study({ n: 200, c: 1, server: 'easyrtc', ack: 'always,never' });
   const [always, never] = summary.trials;
   assert.deepEqual([always.roomUpdates.messages, never.roomUpdates.messages], [19_900, 19_900]);
   assert.equal(never.server.peakPendingAcks, 19_900);

@@ -5,6 +5,7 @@ import { study } from '../support/harness.js';
 test('every transport works on both servers, in rooms', async () => {
   const { summary } = await study({
     n: 12,
+    c: 1, // On easyrtc, logins that overlap can lose each other's updates.
     roomSize: 5,
     transport: 'polling,upgrade',
     server: 'open-easyrtc,easyrtc',

@@ -46,7 +46,9 @@ export class Client extends Connection {
 
   /** @param {any} message */
   deliver(message) {
-    if (message?.msgType === 'roomData') this.roster?.apply(message.msgData?.roomData);
+    // A peer may call its own message `roomData`; a browser takes only the server's for an update.
+    if (message?.msgType === 'roomData' && !message.senderEasyrtcid)
+      this.roster?.apply(message.msgData?.roomData);
     const listeners = this.#listeners?.get(message?.msgType);
     if (!listeners) return;
     try {

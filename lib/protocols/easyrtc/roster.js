@@ -1,12 +1,15 @@
-/** More than this cannot be a race with the token. */
-const MOST_EARLY_DELTAS = 10_000;
+/** Far above real use. A server that sends more is not followed, so it cannot fill the generator's memory. */
+const MOST_ROOMS = 1000;
+const MOST_ENTRIES = 500_000;
 
-/** Who a client believes is in its rooms. */
+/**
+ * Who a client believes is in its rooms, by the rules of EasyRTC's browser client. A list replaces whatever
+ * came before it, so an update that overtakes an older list is lost, as it is in a browser.
+ */
 export class Roster {
   /** @type {Map<string, Set<string>>} */
   #rooms = new Map();
-  /** @type {Map<string, any[]>} deltas that came before their room's list */
-  #early = new Map();
+  #entries = 0;
   /** When a member was last added or removed. */
   changedAt = 0;
 
@@ -14,36 +17,49 @@ export class Roster {
   apply(roomData) {
     for (const [name, room] of Object.entries(roomData ?? {})) {
       if (room?.roomStatus === 'leave') {
-        this.#rooms.delete(name);
+        this.#forget(name);
       } else if (room?.clientList) {
-        this.#rooms.set(name, new Set(Object.keys(room.clientList)));
+        this.#forget(name);
+        this.#add(name, room.clientList);
         this.changedAt = performance.now();
-        // On easyrtc, a delta can overtake the token and be newer than the list in it.
-        for (const delta of this.#early.get(name) ?? []) this.#applyDelta(name, delta);
-        this.#early.delete(name);
       } else if (room?.clientListDelta) {
-        this.#applyDelta(name, room.clientListDelta);
+        this.#add(name, room.clientListDelta.updateClient);
+        this.#remove(name, room.clientListDelta.removeClient);
       }
     }
   }
 
+  /** @param {string} name */
+  #forget(name) {
+    this.#entries -= this.#rooms.get(name)?.size ?? 0;
+    this.#rooms.delete(name);
+  }
+
   /**
    * @param {string} name
-   * @param {any} delta
+   * @param {object | undefined} clients by id
    */
-  #applyDelta(name, delta) {
-    const ids = this.#rooms.get(name);
-    if (!ids) {
-      const early = this.#early.get(name) ?? [];
-      if (early.length < MOST_EARLY_DELTAS) early.push(delta);
-      this.#early.set(name, early);
-      return;
+  #add(name, clients) {
+    const ids = this.#rooms.get(name) ?? (this.#rooms.size < MOST_ROOMS ? new Set() : null);
+    if (!ids) return;
+    const before = ids.size;
+    for (const id in clients) if (this.#entries + ids.size - before < MOST_ENTRIES) ids.add(id);
+    if (ids.size === before) return;
+    this.#rooms.set(name, ids);
+    this.#entries += ids.size - before;
+    this.changedAt = performance.now();
+  }
+
+  /**
+   * @param {string} name
+   * @param {object | undefined} clients by id
+   */
+  #remove(name, clients) {
+    for (const id in clients) {
+      if (!this.#rooms.get(name)?.delete(id)) continue;
+      this.#entries--;
+      this.changedAt = performance.now();
     }
-    let changes = -ids.size;
-    for (const id in delta.updateClient) ids.add(id);
-    changes += ids.size;
-    for (const id in delta.removeClient) if (ids.delete(id)) changes++;
-    if (changes > 0) this.changedAt = performance.now();
   }
 
   /**
