@@ -6,7 +6,7 @@ import imports from 'eslint-plugin-import-x';
 const LAYERS = {
   'lib/base': [],
   'lib/record': ['lib/base'],
-  'lib/plan': ['lib/base', 'lib/record'],
+  'lib/plan': ['lib/base', 'lib/record', 'server'],
   'lib/net': ['lib/base'],
   'lib/protocols': ['lib/base', 'lib/net'],
   'lib/channels': ['lib/base', 'lib/net'],
@@ -24,6 +24,8 @@ const zones = Object.entries(LAYERS).map(([target, allowed]) => ({
   target,
   from: EVERYTHING.filter((other) => other !== target && !allowed.includes(other)),
 }));
+// The tweaks are a package of their own, which imports nothing else. A plan reads what they declare.
+zones.push({ target: 'server/tweaks', from: ['lib'] });
 
 export default [
   { ignores: ['reports/'] },
@@ -39,5 +41,8 @@ export default [
       'import-x/no-restricted-paths': ['error', { zones }],
     },
   },
-  { files: ['lib/report/html.js', 'test/browser.test.js'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['lib/report/html.js', 'test/browser.test.js', 'test/slow/tweaks-browser.test.js'],
+    languageOptions: { globals: globals.browser },
+  },
 ];

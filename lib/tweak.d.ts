@@ -1,4 +1,1 @@
-import type { TweakContext } from './public.js';
-
-/** Installs the tweak. Call it before `easyrtc.listen`. */
-export default function tweak(context: TweakContext): void;
+export { default, default as 'module.exports', meta } from '../server/tweaks/tweak.js';

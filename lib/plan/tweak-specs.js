@@ -1,42 +1,71 @@
 /** The `--tweak` language: `name`, `name:key=value`, `a+b`, paths, and lists of parameter values. */
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import {
+  broadcast,
+  coalesce,
+  dedupe,
+  noRoster,
+  relay,
+  rooms,
+  silent,
+  stock,
+} from '../../server/tweaks/index.js';
 import { UsageError } from '../base/errors.js';
 import { findSyntaxError } from './syntax.js';
-import { didYouMean, parsePositiveDuration, splitList, wholeNumber } from './values.js';
+import {
+  didYouMean,
+  parseDuration,
+  parsePositiveDuration,
+  parseSize,
+  splitList,
+  wholeNumber,
+} from './values.js';
 
 /** @typedef {{ name: string, path: string | null, options: Record<string, unknown> }} TweakPart */
-/**
- * @typedef {object} BundledTweak
- * @property {string} does
- * @property {string} givesUp
- * @property {Record<string, (text: string) => number>} [parameters]
- * @property {boolean} [ownsFanOut] two such tweaks cannot be combined
- */
 
-/** @type {Record<string, BundledTweak>} */
-export const TWEAKS = {
-  stock: { does: 'the server as shipped', givesUp: 'nothing' },
-  dedupe: { does: 'announces a join once (easyrtc already does)', givesUp: 'nothing' },
-  broadcast: {
-    does: 'announces a change once, encoded once per room',
-    givesUp: 'acks, and the emitEasyrtcCmd event, for room updates',
-    ownsFanOut: true,
-  },
-  coalesce: {
-    does: "batches a room's changes over window=100ms, encoded once",
-    givesUp: 'as broadcast, and peers learn of a change up to a window late',
-    parameters: { window: parsePositiveDuration },
-    ownsFanOut: true,
-  },
-  rooms: {
-    does: 'spreads each room over rooms of size=10',
-    givesUp: 'clients see only the peers in their own part',
-    parameters: { size: wholeNumber(1, 1e6) },
-  },
-  silent: { does: 'sends no room updates', givesUp: 'rosters go stale', ownsFanOut: true },
-  'no-roster': { does: 'sends a newcomer no roster', givesUp: 'clients never learn who was there first' },
-};
+/** What each bundled tweak declares about itself, by name. */
+export const TWEAKS = Object.fromEntries(
+  [stock, dedupe, broadcast, coalesce, relay, rooms, silent, noRoster].map(({ meta }) => [meta.name, meta]),
+);
+
+/**
+ * What a combination of tweaks does to a server. Of a user's own tweak, only a `window` option is understood.
+ * @param {TweakPart[]} parts
+ */
+export function describeTweaks(parts) {
+  const metas = parts.flatMap(({ name, path }) => (path ? [] : TWEAKS[name]));
+  return {
+    /** The longest that a message or an update may be held back. */
+    delayMs: parts.reduce((sum, part) => sum + delayOf(part), 0),
+    /** Whether every client knows all who are in its room, or in its part of a split one. */
+    keepsRosters: metas.every(({ rosters }) => rosters === 'right' || rosters === 'split'),
+    splitsRooms: metas.some(({ rosters }) => rosters === 'split'),
+    givesUp: [...new Set(metas.map(({ givesUp }) => givesUp))].filter((text) => text !== 'nothing'),
+    reduces: [...new Set(metas.flatMap(({ reduces }) => reduces))],
+  };
+}
+
+/** @param {TweakPart} part */
+function delayOf({ name, path, options }) {
+  if (path) return Number(options.window) || 0;
+  const { parameters, delayMs } = TWEAKS[name];
+  const values = Object.entries(parameters).map(([key, each]) => [key, options[key] ?? each.default]);
+  return delayMs(Object.fromEntries(values));
+}
+
+/**
+ * @param {import('../../server/tweaks/tweak.js').TweakParameter} parameter
+ * @param {string} text
+ */
+function parseParameter({ kind, least, most, default: fallback }, text) {
+  if (kind === 'count') return wholeNumber(least, most)(text);
+  if (kind === 'duration') return fallback === 0 ? parseDuration(text) : parsePositiveDuration(text);
+  const bytes = parseSize(text);
+  if (bytes < least || bytes > most)
+    throw new Error(`expected a size from ${least / 2 ** 10}KiB to ${most / 2 ** 20}MiB`);
+  return bytes;
+}
 
 /** @param {string} text */
 export function isModulePath(text) {
@@ -115,14 +144,14 @@ function parsePart(text) {
   if (!Object.hasOwn(TWEAKS, name)) {
     throw new UsageError(`--tweak: there is no tweak "${typed}"; ${didYouMean(name, Object.keys(TWEAKS))}`);
   }
-  const { parameters = {} } = TWEAKS[name];
+  const { parameters } = TWEAKS[name];
   const options = pairs.map(([key, value]) => {
     if (!Object.hasOwn(parameters, key)) {
       const known = Object.keys(parameters).join(', ') || 'none';
       throw new UsageError(`--tweak: ${name} has no parameter "${key}"; it takes ${known}`);
     }
     try {
-      return [key, parameters[key](value)];
+      return [key, parseParameter(parameters[key], value)];
     } catch (/** @type {any} */ error) {
       throw new UsageError(`--tweak: ${name}:${key}: ${error.message}, not "${value}"`);
     }

@@ -1,14 +1,19 @@
-import { ownFanOut, sendDelta, trackMembership } from '../hooks/fan-out.js';
-import dedupe from './dedupe.js';
+import { defineTweak } from './internal/define.js';
 
-/**
- * Sends each change to its room at once, encoded one time rather than once per recipient.
- * @param {import('../../lib/public.js').TweakContext} context
- */
-export default function broadcast(context) {
-  ownFanOut(context.easyrtc, 'broadcast', (change) => {
-    trackMembership(change);
-    sendDelta(change.socket.to(change.channel), change.roomName, [[change.id, change.entry]]);
-  });
-  dedupe(context);
-}
+/** @type {import('./tweak.js').TweakMeta} */
+export const meta = {
+  name: 'broadcast',
+  does: 'announces a change once, encoded once per room',
+  givesUp: "acks, and the receiver's id, on room updates",
+  parameters: {},
+  delayMs: () => 0,
+  rosters: 'right',
+  reduces: ['roomUpdates'],
+  ownsFanOut: true,
+};
+
+const tweak = defineTweak(meta, (server) => {
+  server.dedupes = true;
+  server.updates = 'shared';
+});
+export { tweak as default, tweak as 'module.exports' };

@@ -1,9 +1,18 @@
-import { ownRosterList } from '../hooks/roster-list.js';
+import { defineTweak } from './internal/define.js';
 
-/**
- * Builds no roster for a newcomer, who learns only of those who join or change later.
- * @param {import('../../lib/public.js').TweakContext} context
- */
-export default function noRoster({ easyrtc }) {
-  ownRosterList(easyrtc, (_connection, _room, ownEntry) => ({ clientList: ownEntry }));
-}
+/** @type {import('./tweak.js').TweakMeta} */
+export const meta = {
+  name: 'no-roster',
+  does: 'sends a newcomer no roster',
+  givesUp: 'clients never learn who was there first, and a browser may hang up on those peers',
+  parameters: {},
+  delayMs: () => 0,
+  rosters: 'partial',
+  reduces: [],
+  ownsFanOut: false,
+};
+
+const tweak = defineTweak(meta, (server) => {
+  server.listsOnlySelf = true;
+});
+export { tweak as default, tweak as 'module.exports' };

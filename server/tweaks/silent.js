@@ -1,9 +1,18 @@
-import { ownFanOut } from '../hooks/fan-out.js';
+import { defineTweak } from './internal/define.js';
 
-/**
- * Sends no room updates. A client knows who was there when it joined, and nothing after.
- * @param {import('../../lib/public.js').TweakContext} context
- */
-export default function silent({ easyrtc }) {
-  ownFanOut(easyrtc, 'silent', () => {});
-}
+/** @type {import('./tweak.js').TweakMeta} */
+export const meta = {
+  name: 'silent',
+  does: 'sends no room updates',
+  givesUp: 'rosters go stale, and a browser may hang up on a peer that it does not know',
+  parameters: {},
+  delayMs: () => 0,
+  rosters: 'stale',
+  reduces: ['roomUpdates'],
+  ownsFanOut: true,
+};
+
+const tweak = defineTweak(meta, (server) => {
+  server.updates = 'none';
+});
+export { tweak as default, tweak as 'module.exports' };

@@ -1,2 +1,16 @@
-/** The server as shipped: the baseline that other tweaks are measured against. */
-export default function stock() {}
+import { defineTweak } from './internal/define.js';
+
+/** @type {import('./tweak.js').TweakMeta} */
+export const meta = {
+  name: 'stock',
+  does: 'the server as shipped',
+  givesUp: 'nothing',
+  parameters: {},
+  delayMs: () => 0,
+  rosters: 'right',
+  reduces: [],
+  ownsFanOut: false,
+};
+
+const tweak = defineTweak(meta, null);
+export { tweak as default, tweak as 'module.exports' };

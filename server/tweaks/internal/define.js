@@ -1,0 +1,59 @@
+import { hookServer } from './server.js';
+import { checkSocketIo } from './versions.js';
+
+/** @typedef {import('../tweak.js').TweakMeta} TweakMeta */
+
+/**
+ * Makes a tweak out of what it declares and what it sets. It checks everything before it sets anything.
+ * @param {TweakMeta} meta
+ * @param {((server: import('./state.js').Server, options: Record<string, number>) => void) | null} install
+ * @returns {import('../tweak.js').Tweak}
+ */
+export function defineTweak(meta, install) {
+  /** @type {<T>(step: () => T) => T} */
+  const byName = (step) => {
+    try {
+      return step();
+    } catch (/** @type {any} */ error) {
+      throw new Error(`The tweak ${meta.name} cannot start: ${error.message}.`, { cause: error });
+    }
+  };
+
+  /** @param {import('../tweak.js').TweakContext} context */
+  function tweak(context) {
+    if (!install) return;
+    byName(() => {
+      const options = readOptions(meta, context?.options);
+      const server = hookServer(context?.easyrtc);
+      const io = context.io ?? server.pub.socketServer;
+      if (io) checkSocketIo(server.pub, io);
+      else {
+        server.hooks.before('startup', (proceed, ...args) => {
+          byName(() => checkSocketIo(server.pub, server.pub.socketServer));
+          proceed(...args);
+        });
+      }
+      if (meta.ownsFanOut && server.fanOutOwner)
+        throw new Error(`${server.fanOutOwner} and ${meta.name} both replace the room fan-out; use one`);
+      if (meta.ownsFanOut) server.fanOutOwner = meta.name;
+      install(server, options);
+    });
+  }
+  // `require` returns the function itself, so it carries the module's exports.
+  return /** @type {any} */ (Object.assign(tweak, { default: tweak, meta }));
+}
+
+const UNITS = { duration: 'a number of milliseconds', size: 'a number of bytes', count: 'a number' };
+
+/**
+ * @param {TweakMeta} meta
+ * @param {Record<string, unknown> | undefined} given
+ */
+function readOptions({ parameters }, given) {
+  const options = Object.entries(parameters).map(([key, { kind, least, most, default: fallback }]) => {
+    const value = Number(given?.[key] ?? fallback);
+    if (value >= least && value <= most) return [key, value];
+    throw new Error(`options.${key} must be ${UNITS[kind]} from ${least} to ${most}, not ${given?.[key]}`);
+  });
+  return Object.fromEntries(options);
+}

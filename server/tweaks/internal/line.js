@@ -1,0 +1,124 @@
+/** @typedef {import('./frames.js').Write} Write */
+/** @typedef {{ window: Window | null, backlogBytes: number }} LineRules */
+
+/** A larger batch saves nothing more. */
+const FULL_BATCH_BYTES = 64 * 1024;
+/** What a waiting message takes in memory beside its data, roughly. */
+const OVERHEAD_BYTES = 200;
+
+/** Flushes everything that was added to it, at most `ms` after the first was. */
+export class Window {
+  /** @type {Set<{ flush(): void }>} */
+  #due = new Set();
+  #ms;
+
+  /** @param {number} ms */
+  constructor(ms) {
+    this.#ms = ms;
+  }
+
+  /** @param {{ flush(): void }} item */
+  add(item) {
+    // An open connection keeps the process alive; a closed one has no use for the timer.
+    if (this.#due.size === 0) setTimeout(() => this.#close(), this.#ms).unref();
+    this.#due.add(item);
+  }
+
+  #close() {
+    const due = this.#due;
+    this.#due = new Set();
+    for (const item of due) item.flush();
+  }
+}
+
+/**
+ * One client's Engine.IO connection. Every write to it passes through here, whoever makes it, so nothing can
+ * overtake what is waiting.
+ */
+export class Line {
+  /** Gets each write that is not a tweak's own, and returns what to write. */
+  beforeWrite = (/** @type {any} */ data) => data;
+  /** While it is set, writes wait for the window. */
+  isGathering = false;
+  /** @type {Write[]} */
+  #queue = [];
+  #queuedBytes = 0;
+  /** What was handed to Engine.IO since its buffer was last empty. */
+  #backlogBytes = 0;
+  #isCut = false;
+  #conn;
+  #write;
+  #rules;
+  #onCut;
+
+  /**
+   * @param {any} conn
+   * @param {LineRules} rules
+   * @param {() => void} onCut
+   */
+  constructor(conn, rules, onCut) {
+    this.#conn = conn;
+    this.#rules = rules;
+    this.#onCut = onCut;
+    this.#write = conn.write.bind(conn);
+    conn.write = (/** @type {any} */ data, /** @type {any} */ options, /** @type {any} */ callback) => {
+      this.push({ data: this.beforeWrite(data), options, callback });
+      if (this.isGathering) this.flushSoon();
+      else this.flush();
+      return conn;
+    };
+    const close = conn.close.bind(conn);
+    conn.close = (/** @type {unknown[]} */ ...args) => {
+      this.flush();
+      return close(...args);
+    };
+  }
+
+  /** @param {Write} write */
+  push(write) {
+    this.#queue.push(write);
+    this.#queuedBytes += (write.data?.length ?? write.data?.byteLength ?? 0) + OVERHEAD_BYTES;
+  }
+
+  flushSoon() {
+    const { window } = this.#rules;
+    if (window && this.#queuedBytes < FULL_BATCH_BYTES) window.add(this);
+    else this.flush();
+  }
+
+  flush() {
+    const [conn, queue, bytes] = [this.#conn, this.#queue, this.#queuedBytes];
+    if (queue.length === 0) return;
+    this.#queue = [];
+    this.#queuedBytes = 0;
+    if (this.#isCut || conn.readyState === 'closed') return;
+    const { transport } = conn;
+    if (conn.writeBuffer.length === 0) this.#backlogBytes = 0;
+    else if (this.#backlogBytes + (transport.socket?.bufferedAmount ?? 0) > this.#rules.backlogBytes)
+      return this.#cut();
+    this.#backlogBytes += bytes;
+
+    // Engine.IO sends the first message alone, unless the transport seems busy while they are handed over.
+    const isBatch = queue.length > 1 && transport.writable;
+    if (isBatch) transport.writable = false;
+    for (const { data, options, callback } of queue) this.#write(data, options, callback);
+    if (!isBatch) return;
+    transport.writable = true;
+    const stream = transport.socket?._socket;
+    stream?.cork?.();
+    conn.flush();
+    stream?.uncork?.();
+  }
+
+  /** A client that is cut off knows that it has missed something. One whose messages were dropped would not. */
+  #cut() {
+    this.#isCut = true;
+    // Later, because its departure must not be announced in the middle of another message's delivery.
+    setImmediate(() => {
+      this.#onCut();
+      // An orderly close would wait for the client to read.
+      this.#conn.transport.socket?.terminate?.();
+      this.#conn.onClose('forced close');
+    });
+  }
+}

@@ -1,0 +1,39 @@
+/** Finds EasyRTC's insides, and refuses the versions whose insides the tweaks were not written for. */
+import { createRequire } from 'node:module';
+
+const SERVED = 'easyrtc 1.1 and open-easyrtc 2.0 with Socket.IO 1 or 2, and open-easyrtc 2.1 with 3 or 4';
+
+/**
+ * The package hands out its public object only once it listens, so this looks among the loaded modules.
+ * @param {any} easyrtc
+ */
+export function findEasyrtc(easyrtc) {
+  if (!easyrtc?.events?._eventListener)
+    throw new Error('pass it { easyrtc, io }, where easyrtc is the easyrtc or open-easyrtc module');
+  const found = Object.entries(createRequire(import.meta.url).cache).find(
+    ([path, loaded]) => path.endsWith('easyrtc_public_obj.js') && loaded?.exports.events === easyrtc.events,
+  );
+  if (!found) throw new Error('EasyRTC must be loaded from its own files; leave it out of your bundle');
+  const pub = found[1]?.exports;
+  if (!/^(1\.1|2\.[01])\./.test(pub.getVersion()))
+    throw new Error(`it cannot serve EasyRTC ${pub.getVersion()}. It serves ${SERVED}`);
+  return { pub, async: createRequire(found[0])('async') };
+}
+
+/**
+ * @param {any} pub
+ * @param {any} io
+ */
+export function checkSocketIo(pub, io) {
+  const namespace = io.adapter && io.server ? io : io.sockets;
+  if (!namespace?.adapter)
+    throw new Error(
+      `it cannot serve ${io.version ? `Socket.IO ${io.version}` : 'this io'}. It serves ${SERVED}`,
+    );
+  const isRecent = namespace.sockets instanceof Map;
+  const version = pub.getVersion();
+  if (isRecent !== version.startsWith('2.1.')) {
+    const pair = `EasyRTC ${version} with Socket.IO ${isRecent ? '3 or later' : '1 or 2'}`;
+    throw new Error(`it cannot serve ${pair}, where no login succeeds. Use Socket.IO ${isRecent ? 2 : 4}`);
+  }
+}
