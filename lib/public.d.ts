@@ -95,6 +95,8 @@ export interface TrialSummary {
     peakBytes: number | null;
     afterBytes: number | null;
   } | null;
+  /** With --profile. */
+  diagnosis?: Diagnosis | null;
   link: { datagrams: number; dropped: number; simulatedStalls: number } | null;
   server: Resources & { peakHeapBytes: number | null; peakPendingAcks: number | null };
   generator: Resources & { limited: boolean; processes: number };
@@ -254,4 +256,35 @@ export interface TweakContext {
   easyrtc: any;
   io: any;
   options?: Record<string, any>;
+}
+
+/** Whose work something is: the user's own code, one of EasyRTC's two costs, or any other library's. */
+export type Owner = 'own' | 'fan-out' | 'relay' | 'library';
+
+export interface ChargedFunction {
+  name: string;
+  file: string | null;
+  /** Where the function starts. */
+  line: number | null;
+  /** Of the kind of time that is the cause, or of the memory that stays. It includes the libraries that it calls. */
+  share: number;
+  owner: Owner;
+}
+
+/** Why a profiled server was slow. */
+export interface Diagnosis {
+  cause: 'cpu' | 'gc' | 'blocking' | 'waiting' | 'none';
+  /** Whose cost it is; null for `waiting` and `none`. */
+  owner: Owner | null;
+  owners: Record<Owner, number>;
+  /** Largest first. With no other cause, those of a leak. */
+  functions: ChargedFunction[];
+  /** Means for each Socket.IO event. */
+  events: { name: string; count: number; cpuMs: number; replyMs: number | null }[];
+  /** The strained part of the trial, or else all of it, and the shares of that time. */
+  time: { durationMs: number; cpu: number; gc: number; blocked: number; starved: number; longestMs: number };
+  /** The event or timer that was late, with null for replies that never came. */
+  late: { name: string; ms: number | null } | null;
+  /** When a leak is suspected, the functions whose allocations stay. */
+  leak: (ChargedFunction & { bytes: number })[];
 }

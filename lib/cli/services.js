@@ -8,7 +8,8 @@ import { readCertificates } from '../plan/endpoint.js';
 import { collectGiven, parseGiven } from '../plan/given.js';
 import { findScenario } from '../plan/scenario.js';
 import { expandTweaks, parseTweak } from '../plan/tweak-specs.js';
-import { publishMetrics } from '../target/metrics.js';
+import { publishMetrics } from '../target/metrics-server.js';
+import { startMonitored } from '../target/monitored.js';
 import { watchProcess } from '../target/process-tree.js';
 import { ECHO_DIRECTORY_PATH } from '../target/target.js';
 import { EXIT } from './exit-codes.js';
@@ -22,14 +23,13 @@ const say = (text) => void process.stdout.write(`${printable(text)}\n`);
 /**
  * @param {'serve' | 'monitor' | 'worker'} command
  * @param {import('../public.js').Options} options
+ * @param {string[]} [serverWords] the command that `monitor` is to start
  */
-export async function runService(command, options) {
-  const values = parseGiven(
-    collectGiven(
-      command,
-      command === 'worker' ? options : { port: process.env.PORT || DEFAULT_PORTS[command], ...options },
-    ),
-  );
+export async function runService(command, options, serverWords = []) {
+  // Where monitor starts the server, $PORT is meant for that.
+  const port =
+    (serverWords.length === 0 && process.env.PORT) || DEFAULT_PORTS[/** @type {'serve'} */ (command)];
+  const values = parseGiven(collectGiven(command, command === 'worker' ? options : { port, ...options }));
   const signal = watchSignals();
   if (command === 'worker') {
     if (!values.redis) throw new UsageError('worker needs --redis=URL');
@@ -56,6 +56,7 @@ export async function runService(command, options) {
     );
   }
   try {
+    if (serverWords.length > 0) return await monitorCommand(values, token, serverWords, signal);
     await (command === 'serve' ? serve(values, token) : monitor(values, token));
   } catch (/** @type {any} */ error) {
     if (!error.syscall) throw new UsageError(messageOf(error));
@@ -75,20 +76,26 @@ async function serve({ server: servers, tweak, channel, join, app, host, port },
   const tweaks = expandTweaks(tweak);
   if (servers.length > 1 || tweaks.length > 1)
     throw new UsageError('serve runs one server; give one --server and one --tweak, which may be a+b');
-  const { startServer } = await import('../../server/start.js');
+  // The server runs in this process, so it takes the agent's parts directly.
+  const { watchGauges } = await import('../../server/agent/gauges.js');
+  const { onEasyrtc } = await import('../../server/agent/libraries.js');
+  const { tweakAtListen } = await import('../../server/agent/tweaks.js');
+  const { startServer } = await import('../../server/app/start.js');
+  const gauges = watchGauges();
+  const parts = parseTweak(tweaks[0]);
+  /** @type {Promise<never>} */
+  const fault = new Promise((_, reject) =>
+    onEasyrtc((easyrtc) =>
+      tweakAtListen(easyrtc, parts, { onFault: (message) => reject(new Error(message)) }),
+    ),
+  );
   const channels = channel.filter(Boolean);
-  const server = await startServer({
-    server: servers[0],
-    tweaks: parseTweak(tweaks[0]),
-    app,
-    hasDefaultRoom: join === 'login',
-    channels,
-    host,
-    port,
-  });
+  const config = { server: servers[0], app, hasDefaultRoom: join === 'login', channels, host, port };
+  const server = await Promise.race([startServer(config), fault]);
+  gauges.start();
   const read = async () => {
     const { user, system } = process.cpuUsage();
-    return { ...server.readStats(), cpuSeconds: (user + system) / 1e6, rssBytes: process.memoryUsage.rss() };
+    return { ...gauges.read(true), cpuSeconds: (user + system) / 1e6, rssBytes: process.memoryUsage.rss() };
   };
   server.routes?.get('/metrics', publishMetrics(read, token));
   server.routes?.get(ECHO_DIRECTORY_PATH, (_, response) => void response.json(server.echo));
@@ -103,11 +110,44 @@ async function serve({ server: servers, tweak, channel, join, app, host, port },
  * @param {string | null} token
  */
 async function monitor({ pid, host, port }, token) {
-  if (!pid) throw new UsageError("monitor needs --pid, the server's process id");
+  if (!pid) throw new UsageError("monitor needs the server's process id in --pid, or its command after --");
   const read = watchProcess(pid);
   if (!(await read())) throw new UsageError(`--pid: there is no process ${pid} to read`);
-  const server = createServer(publishMetrics(read, token));
-  await once(server.listen(port, host), 'listening');
-  const url = listeningUrl(host, /** @type {import('node:net').AddressInfo} */ (server.address()).port);
+  const url = await listen(createServer(publishMetrics(read, token)), host, port);
   say(`Process ${pid} and its children have metrics at ${url}/metrics`);
+}
+
+/**
+ * @param {Record<string, any>} values
+ * @param {string | null} token
+ * @param {string[]} words
+ * @param {AbortSignal} signal
+ * @returns {Promise<number>} the server's own exit code, unless a signal ended both
+ */
+async function monitorCommand({ pid, host, port }, token, words, signal) {
+  if (pid) throw new UsageError('monitor takes --pid or a command after --; give one of them');
+  const http = createServer();
+  const url = await listen(http, host, port);
+  const server = await startMonitored(words);
+  http.on('request', publishMetrics(server.read, token, server.agents));
+  if (server.pid) say(`Process ${server.pid} and its children have metrics at ${url}/metrics`);
+  const ending = await Promise.race([
+    server.ended,
+    signal.aborted ? null : once(signal, 'abort').then(() => null),
+  ]);
+  await server.stop();
+  if (!ending) return signal.reason;
+  if (!server.pid) throw new UsageError(`The command ${words[0]} ${ending.how}; check what follows --`);
+  say(`The server ${ending.how}.`);
+  return ending.code ?? EXIT.failed;
+}
+
+/**
+ * @param {import('node:http').Server} server
+ * @param {string} host
+ * @param {number} port
+ */
+async function listen(server, host, port) {
+  await once(server.listen(port, host), 'listening');
+  return listeningUrl(host, /** @type {import('node:net').AddressInfo} */ (server.address()).port);
 }

@@ -13,6 +13,8 @@ const maybeAmount = z.nullable(amount);
 const status = z.enum(['complete', 'interrupted', 'failed']);
 const cause = { stage: text, code: text, message: text };
 const ranking = z.array(z.object({ name: text, share: amount }));
+const place = { name: text, file: maybeText, line: maybeAmount };
+const site = { ...place, owner: z.enum(['own', 'fan-out', 'relay', 'library']) };
 
 const params = z.object({
   scenario: text,
@@ -90,6 +92,9 @@ export const SCHEMAS = {
     bytesRead: maybeAmount,
     bytesWritten: maybeAmount,
     pendingAcks: maybeAmount,
+    gcSeconds: z.optional(maybeAmount),
+    busiestCpuSeconds: z.optional(maybeAmount),
+    processes: z.optional(maybeAmount),
   }),
   live: z.object({ atMs: amount, bytes: amount }),
   tick: z.object({
@@ -111,7 +116,38 @@ export const SCHEMAS = {
     link: z.nullable(z.object({ datagrams: whole, dropped: whole, simulatedStalls: whole })),
   }),
   rosters: z.object({ checked: whole, wrong: whole, largestRoom: whole }),
-  profile: z.object({ cpu: ranking, heap: ranking }),
+  profile: z.object({
+    cpu: ranking,
+    heap: ranking,
+    sites: z.optional(z.array(z.object(site))),
+    // A charge is an index into `sites`, then its milliseconds of CPU, of garbage collection and of blocking.
+    slices: z.optional(
+      z.array(
+        z.object({
+          lengthMs: amount,
+          starvedMs: amount,
+          longestMs: amount,
+          charges: z.array(z.tuple([whole, amount, amount, amount])),
+        }),
+      ),
+    ),
+    events: z.optional(
+      z.array(
+        z.object({
+          name: text,
+          count: whole,
+          cpuMs: amount,
+          replies: whole,
+          replyMs: amount,
+          idleMs: amount,
+          owed: whole,
+          owedIdleMs: amount,
+        }),
+      ),
+    ),
+    kept: z.optional(z.array(z.object({ ...site, bytes: amount, share: amount }))),
+    flame: z.optional(z.array(z.object({ ...place, depth: whole, kind: text, ms: amount }))),
+  }),
   trialEnd: z.object({
     status,
     failure: z.nullable(z.object(cause)),

@@ -1,69 +1,70 @@
+import { fileURLToPath } from 'node:url';
 import { listeningUrl } from '../base/addresses.js';
 import { Child } from '../base/child.js';
-import { Failure, messageOf, withDeadline } from '../base/errors.js';
-import { parseTweak } from '../plan/tweak-specs.js';
+import { Failure } from '../base/errors.js';
+import { readJsonLines } from '../base/json-lines.js';
+import { within } from './agent-link.js';
+import { openAgents, withAgents } from './agents.js';
 import { watchProcess } from './process-tree.js';
-import { MIN_START_MS, deathOf, keepLog } from './server-child.js';
+import { MIN_START_MS, agentConfig, deathOf, keepLog } from './server-child.js';
 
-const ANSWER_MS = 2000;
-const PROFILE_MS = 60_000;
+const MAIN = fileURLToPath(new URL('../../server/app/main.js', import.meta.url));
 
 /**
- * Starts the bundled server, or the echo listener of a baseline channel, in a process of its own.
+ * Starts the bundled server, or the echo listener of a baseline channel, in a process of its own under the agent.
  * @param {import('./target.js').TargetContext} context
- * @returns {import('./target.js').Target}
+ * @returns {Promise<import('./target.js').Server>}
  */
-export function startBundled({ plan, params, logPath }) {
-  const { host, app, join, profile, timeoutMs } = plan.settings;
-  const child = Child.fork(new URL('../../server/process.js', import.meta.url), ['--expose-gc']);
-  keepLog(child, logPath, plan.scrub);
-  const readProcess = watchProcess(Number(child.process.pid), { withDescendants: false });
-  /** @type {import('./process-tree.js').Reading} */
-  let books = {};
-  const note = (/** @type {any} */ stats) => {
-    books = { ...stats, loopDelayMs: Math.max(stats.loopDelayMs, books.loopDelayMs ?? 0) };
-  };
-  child.process.on('message', (/** @type {any} */ { stats }) => stats && note(stats));
-  /** @type {(request: string, argument?: unknown, limitMs?: number) => Promise<any>} null when it is too busy, or gone */
-  const ask = (request, argument, limitMs = ANSWER_MS) =>
-    withDeadline(child.request(request, argument), limitMs, 'server').catch(() => null);
-
-  const tweaks = params.tweak ? parseTweak(params.tweak) : [];
-  const channels = params.server ? [] : [params.channel];
+export async function startBundled(context) {
+  const { plan, params, logPath } = context;
+  const { host, app, join, timeoutMs } = plan.settings;
+  /** @type {import('../../server/app/start.js').ServerConfig} */
   const config = {
     server: params.server,
-    tweaks,
     app,
     hasDefaultRoom: join === 'login',
-    channels,
+    channels: params.server ? [] : [String(params.channel)],
     host,
     port: 0,
-    profile,
   };
-  const ready = withDeadline(child.request('start', config), Math.max(timeoutMs, MIN_START_MS), 'setup').then(
-    ({ port, echo }) => ({
+  const agents = await openAgents(agentConfig(context));
+  const child = new Child(process.execPath, [MAIN, JSON.stringify(config)], {
+    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+    env: { ...process.env, ...agents.env },
+  });
+  keepLog(child, logPath, plan.scrub);
+
+  const limitMs = Math.max(timeoutMs, MIN_START_MS);
+  /** @type {Promise<any>} */
+  const outcome = Promise.race([
+    new Promise((resolve) => readJsonLines(/** @type {any} */ (child.process.stdio[3]), resolve)),
+    child.ended.then((how) => ({ error: `it ${how}.${child.lastWords}` })),
+    agents.faulted,
+  ]);
+  const ready = within(outcome, limitMs).then(async (started) => {
+    const { port, echo, error } = started ?? { error: `no answer within ${limitMs / 1000} s` };
+    if (error) {
+      throw (
+        agents.findFault('setup') ??
+        new Failure('setup', 'SERVER_START', `The bundled server did not start: ${error}`)
+      );
+    }
+    await agents.confirm('The bundled server');
+    return {
       origin: listeningUrl(host, port || Object.values(echo.ports)[0]),
       socketIo: params.server === 'easyrtc' ? 2 : 4,
       echo,
-    }),
-    (error) => {
-      throw new Failure('setup', 'SERVER_START', `The bundled server did not start: ${messageOf(error)}`);
-    },
-  );
+    };
+  });
 
   return {
     ready,
-    died: ready.then(() => deathOf(child)),
-    async read(isBoundary) {
-      const stats = isBoundary && (await ask('stats'));
-      if (stats) note(stats);
-      const usage = await readProcess();
-      const reading = usage && { ...books, ...usage };
-      books = { ...books, loopDelayMs: null };
-      return reading;
+    died: ready.then(() => deathOf(child, agents)),
+    read: withAgents(watchProcess(Number(child.process.pid), { withDescendants: false }), agents),
+    instruments: agents,
+    async stop() {
+      await child.stop();
+      agents.close();
     },
-    readLiveBytes: () => ask('liveBytes'),
-    saveProfile: (pathStem) => ask('profile', pathStem, PROFILE_MS),
-    stop: () => child.stop(),
   };
 }

@@ -1,35 +1,52 @@
-/** A server's CPU and memory in the Prometheus text format, under the names that prom-client uses. */
-import { createHash, timingSafeEqual } from 'node:crypto';
-import { Failure, messageOf } from '../base/errors.js';
-import { httpGet } from '../net/http-get.js';
+/** A server's figures in the Prometheus text format, under the names that prom-client uses. */
 
 /** @typedef {import('./process-tree.js').Reading} Reading */
 
-/** @type {{ field: keyof Reading, name: string, scale?: number }[]} */
+/** @type {{ field: keyof Reading, name: string, scale?: number, takesWorst?: boolean }[]} */
 const METRICS = [
   { field: 'cpuSeconds', name: 'process_cpu_seconds_total' },
   { field: 'rssBytes', name: 'process_resident_memory_bytes' },
   { field: 'heapBytes', name: 'nodejs_heap_size_used_bytes' },
-  { field: 'loopDelayMs', name: 'nodejs_eventloop_lag_seconds', scale: 1000 },
+  { field: 'loopDelayMs', name: 'nodejs_eventloop_lag_seconds', scale: 1000, takesWorst: true },
   { field: 'bytesRead', name: 'signalbench_read_bytes_total' },
   { field: 'bytesWritten', name: 'signalbench_written_bytes_total' },
   { field: 'pendingAcks', name: 'signalbench_pending_acks' },
+  { field: 'gcSeconds', name: 'signalbench_gc_seconds_total' },
+  { field: 'busiestCpuSeconds', name: 'signalbench_busiest_cpu_seconds_total' },
+  { field: 'processes', name: 'signalbench_processes' },
 ];
+/** A label's value may hold any character, and an exemplar with labels of its own may follow the value. */
+const SERIES = /^([\w:]+)(?:[ \t]*\{(?:[^"}]|"(?:[^"\\]|\\.)*")*\}[ \t]*|[ \t]+)(\S+)/;
+const LONGEST_LINE = 20_000;
 
 /**
- * A name may carry a prefix, and series with different labels, such as a cluster's workers, are added up.
+ * A name may carry a prefix.
+ * @param {string} text
+ * @param {string} name
+ * @returns {number[]} the value of each series
+ */
+export function valuesOf(text, name) {
+  return text
+    .split('\n')
+    .filter((line) => line.includes(name) && line.length < LONGEST_LINE)
+    .map((line) => SERIES.exec(line))
+    .filter((match) => match?.[1].endsWith(name))
+    .map((match) => Number(match?.[2]))
+    .filter((value) => value >= 0 && value < 1e15);
+}
+
+/**
+ * Series with different labels, such as a cluster's workers, are added up, except that each has its own event loop.
  * @param {string} text
  * @returns {Reading}
  */
 export function parseMetrics(text) {
   /** @type {Reading} */
   const reading = {};
-  for (const line of text.split('\n')) {
-    const [, name, number] = /^([\w:]+)(?:\{.*\})?[ \t]+(\S+)/.exec(line) ?? [];
-    const metric = name && METRICS.find((known) => name.endsWith(known.name));
-    const value = Number(number);
-    if (!metric || !(value >= 0 && value < 1e15)) continue;
-    reading[metric.field] = (reading[metric.field] ?? 0) + value * (metric.scale ?? 1);
+  for (const { field, name, scale = 1, takesWorst } of METRICS) {
+    const values = valuesOf(text, name);
+    if (values.length > 0)
+      reading[field] = scale * values.reduce((a, b) => (takesWorst ? Math.max(a, b) : a + b));
   }
   return reading;
 }
@@ -41,50 +58,4 @@ export function formatMetrics(reading) {
     const type = name.endsWith('_total') ? 'counter' : 'gauge';
     return value == null ? '' : `# TYPE ${name} ${type}\n${name} ${value / scale}\n`;
   }).join('');
-}
-
-/**
- * @param {string} address
- * @param {string | null} token
- * @param {{ ca: string | null, insecure: boolean }} trust
- * @returns {() => Promise<Reading>} rejects with a Failure
- */
-export function watchMetrics(address, token, trust) {
-  const url = new URL(address);
-  if (url.pathname === '/') url.pathname = '/metrics';
-  return async () => {
-    try {
-      const { status, body } = await httpGet(url, trust, token ? { authorization: `Bearer ${token}` } : {});
-      if (status !== 200) throw new Error(`it answered ${status}`);
-      const reading = parseMetrics(body);
-      if (reading.cpuSeconds == null && reading.rssBytes == null)
-        throw new Error(`it has no ${METRICS[0].name}`);
-      return reading;
-    } catch (error) {
-      throw new Failure(
-        'setup',
-        'NO_METRICS',
-        `Cannot read ${url.origin}${url.pathname}: ${messageOf(error)}`,
-      );
-    }
-  };
-}
-
-/**
- * @param {() => Promise<Reading | null>} read
- * @param {string | null} token
- * @returns {import('node:http').RequestListener}
- */
-export function publishMetrics(read, token) {
-  const digest = (/** @type {string} */ text) => createHash('sha256').update(text).digest();
-  return async (request, response) => {
-    if (token && !timingSafeEqual(digest(request.headers.authorization ?? ''), digest(`Bearer ${token}`))) {
-      return void response
-        .writeHead(401, { 'www-authenticate': 'Bearer' })
-        .end('A bearer token is needed.\n');
-    }
-    const reading = await read();
-    if (!reading) return void response.writeHead(503).end('The process has ended.\n');
-    response.writeHead(200, { 'content-type': 'text/plain; version=0.0.4' }).end(formatMetrics(reading));
-  };
 }

@@ -26,12 +26,28 @@ export async function startSampler({ read }, onSample) {
   const elapsedMs = () => performance.now() - startedAt;
   if (first) onSample({ ...NOTHING, ...first, loopDelayMs: null, atMs: 0 });
 
-  let turn = Promise.resolve();
-  const sample = (/** @type {boolean} */ isBoundary) =>
-    (turn = turn.then(async () => {
-      const reading = await read?.(isBoundary);
-      if (reading) onSample({ ...NOTHING, ...reading, atMs: elapsedMs() });
-    }));
+  // Readings overlap, so that a slow one never holds up the next, and one that has been overtaken is dropped.
+  let asked = 0;
+  let lastTaken = 0;
+  let carriedDelayMs = 0;
+  /** @type {Promise<unknown>} */
+  let boundaries = Promise.resolve();
+  const sample = async (/** @type {boolean} */ isBoundary) => {
+    const number = ++asked;
+    const reading = await read?.(isBoundary);
+    if (!reading || (!isBoundary && isStopped)) return;
+    // A loop delay is given out only once, so it moves on to the next sample.
+    carriedDelayMs = Math.max(carriedDelayMs, reading.loopDelayMs ?? 0);
+    if (number < lastTaken && !isBoundary) return;
+    lastTaken = number;
+    onSample({
+      ...NOTHING,
+      ...reading,
+      loopDelayMs: carriedDelayMs || (reading.loopDelayMs ?? null),
+      atMs: elapsedMs(),
+    });
+    carriedDelayMs = 0;
+  };
 
   let isStopped = !read;
   (async () => {
@@ -47,10 +63,14 @@ export async function startSampler({ read }, onSample) {
 
   return {
     elapsedMs,
-    sampleNow: () => sample(true),
-    stop() {
+    sampleNow() {
+      const taken = sample(true);
+      boundaries = Promise.all([boundaries, taken]);
+      return taken;
+    },
+    async stop() {
       isStopped = true;
-      return turn;
+      await boundaries;
     },
   };
 }

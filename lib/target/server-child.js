@@ -2,16 +2,25 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Failure } from '../base/errors.js';
+import { parseTweak } from '../plan/tweak-specs.js';
 
 /** A short `--timeout` is meant for the clients, not for a server's start. */
 export const MIN_START_MS = 15_000;
+/** A tweak that hangs should be named before its clients time out. */
+const HANG_MS = { least: 1000, most: 10_000 };
 const MAX_LOG_CHARACTERS = 50e6;
 const MAX_LINE_CHARACTERS = 1e6;
 
-/** @param {import('../base/child.js').Child} child */
-export async function deathOf(child) {
-  const how = await child.ended;
-  return new Failure('server', 'SERVER_DIED', `The server ${how}.${child.lastWords}`);
+/**
+ * @param {import('../base/child.js').Child} child
+ * @param {import('./agents.js').Agents | null} agents
+ */
+export async function deathOf(child, agents) {
+  const how = await Promise.race([child.ended, ...(agents ? [agents.faulted] : [])]);
+  return (
+    agents?.findFault('server') ??
+    new Failure('server', 'SERVER_DIED', `The server ${how}.${child.lastWords}`)
+  );
 }
 
 /**
@@ -48,4 +57,17 @@ export function keepLog(child, path, scrub) {
       append(text.slice(0, cut));
     });
   }
+}
+
+/**
+ * The agent's settings for one trial's server.
+ * @param {import('./target.js').TargetContext} context
+ */
+export function agentConfig({ plan, params }) {
+  const partsOf = (/** @type {import('../public.js').Params} */ { tweak }) =>
+    tweak ? parseTweak(tweak).filter(({ name }) => name !== 'stock') : [];
+  // The thread that watches a user's tweak takes memory, so the variants that it is compared with get one too.
+  const hasOwnTweak = [params, ...plan.variants].flatMap(partsOf).some(({ path }) => path);
+  const hangMs = Math.min(Math.max(Math.round(plan.settings.timeoutMs / 2), HANG_MS.least), HANG_MS.most);
+  return { tweaks: partsOf(params), hangMs: hasOwnTweak ? hangMs : null };
 }

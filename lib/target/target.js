@@ -1,14 +1,20 @@
 /** The server under test, whoever starts it and wherever its figures come from. */
-import { setTimeout as sleep } from 'node:timers/promises';
+import { writeFile } from 'node:fs/promises';
 import { Failure } from '../base/errors.js';
 import { isBaseline } from '../plan/options.js';
 import { startBundled } from './bundled.js';
 import { startCommand } from './command.js';
 import { httpGet } from '../net/http-get.js';
-import { watchMetrics } from './metrics.js';
+import { watchMetrics } from './metrics-client.js';
 import { watchProcess } from './process-tree.js';
 
-/** @typedef {{ plan: import('../plan/plan.js').Plan, params: import('../public.js').Params, logPath: string }} TargetContext */
+/**
+ * @typedef {object} TargetContext
+ * @property {import('../plan/plan.js').Plan} plan
+ * @property {import('../public.js').Params} params
+ * @property {string} logPath
+ * @property {(text: string) => void} [notify]
+ */
 /**
  * @typedef {object} Address
  * @property {string} origin
@@ -24,43 +30,72 @@ import { watchProcess } from './process-tree.js';
  * @property {(pathStem: string) => Promise<import('../record/schema.js').Entry<'profile'> | null>} [saveProfile]
  * @property {() => Promise<void>} stop
  */
+/**
+ * @typedef {Pick<import('./agents.js').Agents, 'readLiveBytes' | 'startProfile' | 'stopProfile'>
+ *   & Partial<Pick<import('./agents.js').Agents, 'confirm'>>} Instruments the agent, here or behind a monitor
+ * @typedef {Pick<Target, 'ready' | 'died' | 'read' | 'stop'> & { instruments?: Instruments | null }} Server
+ */
 
 export const ECHO_DIRECTORY_PATH = '/signalbench/echo';
-const METRICS_START_ATTEMPTS = 20;
+const METRICS_START_MS = 5000;
+const NO_MONITOR =
+  '--profile needs the agent inside the server, and --metrics-url has none behind it. Start the server with "signalbench monitor -- COMMAND".';
 
 /**
  * @param {TargetContext} context
  * @returns {Promise<Target>}
  */
 export async function openTarget(context) {
-  const { settings, endpoint } = context.plan;
-  if (!settings.url && !settings.serverCommand) return startBundled(context);
-
-  const target = settings.serverCommand
-    ? await startCommand(context)
-    : attachTo(String(endpoint.origin), settings.pid);
-  const { channel } = context.params;
-  const readMetrics = settings.metricsUrl
-    ? watchMetrics(settings.metricsUrl, settings.metricsToken, endpoint)
+  const { plan, params, notify } = context;
+  const { settings, endpoint } = plan;
+  const isBundled = !settings.url && !settings.serverCommand;
+  const server = isBundled
+    ? await startBundled(context)
+    : settings.serverCommand
+      ? await startCommand(context)
+      : attachTo(String(endpoint.origin), settings.pid);
+  const metrics = settings.metricsUrl
+    ? watchMetrics(settings.metricsUrl, settings.metricsToken, endpoint, notify)
     : null;
-  const ready = target.ready.then(async (address) => {
+  let instruments = server.instruments ?? null;
+
+  const ready = server.ready.then(async (address) => {
     // A fresh server's metrics may come up a moment after its port.
-    for (let left = settings.serverCommand ? METRICS_START_ATTEMPTS : 0; readMetrics && left > 0; left--) {
-      if (await readMetrics().catch(() => sleep(250))) break;
+    instruments = (await metrics?.open(settings.serverCommand ? METRICS_START_MS : 0)) ?? instruments;
+    if (settings.profile) {
+      if (!instruments) throw new Failure('setup', 'NO_AGENT', NO_MONITOR);
+      await instruments.confirm?.('--profile');
+      await instruments.startProfile({ watchesMemory: plan.scenario.watchesMemory });
     }
-    await readMetrics?.();
-    return {
-      ...address,
-      echo: isBaseline(channel) ? await findEcho(address.origin, channel, endpoint) : null,
-    };
+    if (isBundled || !isBaseline(params.channel)) return address;
+    return { ...address, echo: await findEcho(address.origin, params.channel, endpoint) };
   });
-  return { ...target, ready, read: readMetrics ? () => readMetrics().catch(() => null) : target.read };
+
+  return {
+    ready,
+    died: server.died,
+    read: metrics?.read ?? server.read,
+    readLiveBytes: async () => (await instruments?.readLiveBytes()) ?? null,
+    async saveProfile(pathStem) {
+      const profile = await instruments?.stopProfile();
+      if (!profile) {
+        notify?.(
+          'The server did not hand over a profile, as it had ended or stood still, so there is no diagnosis.',
+        );
+        return null;
+      }
+      await writeFile(`${pathStem}.cpuprofile`, JSON.stringify(profile.cpu));
+      await writeFile(`${pathStem}.heapprofile`, JSON.stringify(profile.heap));
+      return /** @type {import('../record/schema.js').Entry<'profile'>} */ (profile.entry);
+    },
+    stop: server.stop,
+  };
 }
 
 /**
  * @param {string} origin
  * @param {number | null} pid
- * @returns {Target}
+ * @returns {Server}
  */
 function attachTo(origin, pid) {
   const readProcess = pid ? watchProcess(pid) : null;

@@ -1,6 +1,6 @@
 import { generate } from 'selfsigned';
-import { serveStream } from '../lib/channels/far-end.js';
-import { loadChannel } from '../lib/channels/load.js';
+import { serveStream } from '../../lib/channels/far-end.js';
+import { loadChannel } from '../../lib/channels/load.js';
 
 /** WebTransport accepts a pinned certificate only if it lasts under two weeks. */
 const CERTIFICATE_MS = 13 * 24 * 36e5;
@@ -12,7 +12,7 @@ const CLOCK_SKEW_MS = 36e5;
  * @param {string} host
  * @param {number} basePort the listeners take the ports after it, or free ones when it is 0
  * @param {{ bytesRead: number, bytesWritten: number }} traffic
- * @returns {Promise<import('../lib/channels/load.js').EchoListeners>}
+ * @returns {Promise<import('../../lib/channels/load.js').EchoListeners>}
  */
 export async function startEcho(channels, host, basePort, traffic) {
   const { private: key, cert } = await generate([{ name: 'commonName', value: 'localhost' }], {

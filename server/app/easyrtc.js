@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
-import { applyTweaks } from './apply-tweaks.js';
 
 const require = createRequire(import.meta.url);
 
@@ -14,9 +13,9 @@ const FLAVOURS = {
 
 /**
  * Sets up a real EasyRTC server, not yet listening. Its state is global, so a process can have only one.
- * @param {{ server: string, tweaks: import('../lib/plan/tweak-specs.js').TweakPart[], app: string, hasDefaultRoom: boolean }} config
+ * @param {{ server: string, app: string, hasDefaultRoom: boolean }} config
  */
-export async function createEasyrtcServer({ server, tweaks, app, hasDefaultRoom }) {
+export async function createEasyrtcServer({ server, app, hasDefaultRoom }) {
   const { socketIo, options } = FLAVOURS[/** @type {keyof FLAVOURS} */ (server)];
   const easyrtc = require(server);
   /** @type {import('express').Express} */
@@ -27,29 +26,18 @@ export async function createEasyrtcServer({ server, tweaks, app, hasDefaultRoom 
   if (server === 'easyrtc')
     io.serve = (/** @type {unknown} */ _, /** @type {any} */ response) => sendOldClient(response);
 
-  // Set before the tweaks, so that a tweak can set them otherwise.
   const quiet = { appIceServers: [], demosEnable: false, logLevel: 'error', logColorEnable: false };
-  for (const [name, value] of Object.entries({ ...quiet, ...options })) easyrtc.setOption(name, value);
-  easyrtc.setOption('roomDefaultEnable', hasDefaultRoom);
-  await applyTweaks(tweaks, { easyrtc, io });
+  const settings = { ...quiet, ...options, roomDefaultEnable: hasDefaultRoom };
+  for (const [name, value] of Object.entries(settings)) easyrtc.setOption(name, value);
 
   const rtc = await promisify(easyrtc.listen)(routes, io, null);
   // On easyrtc, logins that race to create an application fail.
   if (!(await promisify(rtc.isApp)(app))) await promisify(rtc.createApp)(app, null);
-  return { http, routes, countPendingAcks: () => countPendingAcks(io) };
+  return { http, routes };
 }
 
 /** @param {import('node:http').ServerResponse} response */
 function sendOldClient(response) {
   const script = readFileSync(require.resolve('socket.io-client-v2/dist/socket.io.js'));
   response.writeHead(200, { 'content-type': 'text/javascript' }).end(script);
-}
-
-/** @param {any} io */
-function countPendingAcks({ sockets: { sockets } }) {
-  let pending = 0;
-  // Socket.IO 4 keeps both in maps, and 2 in plain objects.
-  if (sockets instanceof Map) for (const { acks } of sockets.values()) pending += acks.size;
-  else for (const { acks } of Object.values(sockets)) pending += Object.keys(acks).length;
-  return pending;
 }

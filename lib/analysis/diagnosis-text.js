@@ -1,0 +1,86 @@
+/** A diagnosis in plain words. */
+import { formatMs } from '../base/format.js';
+
+/** @typedef {import('../public.js').Diagnosis} Diagnosis */
+
+export const OWNER_NAMES = {
+  own: 'your own code',
+  'fan-out': "EasyRTC's fan-out of room updates",
+  relay: "EasyRTC's relaying of messages",
+  library: 'library code',
+};
+/** Worth a word beside the cause. */
+const NOTABLE_SHARE = 0.2;
+
+/** @param {number} share */
+const percent = (share) => `${Math.round(100 * share)}%`;
+
+/** @param {Pick<Diagnosis['functions'][number], 'name' | 'file' | 'line'>} site */
+export function describeFunction({ name, file, line }) {
+  if (!file) return name;
+  return name === '(anonymous)' ? `the function at ${file}:${line}` : `${name} (${file}:${line})`;
+}
+
+/**
+ * @param {Diagnosis} diagnosis
+ * @returns {string} the cause in one sentence, and at most one more
+ */
+export function describeDiagnosis(diagnosis) {
+  return [describeCause(diagnosis), describeLeak(diagnosis) ?? describeAside(diagnosis)]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** @param {Diagnosis} diagnosis */
+function describeCause(diagnosis) {
+  const { cause, time, late } = diagnosis;
+  const span = `of ${formatMs(time.durationMs)}`;
+  switch (cause) {
+    case 'cpu':
+      return `The server is limited by its CPU: its one thread ran for ${percent(time.cpu + time.gc)} ${span}, and ${describeOwner(diagnosis, 'of that went to')}.`;
+    case 'gc':
+      return `The server is limited by garbage collection, which took ${percent(time.gc / (time.cpu + time.gc))} of its CPU time, and ${describeOwner(diagnosis, 'of that was set off by allocations in')}.`;
+    case 'blocking':
+      return `The server's event loop stood still in synchronous calls, using no CPU, for ${percent(time.blocked)} ${span}, and ${describeOwner(diagnosis, 'of that was in')}.`;
+    case 'waiting': {
+      const what =
+        late?.ms == null ? `${late?.name} went unanswered` : `${late.name} took ${formatMs(late.ms)}`;
+      return `The server is waiting, not working: ${what} while its event loop had time to spare, so look for a pool, a queue, a timer or a slow service on that path.`;
+    }
+    default:
+      return 'The profile shows no bottleneck in the server: its event loop had time to spare, and it kept no reply waiting.';
+  }
+}
+
+/**
+ * @param {Diagnosis} diagnosis
+ * @param {string} verb
+ */
+function describeOwner({ owner, owners, functions }, verb) {
+  const whose = owner ?? 'library';
+  const top = functions.find((each) => each.owner === whose);
+  if (whose === 'own' && top && top.share >= owners.own / 2)
+    return `${percent(top.share)} ${verb} your own code, in ${describeFunction(top)}`;
+  const leader =
+    top?.file && (whose === 'own' || whose === 'library') ? `, led by ${describeFunction(top)}` : '';
+  const name = whose === 'library' && !leader ? 'the sockets and Node.js itself' : OWNER_NAMES[whose];
+  return `${percent(owners[whose])} ${verb} ${name}${leader}`;
+}
+
+/** @param {Diagnosis} diagnosis */
+function describeLeak({ leak }) {
+  const named = leak.filter(({ file, share }) => file && share >= NOTABLE_SHARE);
+  if (named.length === 0) return null;
+  const places = named.map((site) => `${describeFunction(site)} for ${percent(site.share)}`);
+  return `Its memory grows with each visit: the allocations that stay come from ${places.join(', and from ')} of the growth.`;
+}
+
+/** @param {Diagnosis} diagnosis */
+function describeAside({ owner, functions, time }) {
+  const own = functions.find((each) => each.owner === 'own' && each.share >= NOTABLE_SHARE);
+  if (owner && owner !== 'own' && own)
+    return `Your own ${describeFunction(own).replace(/^the /, '')} accounts for another ${percent(own.share)}.`;
+  if (time.starved >= NOTABLE_SHARE)
+    return `For ${percent(time.starved)} of that time other programs kept the server from running, so it would do better on a quieter machine.`;
+  return null;
+}

@@ -1,0 +1,246 @@
+/** Puts the agent into the Node processes of a command, and reads them as one server. */
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { Failure } from '../base/errors.js';
+import { AgentLink, within } from './agent-link.js';
+import { digestProfile } from './profile/digest.js';
+import { chargeHeap, findKept } from './profile/heap.js';
+
+/** @typedef {import('../../server/agent/agent.js').AgentConfig} AgentConfig */
+/** @typedef {import('../../server/agent/profiler.js').RawProfile} RawProfile */
+/** @typedef {Awaited<ReturnType<typeof openAgents>>} Agents */
+/** @typedef {{ entry: object, cpu: object, heap: object }} Profile the record's line, and V8's two profiles */
+
+const PRELOAD = fileURLToPath(new URL('../../server/agent/preload.cjs', import.meta.url));
+const ANSWER_MS = { sample: 100, boundary: 2000, liveBytes: 5000, startProfile: 20_000 };
+/** A server that has been silent for this long is not about to write a profile. */
+const FROZEN_MS = 20_000;
+/** A server may listen a moment before its agent is heard from, or before it starts EasyRTC. */
+const GRACE_MS = { agent: 1500, easyrtc: 5000, install: 15_000 };
+const POLL_MS = 25;
+const MOST_HEAP_READINGS = 64;
+/** The kernel's limit on the path of a socket is about 100 bytes. */
+const LONGEST_TMPDIR = 60;
+
+/** @param {Partial<Omit<AgentConfig, 'socketPath'>>} [config] */
+export async function openAgents({ tweaks = [], hangMs = null } = {}) {
+  const isWindows = process.platform === 'win32';
+  const base = isWindows || Buffer.byteLength(tmpdir()) <= LONGEST_TMPDIR ? tmpdir() : '/tmp';
+  // Only its owner may enter such a folder, which is what keeps the socket private.
+  const folder = mkdtempSync(join(base, 'signalbench-agent-'));
+  const remove = () => rmSync(folder, { recursive: true, force: true });
+  process.on('exit', remove);
+  const socketPath = isWindows ? `\\\\.\\pipe\\${basename(folder)}` : join(folder, 'socket');
+  writeFileSync(join(folder, 'config.json'), JSON.stringify({ socketPath, tweaks, hangMs }));
+
+  /** @type {AgentLink[]} with those that have gone, whose totals still count */
+  const links = [];
+  const open = () => links.filter((link) => link.isOpen);
+  /** @type {{ watchesMemory: boolean } | null} */
+  let profiling = null;
+  const server = createServer((socket) => {
+    const link = new AgentLink(socket);
+    links.push(link);
+    if (profiling) link.ask('startProfile', profiling);
+  });
+  await once(server.listen(socketPath), 'listening');
+
+  /** @param {string} name */
+  const readNote = (name) => {
+    try {
+      return readFileSync(join(folder, name), 'utf8');
+    } catch {
+      return '';
+    }
+  };
+  /** @param {string} stage */
+  const findFault = (stage) => {
+    const message = readNote('fault');
+    return message ? new Failure(stage, stage === 'setup' ? 'SERVER_START' : 'TWEAK_FAILED', message) : null;
+  };
+  /** @type {NodeJS.Timeout | undefined} */
+  let faultTimer;
+  let isClosed = false;
+  /** @type {(check: () => unknown, limitMs: number) => Promise<void>} */
+  const until = async (check, limitMs) => {
+    const deadline = performance.now() + limitMs;
+    while (!check() && !readNote('fault') && !isClosed && performance.now() < deadline) await sleep(POLL_MS);
+  };
+
+  return {
+    /** Ours comes first, so that it sees the libraries that the user's own preloads load. */
+    env: {
+      SIGNALBENCH_AGENT: folder,
+      NODE_OPTIONS:
+        `--require "${PRELOAD.replace(/["\\]/g, '\\$&')}" ${process.env.NODE_OPTIONS ?? ''}`.trim(),
+    },
+    findFault,
+    count: () => open().length,
+
+    /** @type {Promise<void>} settles when a tweak has failed */
+    faulted: new Promise((resolve) => {
+      if (tweaks.length > 0) faultTimer = setInterval(() => readNote('fault') && resolve(), 4 * POLL_MS);
+    }),
+
+    /**
+     * For a server that already listens: waits until the agent is in it, with every tweak installed.
+     * @param {string} need the flag that asks for the agent
+     */
+    async confirm(need) {
+      await until(() => open().length > 0, GRACE_MS.agent);
+      const some = (/** @type {AgentLink['tweaks']} */ state) => open().some((link) => link.tweaks === state);
+      if (tweaks.length > 0 && open().length > 0) {
+        await until(() => some('installing') || some('installed'), GRACE_MS.easyrtc);
+        await until(() => !some('installing'), GRACE_MS.install);
+      }
+      const fault = findFault('setup');
+      if (fault) throw fault;
+      if (open().length === 0) {
+        const cause =
+          readNote('not-loaded') ||
+          'the server is not run by Node on this machine, or its command replaces NODE_OPTIONS';
+        throw new Failure(
+          'setup',
+          'NO_AGENT',
+          `${need} needs signalbench's agent inside the server, but ${cause}.`,
+        );
+      }
+      const names = tweaks.map(({ name }) => name).join('+');
+      if (some('installing'))
+        throw new Failure('setup', 'SERVER_START', `The tweak ${names} never finished loading.`);
+      if (tweaks.length > 0 && !some('installed')) {
+        const message = `The tweak ${names} found no EasyRTC: the server listens, but never called easyrtc.listen.`;
+        throw new Failure('setup', 'NO_EASYRTC', message);
+      }
+    },
+
+    /**
+     * @param {boolean} isBoundary
+     * @returns {Promise<import('./process-tree.js').Reading>} empty if no agent has been heard from
+     */
+    async read(isBoundary) {
+      const limitMs = isBoundary ? ANSWER_MS.boundary : ANSWER_MS.sample;
+      const delays = await Promise.all(open().map((link) => link.refresh(isBoundary, limitMs)));
+      if (delays.length === 0) return {};
+      /** @type {(from: AgentLink[], field: keyof AgentLink['reading']) => number | null} */
+      const sum = (from, field) => {
+        const values = from.flatMap(({ reading }) => reading[field] ?? []);
+        return values.length > 0 ? values.reduce((total, value) => total + value) : null;
+      };
+      return {
+        loopDelayMs: Math.max(...delays),
+        heapBytes: sum(open(), 'heapBytes'),
+        pendingAcks: sum(open(), 'pendingAcks'),
+        gcSeconds: sum(links, 'gcSeconds'),
+        bytesRead: sum(links, 'bytesRead'),
+        bytesWritten: sum(links, 'bytesWritten'),
+      };
+    },
+
+    /** @returns {Promise<number | null>} null unless every process answers */
+    async readLiveBytes() {
+      const readings = await Promise.all(
+        open().map(async (link) => {
+          if (link.silentMs > ANSWER_MS.liveBytes) return NaN;
+          const { result } = (await within(link.ask('liveBytes'), ANSWER_MS.liveBytes)) ?? {};
+          if (result?.heap && link.heaps.length < MOST_HEAP_READINGS)
+            link.heaps.push(chargeHeap(result.heap, result.bytes, result.cwd));
+          return Number(result?.bytes);
+        }),
+      );
+      return readings.reduce((sum, bytes) => sum + bytes, 0) || null;
+    },
+
+    /** @param {{ watchesMemory: boolean }} options */
+    async startProfile(options) {
+      profiling = options;
+      await Promise.all(
+        open().map(async (link) => {
+          const { error } = (await within(link.ask('startProfile', options), ANSWER_MS.startProfile)) ?? {};
+          Object.assign(link, { turns: [], heaps: [] });
+          if (error) throw new Failure('setup', 'NO_AGENT', `The server's profiler did not start: ${error}.`);
+        }),
+      );
+    },
+
+    /** @returns {Promise<Profile | null>} null if no process answers */
+    async stopProfile() {
+      profiling = null;
+      const taken = await Promise.all(
+        open().map(async (link) => {
+          /** @type {RawProfile | undefined} */
+          const raw = (await within(link.ask('stopProfile'), FROZEN_MS - link.silentMs + ANSWER_MS.boundary))
+            ?.result;
+          const { turns, heaps } = link;
+          Object.assign(link, { turns: [], heaps: [] });
+          return raw ? [{ raw: { ...raw, turns: [...turns, ...raw.turns] }, heaps }] : [];
+        }),
+      );
+      // The processes that did answer may be only the idle ones.
+      return taken.length > 0 && taken.every((own) => own.length > 0) ? mergeProfiles(taken.flat()) : null;
+    },
+
+    close() {
+      isClosed = true;
+      clearInterval(faultTimer);
+      server.close();
+      for (const link of links) link.close();
+      process.off('exit', remove);
+      remove();
+    },
+  };
+}
+
+/**
+ * Adds what the agents know to what the kernel knows.
+ * @param {() => Promise<import('./process-tree.js').Reading | null>} readProcess
+ * @param {Agents | null} agents
+ */
+export function withAgents(readProcess, agents) {
+  return async (/** @type {boolean} */ isBoundary) => {
+    const inside = await agents?.read(isBoundary);
+    const outside = await readProcess();
+    return outside && { ...inside, ...outside };
+  };
+}
+
+/**
+ * Time is that of the busiest process, since its one thread is the limit. Events and memory are those of all.
+ * @param {{ raw: RawProfile, heaps: AgentLink['heaps'] }[]} processes
+ * @returns {Profile}
+ */
+function mergeProfiles(processes) {
+  const busyMs = (/** @type {RawProfile} */ { turns }) => turns.reduce((sum, turn) => sum + turn[2], 0);
+  const [busiest] = processes.map(({ raw }) => raw).sort((a, b) => busyMs(b) - busyMs(a));
+
+  /** @type {Map<string, import('../../server/agent/events.js').EventTotals>} */
+  const events = new Map();
+  for (const event of processes.flatMap(({ raw }) => raw.events)) {
+    const total = events.get(event.name);
+    if (!total) events.set(event.name, event);
+    else {
+      for (const field of /** @type {const} */ (['count', 'cpuMs', 'replies', 'replyMs', 'idleMs', 'owed']))
+        total[field] += event[field];
+      total.owedIdleMs = Math.max(total.owedIdleMs, event.owedIdleMs);
+    }
+  }
+  // By a third of the way, the clients have joined and the server has warmed up.
+  const kept = findKept(
+    processes
+      .filter(({ heaps }) => heaps.length > 0)
+      .map(({ raw, heaps }) => [
+        heaps[Math.floor(heaps.length / 3)],
+        chargeHeap(raw.heap, raw.liveBytes, raw.cwd),
+      ]),
+  );
+  return {
+    entry: { ...digestProfile(busiest), events: [...events.values()], kept },
+    cpu: busiest.cpu,
+    heap: busiest.heap.profile,
+  };
+}

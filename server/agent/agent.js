@@ -1,0 +1,102 @@
+/**
+ * The agent: it measures and tweaks a Node server from inside its process, and answers the tester over a socket in a
+ * private folder. It lies dormant in a process that serves nothing, such as npm.
+ */
+import cluster from 'node:cluster';
+import { subscribe } from 'node:diagnostics_channel';
+import { readFileSync } from 'node:fs';
+import { Server, connect } from 'node:net';
+import { join } from 'node:path';
+import { messageOf } from '../../lib/base/errors.js';
+import { readJsonLines } from '../../lib/base/json-lines.js';
+import { OWN_TRAFFIC, watchGauges } from './gauges.js';
+import { onEasyrtc, onSocketIo } from './libraries.js';
+import { readLiveBytes, startProfiler } from './profiler.js';
+import { blameTweaks, reportFault, watchForHangs } from './tweak-faults.js';
+import { tweakAtListen } from './tweaks.js';
+
+/**
+ * @typedef {object} AgentConfig what the tester leaves in the folder, as config.json
+ * @property {string} socketPath
+ * @property {import('../../lib/plan/tweak-specs.js').TweakPart[]} tweaks
+ * @property {number | null} hangMs how long a user's tweak may hold the event loop; null not to watch for that
+ */
+
+/** @param {string} folder */
+export function install(folder) {
+  /** @type {AgentConfig} */
+  const { socketPath, tweaks, hangMs } = JSON.parse(readFileSync(join(folder, 'config.json'), 'utf8'));
+  const gauges = watchGauges();
+  /** @type {import('node:net').Socket | undefined} */
+  let tester;
+  /** @type {ReturnType<typeof startProfiler> | null} */
+  let profiler = null;
+
+  const stopProfiler = () => {
+    const running = profiler;
+    profiler = null;
+    return running?.stop();
+  };
+  /** @type {Record<string, (argument: any) => unknown>} */
+  const requests = {
+    stats: (isExact) => ({ reading: gauges.read(isExact), turns: profiler?.takeTurns() }),
+    liveBytes() {
+      const measure = () => ({ bytes: readLiveBytes(), heap: profiler?.readHeap(), cwd: process.cwd() });
+      return gauges.unwatched(() => (profiler ? profiler.unwatched(measure) : measure()));
+    },
+    startProfile(options) {
+      gauges.unwatched(() => {
+        stopProfiler();
+        profiler = startProfiler(options);
+      });
+      return true;
+    },
+    stopProfile: () => gauges.unwatched(stopProfiler),
+  };
+
+  /** @param {object} message */
+  const send = (message) => tester?.write(`${JSON.stringify(message)}\n`);
+
+  function wake() {
+    if (tester) return;
+    gauges.start();
+    tester = connect(socketPath).unref();
+    tester.on('error', () => {});
+    tester.on('close', () => answer({ request: 'stopProfile' }));
+    readJsonLines(tester, answer);
+  }
+
+  /** @param {{ id?: number, request: string, argument?: unknown }} message */
+  function answer({ id, request, argument }) {
+    try {
+      send({ id, result: requests[request](argument) });
+    } catch (error) {
+      send({ id, error: messageOf(error) });
+    }
+  }
+
+  const { listen } = Server.prototype;
+  Server.prototype.listen = function (/** @type {any[]} */ ...args) {
+    // Tools such as tsx listen too, but on a pipe.
+    this.once('listening', () => typeof this.address() === 'string' || wake());
+    return listen.apply(this, /** @type {any} */ (args));
+  };
+  // These may be handed their connections, or take them outside Node's own sockets, and so never listen.
+  if (cluster.isWorker) wake();
+  onSocketIo(wake);
+  subscribe(OWN_TRAFFIC, wake);
+
+  onEasyrtc((easyrtc) => {
+    if (hangMs) watchForHangs(tweaks, folder, hangMs);
+    if (tweaks.length === 0) return;
+    tweakAtListen(easyrtc, tweaks, {
+      onStart() {
+        wake();
+        send({ tweaks: 'installing' });
+        blameTweaks(tweaks, folder);
+      },
+      onDone: () => send({ tweaks: 'installed' }),
+      onFault: (message) => reportFault(folder, message),
+    });
+  });
+}

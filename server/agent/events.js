@@ -1,0 +1,117 @@
+/** The count, CPU time and time to reply of each Socket.IO event, while a profile is taken. */
+import { createHook, executionAsyncResource } from 'node:async_hooks';
+import { performance } from 'node:perf_hooks';
+import { onSocketIo } from './libraries.js';
+
+/**
+ * @typedef {object} EventTotals
+ * @property {string} name
+ * @property {number} count
+ * @property {number} cpuMs of its listeners, and of the callbacks and promises that they started
+ * @property {number} replies
+ * @property {number} replyMs
+ * @property {number} idleMs the part of `replyMs` in which the event loop had nothing to do
+ * @property {number} owedIdleMs how long the loop had nothing to do while any reply was owed
+ * @property {number} owed replies not yet given
+ */
+
+/** Clients choose the names. */
+const MAX_NAMES = 100;
+const MAX_NAME_CHARACTERS = 80;
+/** A connection outlives the event that opened it, and what arrives on it later is not that event's work. */
+const LASTING = new Set(['TCPWRAP', 'TLSWRAP', 'PIPEWRAP', 'UDPWRAP', 'MESSAGEPORT', 'WORKER']);
+const OWNER = Symbol('signalbench event');
+
+/** @type {Map<string, EventTotals> | null} */
+let events = null;
+/** @type {EventTotals | undefined} the one whose work is running */
+let current;
+let switchedAtMs = 0;
+
+const idleMs = () => performance.nodeTiming.idleTime;
+
+/** @param {EventTotals | undefined} next */
+function switchTo(next) {
+  if (next === current) return;
+  const { user, system } = process.cpuUsage();
+  const atMs = (user + system) / 1000;
+  if (current) current.cpuMs += atMs - switchedAtMs;
+  switchedAtMs = atMs;
+  current = next;
+}
+
+const hook = createHook({
+  init(_id, type, _trigger, /** @type {any} */ resource) {
+    if (current && !LASTING.has(type) && !(type === 'Timeout' && resource._repeat))
+      Reflect.set(resource, OWNER, current);
+  },
+  before: () => switchTo(/** @type {any} */ (executionAsyncResource())[OWNER]),
+});
+
+/**
+ * @param {Map<string, EventTotals>} all
+ * @param {unknown} label
+ */
+function totalsOf(all, label) {
+  const given = typeof label === 'object' ? '' : String(label).slice(0, MAX_NAME_CHARACTERS);
+  const name = all.has(given) || all.size < MAX_NAMES ? given : '(other)';
+  let totals = all.get(name);
+  if (!totals) {
+    totals = { name, count: 0, cpuMs: 0, replies: 0, replyMs: 0, idleMs: 0, owedIdleMs: 0, owed: 0 };
+    all.set(name, totals);
+    hook.enable();
+  }
+  return totals;
+}
+
+onSocketIo((prototype) => {
+  const { onevent, ack } = prototype;
+  prototype.onevent = function (/** @type {any} */ packet) {
+    if (events) {
+      const totals = totalsOf(events, packet.data?.[0]);
+      totals.count++;
+      switchTo(totals);
+    }
+    return onevent.call(this, packet);
+  };
+  prototype.ack = function (/** @type {number} */ id) {
+    const reply = ack.call(this, id);
+    return events && current ? timeReply(current, reply) : reply;
+  };
+});
+
+/**
+ * @param {EventTotals} totals
+ * @param {Function} reply
+ */
+function timeReply(totals, reply) {
+  const askedAtMs = performance.now();
+  const idleBeforeMs = idleMs();
+  if (totals.owed++ === 0) totals.owedIdleMs -= idleBeforeMs;
+  let isOwed = true;
+  return (/** @type {unknown[]} */ ...args) => {
+    if (isOwed) {
+      isOwed = false;
+      const idleNowMs = idleMs();
+      totals.replies++;
+      totals.replyMs += performance.now() - askedAtMs;
+      totals.idleMs += idleNowMs - idleBeforeMs;
+      if (--totals.owed === 0) totals.owedIdleMs += idleNowMs;
+    }
+    return reply(...args);
+  };
+}
+
+/** @returns {() => EventTotals[]} stops, and gives the totals */
+export function watchEvents() {
+  const all = (events = new Map());
+  return () => {
+    hook.disable();
+    switchTo(undefined);
+    events = null;
+    return [...all.values()].map((totals) => ({
+      ...totals,
+      owedIdleMs: Math.max(0, totals.owedIdleMs + (totals.owed > 0 ? idleMs() : 0)),
+    }));
+  };
+}

@@ -1,0 +1,118 @@
+/** The figures that cost next to nothing, and so are always taken. */
+import { subscribe } from 'node:diagnostics_channel';
+import { PerformanceObserver } from 'node:perf_hooks';
+import { getHeapStatistics } from 'node:v8';
+import { watchEventLoop } from '../../lib/base/loop-watch.js';
+import { onSocketIo } from './libraries.js';
+
+/** @typedef {{ bytesRead: number, bytesWritten: number }} Traffic */
+
+/** On this diagnostics channel an app may publish `{ traffic, ports }`: its own count of the bytes on those ports. */
+export const OWN_TRAFFIC = 'signalbench.traffic';
+/** Adding up takes longer with more clients, so it is done less often: 0.5% of the time at most. */
+const REST_FACTOR = 200;
+
+/** Call it before the server's libraries load. Its timers wait for `start`. */
+export function watchGauges() {
+  const closed = { bytesRead: 0, bytesWritten: 0 };
+  /** @type {Set<Traffic>} */
+  const open = new Set();
+  /** @type {number[]} */
+  let countedPorts = [];
+  subscribe('net.server.socket', (/** @type {any} */ { socket }) => {
+    if (countedPorts.length > 0 && countedPorts.includes(socket.localPort)) return;
+    open.add(socket);
+    socket.on('close', () => open.delete(socket) && addTraffic(closed, socket));
+  });
+  subscribe(OWN_TRAFFIC, (/** @type {any} */ { traffic, ports }) => {
+    open.add(traffic);
+    countedPorts = ports;
+  });
+
+  /** @type {Set<any> | null} */
+  let namespaces = null;
+  onSocketIo((prototype) => {
+    const seen = (namespaces ??= new Set());
+    const name = prototype._onconnect ? '_onconnect' : 'onconnect';
+    const original = prototype[name];
+    prototype[name] = function (/** @type {unknown[]} */ ...args) {
+      seen.add(this.nsp);
+      return original.apply(this, args);
+    };
+  });
+
+  let totals = { ...closed, pendingAcks: /** @type {number | null} */ (null) };
+  let restsUntil = 0;
+  let gcMs = 0;
+  let carriedDelayMs = 0;
+  /** @type {{ fromMs: number, toMs: number }} */
+  let ownWork = { fromMs: 0, toMs: 0 };
+  let readLoop = () => ({ loopDelayMs: 0 });
+
+  return {
+    start() {
+      readLoop = watchEventLoop();
+      new PerformanceObserver((list) => {
+        for (const { startTime, duration } of list.getEntries())
+          if (startTime < ownWork.fromMs || startTime > ownWork.toMs) gcMs += duration;
+      }).observe({ entryTypes: ['gc'] });
+    },
+
+    /** @param {boolean} isExact whether the totals must be those of this moment */
+    read(isExact) {
+      const now = performance.now();
+      if (isExact || now >= restsUntil) {
+        totals = { ...closed, pendingAcks: namespaces && countPendingAcks(namespaces) };
+        for (const socket of open) addTraffic(totals, socket);
+        restsUntil = now + (performance.now() - now) * REST_FACTOR;
+      }
+      const loopDelayMs = Math.max(carriedDelayMs, readLoop().loopDelayMs);
+      carriedDelayMs = 0;
+      return {
+        ...totals,
+        loopDelayMs,
+        heapBytes: getHeapStatistics().used_heap_size,
+        gcSeconds: gcMs / 1000,
+      };
+    },
+
+    /**
+     * Does long work of the agent's own without it counting as the server's loop delay or garbage collection.
+     * @template T
+     * @param {() => T} work
+     */
+    unwatched(work) {
+      carriedDelayMs = Math.max(carriedDelayMs, readLoop().loopDelayMs);
+      const fromMs = performance.now();
+      try {
+        return work();
+      } finally {
+        ownWork = { fromMs, toMs: performance.now() };
+        readLoop();
+      }
+    },
+  };
+}
+
+/**
+ * @param {Traffic} total
+ * @param {Traffic} socket
+ */
+function addTraffic(total, socket) {
+  total.bytesRead += socket.bytesRead || 0;
+  total.bytesWritten += socket.bytesWritten || 0;
+}
+
+/** @param {Set<any>} namespaces */
+function countPendingAcks(namespaces) {
+  let pending = 0;
+  for (const namespace of namespaces) {
+    const { sockets } = namespace;
+    // Socket.IO 3 and 4 keep both in maps, and earlier ones in plain objects.
+    const members = sockets instanceof Map ? [...sockets.values()] : Object.values(sockets);
+    for (const { acks } of members) pending += acks.size ?? Object.keys(acks).length;
+    // A server may make a namespace for each room, and expect it to be freed.
+    if (members.length === 0) namespaces.delete(namespace);
+  }
+  return pending;
+}

@@ -1,0 +1,94 @@
+/**
+ * Where the main thread's time goes. A busy event loop may be running, asleep in a synchronous call, or ready to run
+ * and kept waiting by other programs. A profile shows all three alike, and the kernel's counters tell them apart.
+ */
+import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
+import { performance } from 'node:perf_hooks';
+
+/**
+ * @typedef {[endMs: number, lengthMs: number, busyMs: number, cpuMs: number, queuedMs: number | null]} Turn
+ *   a short stretch of time; `queuedMs` was spent waiting for a core, and only Linux tells it
+ */
+
+const STEP_MS = 25;
+
+export function watchTurns() {
+  const file = orNull(() => openSync('/proc/thread-self/schedstat', 'r'));
+  const text = Buffer.alloc(96);
+  const read = () => {
+    // This call also brings the kernel's count for the running thread up to date.
+    const { user, system } = process.cpuUsage();
+    const [ranNs, queuedNs] =
+      file === null
+        ? []
+        : text
+            .toString('latin1', 0, readSync(file, text, 0, text.length, 0))
+            .split(' ')
+            .map(Number);
+    return {
+      atMs: performance.now(),
+      idleMs: performance.nodeTiming.idleTime,
+      cpuMs: ranNs ? ranNs / 1e6 : (user + system) / 1000,
+      queuedMs: ranNs ? queuedNs / 1e6 : null,
+    };
+  };
+
+  const machineBefore = readMachine();
+  let last = read();
+  /** @type {Turn[]} */
+  let turns = [];
+  const endTurn = () => {
+    const now = read();
+    const lengthMs = now.atMs - last.atMs;
+    const queuedMs = now.queuedMs === null ? null : now.queuedMs - Number(last.queuedMs);
+    turns.push([now.atMs, lengthMs, lengthMs - (now.idleMs - last.idleMs), now.cpuMs - last.cpuMs, queuedMs]);
+    last = now;
+  };
+  const timer = setInterval(endTurn, STEP_MS).unref();
+
+  return {
+    take() {
+      endTurn();
+      const taken = turns;
+      turns = [];
+      return taken;
+    },
+    /**
+     * @template T
+     * @param {() => T} work the agent's own, which belongs to no turn
+     */
+    unwatched(work) {
+      endTurn();
+      try {
+        return work();
+      } finally {
+        last = read();
+      }
+    },
+    /** @returns {number} the time that a hypervisor took from this machine, for each unit that the machine ran */
+    stop() {
+      clearInterval(timer);
+      if (file !== null) closeSync(file);
+      const after = readMachine();
+      return (after.stolen - machineBefore.stolen) / (after.ran - machineBefore.ran) || 0;
+    },
+  };
+}
+
+function readMachine() {
+  const line = orNull(() => readFileSync('/proc/stat', 'latin1').split('\n', 1)[0]) ?? '';
+  const [, user, nice, system, , , , , stolen] = line.split(/ +/).map(Number);
+  return { ran: user + nice + system, stolen };
+}
+
+/**
+ * @template T
+ * @param {() => T} read
+ */
+function orNull(read) {
+  try {
+    return read();
+  } catch {
+    return null;
+  }
+}
