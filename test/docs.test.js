@@ -1,11 +1,28 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { explain } from '../lib/analysis/hints.js';
+import { parseArguments } from '../lib/cli/arguments.js';
+import { COMMANDS } from '../lib/cli/command-table.js';
+import { collectGiven, parseGiven } from '../lib/plan/given.js';
 import { buildPlan } from '../lib/plan/plan.js';
-import { PAGES } from './support/docs.js';
-import { ROOT, read } from './support/harness.js';
+import { PAGES, commandsOn } from './support/docs.js';
+import { ROOT, read, tempPath } from './support/harness.js';
+
+test('the commands in the docs have valid flags (test/slow runs them)', async () => {
+  const lines = PAGES.flatMap(commandsOn);
+  assert.ok(lines.length > 15);
+  for (const line of lines) {
+    const script = line.replace('node run.js', "printf '%s\\n'");
+    const words = execFileSync('sh', ['-c', script], { encoding: 'utf8', cwd: dirname(tempPath()) })
+      .trim()
+      .split('\n');
+    const { command, options, output } = await parseArguments(words);
+    if (!output) parseGiven(collectGiven(COMMANDS[command].flagsOf ?? command, options));
+  }
+});
 
 test('the example plans are valid', async () => {
   Object.assign(process.env, { SIGNALING_URL: 'localhost:8080', SIGNALING_TOKEN: 'token' });

@@ -3,8 +3,10 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { UsageError } from '../lib/base/errors.js';
 import { seededRandom } from '../lib/base/random.js';
+import { PARAM_KEYS, labelOf } from '../lib/plan/labels.js';
 import { observersOf, shardOf, timetable } from '../lib/plan/layout.js';
 import { buildPlan } from '../lib/plan/plan.js';
+import { comparedFlags } from '../lib/plan/stored-flags.js';
 import { parseThreshold } from '../lib/plan/thresholds.js';
 import { expandTweaks } from '../lib/plan/tweak-specs.js';
 import * as values from '../lib/plan/values.js';
@@ -183,4 +185,31 @@ test('under a ramp the rate grows in a straight line, and then holds', () => {
   const perSecond = Array(6).fill(0);
   for (let ms; (ms = times.next().value) < 6000;) perSecond[Math.floor(ms / 1000)]++;
   assert.deepEqual(perSecond, [13, 37, 63, 87, 100, 100]);
+});
+
+test('labels, stored flags, secrets and what compare mentions follow from the options', async () => {
+  const { variants, flags, scrub } = await buildPlan('run', {
+    scenario: 'broadcast',
+    payload: '1B..2KB',
+    bandwidth: '2Mbit',
+    room: 'lobby',
+    serverCmd: 'DB=pg://ann:first-word@db API_KEY="second word" node server.js',
+    metricsUrl: '127.0.0.1:9/metrics?key=third-word',
+    json: true,
+    seed: 3,
+  });
+  assert.deepEqual(Object.keys(variants[0]).sort(), PARAM_KEYS.toSorted());
+  assert.match(labelOf(variants[0], PARAM_KEYS), /c=5 bandwidth=2 Mbit .*payload=1 B..2000 B .*n=100$/);
+  assert.deepEqual(flags.slice(2), [
+    '--room=lobby',
+    '--server-cmd=DB=pg://***@db API_KEY=*** node server.js',
+    '--metrics-url=127.0.0.1:9/metrics?key=***',
+    '--bandwidth=2Mbit',
+    '--seed=3',
+  ]);
+  assert.deepEqual(comparedFlags([...flags, '--profile', '--from-a-later-release']), [
+    '--room=lobby',
+    '--profile',
+  ]);
+  assert.equal(scrub('first-word, second word, third-word'), '***, ***, ***');
 });

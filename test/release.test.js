@@ -16,26 +16,33 @@ async function valuesOf(...words) {
 }
 
 test('every flag is taken by its commands, in every spelling', async () => {
-  for (const { names, value, commands } of RELEASE.flags) {
-    const expected = parseGiven(collectGiven(commands[0], { [names[0]]: value ?? true }));
-    assert.notDeepEqual(expected, parseGiven(new Map()), names[0]);
-    const flags = names.flatMap((name) =>
-      name.length === 1
-        ? [`-${name}`, `--${name}`]
-        : [name, name.replaceAll('-', '_'), name.replace(/-(.)/g, (_, letter) => letter.toUpperCase())].map(
-            (each) => `--${each}`,
-          ),
+  const spellings = [
+    ...[0, 1, 2, 3].map((at) => (names) => names[at] ?? names[0]),
+    ([name]) => name.replaceAll('-', '_'),
+    ([name]) => name.replace(/-(.)/g, (_, letter) => letter.toUpperCase()),
+  ];
+  const styles = [
+    (flag, value) => (value === null ? [flag] : [flag, value]),
+    (flag, value) => [`${flag}=${value ?? 'yes'}`],
+  ];
+  for (const command of new Set(RELEASE.flags.flatMap(({ commands }) => commands))) {
+    const flags = RELEASE.flags.filter(({ commands }) => commands.includes(command));
+    const given = collectGiven(
+      command,
+      Object.fromEntries(flags.map(({ names, value }) => [names[0], value ?? true])),
     );
-    const lines = [...new Set(flags)].flatMap((flag) =>
-      value === null
-        ? [[flag], [`${flag}=true`], [`${flag}=yes`], [flag, 'true']]
-        : [[flag, value], [`${flag}=${value}`]],
-    );
-    for (const words of lines)
-      assert.deepEqual(await valuesOf(commands[0], ...words), expected, words.join(' '));
-    for (const command of commands)
-      assert.deepEqual(await valuesOf(...lines[1], command), expected, `${lines[1]} ${command}`);
+    assert.equal(given.size, flags.length);
+    for (const spell of spellings) {
+      for (const style of styles) {
+        const words = flags.flatMap(({ names, value }) =>
+          style(`${spell(names).length > 1 ? '--' : '-'}${spell(names)}`, value),
+        );
+        assert.deepEqual(await valuesOf(command, ...words), parseGiven(given), words.join(' '));
+      }
+    }
   }
+  assert.equal((await valuesOf('--json', 'report', '--out', '007')).out, '007');
+  assert.equal((await valuesOf('--insecure=no', '-n5')).insecure, false);
 });
 
 test('the summary has every field, and its type', async () => {

@@ -1,7 +1,7 @@
 import { Failure, UsageError, messageOf } from '../base/errors.js';
 import { printable } from '../base/format.js';
-import { VERSION } from '../base/product.js';
 import { parseArguments } from './arguments.js';
+import { COMMANDS } from './command-table.js';
 import { EXIT } from './exit-codes.js';
 
 /**
@@ -25,22 +25,12 @@ export async function main(argv) {
 }
 
 /**
- * Each command loads only what it needs.
  * @param {string[]} argv
  * @returns {Promise<number>}
  */
 async function dispatch(argv) {
-  const { command, operands, options, wantsHelp, version } = parseArguments(argv);
-  if (wantsHelp || version) {
-    process.stdout.write(version ? `${VERSION}\n` : await (await import('./help.js')).renderHelp(command));
-    return EXIT.passed;
-  }
-  if (command === 'run' || command === 'capacity')
-    return (await import('./reporting.js')).measure(command, options);
-  if (command === 'report' || command === 'compare')
-    return (await import('./reporting.js')).reopen(command, operands, options);
-  return (await import('./services.js')).runService(
-    /** @type {'serve' | 'monitor' | 'worker'} */ (command),
-    options,
-  );
+  const parsed = await parseArguments(argv);
+  if ('command' in parsed) return COMMANDS[parsed.command].start(parsed);
+  process.stdout.write(parsed.output);
+  return EXIT.passed;
 }

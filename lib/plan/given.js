@@ -1,6 +1,5 @@
 /** Options as they were given, by flags, a plan file or a program: sorted by option, then parsed. */
 import { UsageError } from '../base/errors.js';
-import { HIDDEN } from '../base/secrets.js';
 import { OPTIONS, appliesTo, findOption } from './options.js';
 import { didYouMean, parseBoolean, splitList } from './values.js';
 
@@ -25,25 +24,35 @@ export function collectGiven(command, input, sourceOf = (name) => `${name.length
   for (const [name, value] of Object.entries(input)) {
     if (value === undefined || value === null) continue;
     const option = findOption(name);
+    if (!option) throw unknownOption(command, name, sourceOf);
     const source = sourceOf(name);
-    if (!option) {
-      const flags = OPTIONS.filter((known) => appliesTo(known, command)).map((known) => known.flag);
-      const prefix = source.startsWith('-') ? '--' : '';
-      const remedy = didYouMean(
-        prefix + name,
-        flags.map((flag) => prefix + flag),
-      );
-      throw new UsageError(`${source} is not an option; ${remedy}`);
-    }
     if (!appliesTo(option, command)) {
       throw new UsageError(
         `${source} does not apply to ${command}; "signalbench ${command} --help" lists what does`,
       );
     }
     const texts = [...(given.get(option.flag)?.texts ?? []), ...toTexts(option, value, source)];
+    // A value that starts with a dash is read as the next flag, which must not be named: it may be a secret.
+    if (texts.includes('') && source.startsWith('-'))
+      throw new UsageError(`${source} needs a value; write one that starts with a dash as ${source}=VALUE`);
     if (texts.length > 0) given.set(option.flag, { texts, source });
   }
   return given;
+}
+
+/**
+ * @param {string} command
+ * @param {string} typed
+ * @param {(name: string) => string} sourceOf
+ */
+function unknownOption(command, typed, sourceOf) {
+  // What follows a space or a colon is a value that has run into the name, and may be a secret.
+  const name = typed.replace(/[^\w-].*/s, '');
+  const source = sourceOf(name);
+  if (findOption(name)) return new UsageError(`${source} has run into its value; write ${source}=VALUE`);
+  const prefix = source.startsWith('-') ? '--' : '';
+  const flags = OPTIONS.filter((known) => appliesTo(known, command)).map(({ flag }) => prefix + flag);
+  return new UsageError(`${source} is not an option; ${didYouMean(prefix + name, flags)}`);
 }
 
 /**
@@ -55,7 +64,7 @@ export function collectGiven(command, input, sourceOf = (name) => `${name.length
 function toTexts(option, value, source) {
   return [value].flat().flatMap((item) => {
     if (typeof item !== 'object') return String(item);
-    const isMap = item && option.secret && Object.values(item).every((inner) => typeof inner !== 'object');
+    const isMap = item && option.redact && Object.values(item).every((inner) => typeof inner !== 'object');
     if (!isMap) throw new UsageError(`${source}: expected a plain value or a list of them`);
     return Object.entries(item).map(([key, inner]) => `${key}=${inner}`);
   });
@@ -107,17 +116,5 @@ export function parseGiven(given) {
  * @param {string} text
  */
 export function hideSecrets(option, text) {
-  if (option.secret) return (option.parse ? (/^[\w.-]+ *[:=] ?(?!=*$)/.exec(text)?.[0] ?? '') : '') + HIDDEN;
-  if (option.key === 'serverCommand') {
-    return text
-      .replace(/(:\/\/)[^\s/]*@/g, `$1${HIDDEN}@`)
-      .replace(
-        /((?:token|secret|pass|key|auth|credential)\w*=|--[\w-]*(?:token|secret|password|key) )("[^"]*"|'[^']*'|[^\s'"]+)/gi,
-        `$1${HIDDEN}`,
-      );
-  }
-  if (!['url', 'metricsUrl', 'redis'].includes(option.key)) return text;
-  return text
-    .replace(/^(\w+:\/\/)?(?:[^?]*|[^/]*:.*)@/, `$1${HIDDEN}@`)
-    .replace(/([?&][^=&]*=)[^&]*/g, `$1${HIDDEN}`);
+  return option.redact?.hide(text) ?? text;
 }

@@ -1,39 +1,14 @@
 /** Names a variant by what sets it apart from the others. */
-import { formatBytes, formatMs, formatNumber, formatShare } from '../base/format.js';
+import { OPTIONS } from './options.js';
 
 /** @typedef {import('../public.js').Params} Params */
 
-/** @type {Record<keyof Params, (value: any) => string>} in the order that decides what a sweep compares */
-const LABELS = {
-  tweak: String,
-  channel: String,
-  server: String,
-  transport: String,
-  ack: (value) => `ack=${value}`,
-  client: (value) => `client=${value}`,
-  scenario: String,
-  roomSize: (value) => `room-size=${value}`,
-  concurrency: (value) => `c=${value}`,
-  latencyMs: (value) => `latency=${formatMs(value)}`,
-  jitterMs: (value) => `jitter=${formatMs(value)}`,
-  loss: (value) => `loss=${formatShare(value)}`,
-  bandwidthBytesPerSecond: (value) => `bandwidth=${formatNumber((8 * value) / 1e6)} Mbit`,
-  rate: (value) => `rate=${value}`,
-  messageRate: (value) => `message-rate=${value}`,
-  payloadBytes: (value) =>
-    `payload=${[value]
-      .flat()
-      .map((size) => `${size} B`)
-      .join('..')}`,
-  chunkBytes: (value) => `chunk-size=${value} B`,
-  streams: (value) => `streams=${value}`,
-  direction: String,
-  transferBytes: (value) => `bytes=${formatBytes(value)}`,
-  stayMs: (value) => `stay=${formatMs(value)}`,
-  durationMs: (value) => `duration=${formatMs(value)}`,
-  mesh: (value) => (value ? 'mesh' : 'pairs'),
-  connections: (value) => `n=${value}`,
-};
+const LABELS = Object.fromEntries(
+  OPTIONS.toSorted((a, b) => (a.rank ?? 0) - (b.rank ?? 0)).flatMap(({ key, label }) =>
+    label ? [[key, label]] : [],
+  ),
+);
+/** In the order that decides what a sweep compares. */
 export const PARAM_KEYS = /** @type {(keyof Params)[]} */ (Object.keys(LABELS));
 
 /**

@@ -1,20 +1,19 @@
 /** Turns options into a checked Plan. Everything that can be refused before any load is refused here. */
 import { randomInt } from 'node:crypto';
-import { unescape } from 'node:querystring';
 import { UsageError } from '../base/errors.js';
 import { createScrubber } from '../base/secrets.js';
 import { refuseConflicts } from './conflicts.js';
 import { buildEndpoint } from './endpoint.js';
-import { collectGiven, hideSecrets, parseGiven } from './given.js';
+import { collectGiven, parseGiven } from './given.js';
 import { OPTIONS, isBaseline, SWEEPS } from './options.js';
 import { findScenario, importScenario } from './scenario.js';
+import { secretsOf, storedFlags } from './stored-flags.js';
 import { combine } from './sweep.js';
 import { parseThreshold } from './thresholds.js';
 import { expandTweaks } from './tweak-specs.js';
 
 /** @typedef {import('./given.js').Given} Given */
 /** @typedef {import('../public.js').Params} Params */
-/** @typedef {import('../public.js').Identity} Identity */
 /** @typedef {Awaited<ReturnType<typeof buildPlan>>} Plan */
 /**
  * @typedef {object} Settings the options that hold for every trial
@@ -176,37 +175,4 @@ async function identitiesFor(command, values, notices) {
     );
   }
   return identities;
-}
-
-/**
- * The flags that repeat this run, with secrets hidden. A plan file's values become flags too.
- * @param {Given} given
- * @param {number} seed
- */
-function storedFlags(given, seed) {
-  const flags = OPTIONS.filter(
-    ({ flag }) => !['plan', 'out', 'json', 'progress', 'seed'].includes(flag),
-  ).flatMap((option) => {
-    const entry = given.get(option.flag);
-    const texts = (entry?.written ?? entry?.texts ?? []).map((text) => hideSecrets(option, text));
-    if (option.kind === 'switch')
-      return texts.map((text) => `--${option.flag}${text === 'true' ? '' : `=${text}`}`);
-    return (option.kind === 'sweep' && entry ? [texts.join(',')] : texts).map(
-      (text) => `--${option.flag}=${text}`,
-    );
-  });
-  return [...flags, `--seed=${seed}`];
-}
-
-/**
- * @param {Record<string, any>} values
- * @param {Identity[]} holders
- */
-function* secretsOf(values, holders) {
-  for (const { headers, query, auth, credential } of holders) {
-    for (const part of [headers, query, auth, credential]) yield* Object.values(part ?? {});
-  }
-  for (const url of [values.url, values.metricsUrl, values.redis])
-    if (url) yield unescape(new URL(url).password);
-  yield* [values.metricsToken ?? '', ...values.iceServers];
 }
