@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { until } from '../support/harness.js';
-import { GENERATIONS, idle, stageFor } from './support/stage.js';
+import { GENERATIONS, stageFor } from './support/stage.js';
 
 const dataOf = ({ view }) => view.heard.map(({ msgData }) => msgData.sdp ?? msgData);
 
@@ -81,11 +81,16 @@ test('a window gathers messages into one write, and a disconnect does not lose t
   const [ann, bob] = [await stage.logIn('ann'), await stage.logIn('bob')];
   const remote = stage.io.sockets.sockets.get(ann.socket.id);
   const batches = [];
-  remote.conn.on('flush', (packets) => batches.push(packets.length));
-  for (const text of ['1', '2', '3']) await bob.say(text, { targetRoom: 'a' });
-  await idle();
+  remote.conn.transport.socket._socket.write = new Proxy(remote.conn.transport.socket._socket.write, {
+    apply: (write, stream, args) => (
+      batches.push(String(args[0]).match(/easyrtcMsg/g)?.length),
+      write.apply(stream, args)
+    ),
+  });
+  for (const text of ['1', '2', '3']) bob.say(text, { targetRoom: 'a' });
+  await bob.sync();
   assert.deepEqual(batches, []);
   remote.disconnect();
   await until(() => !ann.socket.connected);
-  assert.deepEqual([batches, dataOf(ann)], [[4], ['1', '2', '3']]);
+  assert.deepEqual([batches.filter(Boolean), dataOf(ann)], [[3], ['1', '2', '3']]);
 });

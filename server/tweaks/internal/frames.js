@@ -3,7 +3,7 @@
  * record of who may hear what, its adapter may reach other processes, and it replays to recovered sessions.
  */
 
-/** @typedef {{ data: any, options?: object, callback?: Function }} Write one Engine.IO message */
+/** @typedef {{ data: any, options?: object, callback?: Function, frame?: Buffer }} Write one Engine.IO message */
 /** @typedef {{ packet: object, writes: Write[] }} Encoded */
 
 const [EVENT, ACK, BINARY_EVENT] = [2, 3, 5];
@@ -38,8 +38,8 @@ export function encode(socket, event, message) {
   const packet = { type: isBinary ? BINARY_EVENT : EVENT, nsp: socket.nsp.name, data: [event, message] };
   const writes = encodePacket(socket, { ...packet }).map((data) => ({
     data,
-    // Socket.IO 4 writes a ready frame as it is, where the transport allows. The others ignore it.
-    options: { compress: true, wsPreEncodedFrame: typeof data === 'string' ? [frameOf(data)] : undefined },
+    options: { compress: true },
+    frame: typeof data === 'string' ? frameOf(data) : undefined,
   }));
   return { packet, writes };
 }
@@ -48,7 +48,7 @@ export function encode(socket, event, message) {
  * The WebSocket text frame of an Engine.IO message.
  * @param {string} text
  */
-function frameOf(text) {
+export function frameOf(text) {
   const length = 1 + Buffer.byteLength(text);
   const start = length < 126 ? 2 : length < 2 ** 16 ? 4 : 10;
   const frame = Buffer.allocUnsafe(start + length);

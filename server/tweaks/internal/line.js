@@ -1,3 +1,5 @@
+import { frameOf } from './frames.js';
+
 /** @typedef {import('./frames.js').Write} Write */
 /** @typedef {{ window: Window | null, backlogBytes: number }} LineRules */
 
@@ -5,6 +7,7 @@
 const FULL_BATCH_BYTES = 64 * 1024;
 /** What a waiting message takes in memory beside its data, roughly. */
 const OVERHEAD_BYTES = 200;
+const OPEN = 1;
 
 /** Flushes everything that was added to it, at most `ms` after the first was. */
 export class Window {
@@ -38,8 +41,7 @@ export class Window {
 export class Line {
   /** Gets each write that is not a tweak's own, and returns what to write. */
   beforeWrite = (/** @type {any} */ data) => data;
-  /** While it is set, writes wait for the window. */
-  isGathering = false;
+  #isGathering = false;
   /** @type {Write[]} */
   #queue = [];
   #queuedBytes = 0;
@@ -63,7 +65,7 @@ export class Line {
     this.#write = conn.write.bind(conn);
     conn.write = (/** @type {any} */ data, /** @type {any} */ options, /** @type {any} */ callback) => {
       this.push({ data: this.beforeWrite(data), options, callback });
-      if (this.isGathering) this.flushSoon();
+      if (this.#isGathering) this.flushSoon();
       else this.flush();
       return conn;
     };
@@ -72,6 +74,19 @@ export class Line {
       this.flush();
       return close(...args);
     };
+  }
+
+  /**
+   * Lets what `send` writes wait for the window.
+   * @param {() => void} send
+   */
+  gather(send) {
+    this.#isGathering = true;
+    try {
+      send();
+    } finally {
+      this.#isGathering = false;
+    }
   }
 
   /** @param {Write} write */
@@ -96,6 +111,7 @@ export class Line {
     if (conn.writeBuffer.length === 0) this.#backlogBytes = 0;
     else if (this.#backlogBytes + (transport.socket?.bufferedAmount ?? 0) > this.#rules.backlogBytes)
       return this.#cut();
+    if (this.#writeFrames(queue)) return;
     this.#backlogBytes += bytes;
 
     // Engine.IO sends the first message alone, unless the transport seems busy while they are handed over.
@@ -108,6 +124,24 @@ export class Line {
     stream?.cork?.();
     conn.flush();
     stream?.uncork?.();
+  }
+
+  /**
+   * Writes ready frames straight to an idle WebSocket, which is several times cheaper than Engine.IO's way.
+   * Compression, binary data, a backlog and anyone who watches Engine.IO's packets all need that way.
+   * @param {Write[]} queue
+   */
+  #writeFrames(queue) {
+    const conn = this.#conn;
+    const { writable, socket: webSocket } = conn.transport;
+    const isIdle = writable && conn.writeBuffer.length === 0 && webSocket?._socket?.writableLength === 0;
+    if (!isIdle || conn.readyState !== 'open' || webSocket.readyState !== OPEN || webSocket.extensions !== '')
+      return false;
+    if (conn.listenerCount('packetCreate') > 0 || !queue.some(({ frame }) => frame)) return false;
+    if (queue.some(({ data, callback }) => typeof data !== 'string' || callback)) return false;
+    const frames = queue.map(({ data, frame }) => frame ?? frameOf(data));
+    webSocket._socket.write(frames.length === 1 ? frames[0] : Buffer.concat(frames));
+    return true;
   }
 
   /** A client that is cut off knows that it has missed something. One whose messages were dropped would not. */

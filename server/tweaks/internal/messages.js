@@ -10,9 +10,9 @@ import { audienceOf, isWatched, outboxOf } from './state.js';
  * @param {Server} server
  */
 export function routeRoomMessages(server) {
-  server.hooks.beforeDefault('easyrtcMsg', (proceed, connection, message, ...rest) => {
+  server.hooks.beforeDefault('easyrtcMsg', (proceed, connection, message, reply, next) => {
     const isForRoom = message?.targetRoom && message.targetEasyrtcid === undefined;
-    if (!isForRoom || !(server.relays || server.partSize)) return proceed(connection, message, ...rest);
+    if (!isForRoom || !(server.relays || server.partSize)) return proceed(connection, message, reply, next);
     const app = connection.getApp();
     /** @type {(name: string, callback: Function) => void} */
     const room = (name, callback) =>
@@ -25,7 +25,13 @@ export function routeRoomMessages(server) {
         callback(null, { ...whole, getConnections });
       });
     const appView = { ...app, room };
-    proceed({ ...connection, getApp: () => appView }, message, ...rest);
+    // The sender's ack waits for the window too, which saves a write for every message.
+    const line = server.outboxes.get(connection.socket)?.line;
+    const replyLater =
+      line &&
+      typeof reply === 'function' &&
+      ((/** @type {unknown} */ answer) => line.gather(() => reply(answer)));
+    proceed({ ...connection, getApp: () => appView }, message, replyLater || reply, next);
   });
 }
 

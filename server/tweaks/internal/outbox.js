@@ -3,8 +3,11 @@ import { encode } from './frames.js';
 
 /** @typedef {import('./changes.js').Change} Change */
 /**
- * A change on its way out. `time` orders it against the lists that a receiver is sent.
- * @typedef {{ change: Change, time: number, json?: string, after: Map<Held | null, Held> }} Notice
+ * @typedef {object} Notice a change on its way out
+ * @property {Change} change
+ * @property {number} time orders it against the lists that a receiver is sent
+ * @property {Map<Held | null, Held>} after what a receiver waits for with it, by what it waited for before
+ * @property {{ json: string, lastHeard: Map<Outbox, Notice> } | null} repeats set while its client is logging in
  */
 /**
  * The changes that wait for a receiver, newest first. Receivers that wait for the same ones share one object,
@@ -75,6 +78,14 @@ export class Outbox {
     this.#release();
     this.#push(message);
     this.line.flushSoon();
+  }
+
+  /** @param {any[]} args those of `socket.emit`, for a room update that is not shared */
+  sendAlone(args) {
+    // Under a binary parser any write may be a list, but this one is known not to be.
+    const { listedAt } = this;
+    this.emit(...args);
+    this.listedAt = listedAt;
   }
 
   /** From now until the token is sent, its roster grows stale. */

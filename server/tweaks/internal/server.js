@@ -106,15 +106,10 @@ function hookSocket(server, socket) {
     const [event, message] = args;
     if (event === 'easyrtcCmd') {
       if (server.partSize) args[1] = nameParts(outbox, message);
-      takeUpdate(server, outbox, args[1], () => outbox.emit(...args));
+      takeUpdate(server, outbox, args);
     } else if (event === 'easyrtcMsg') {
       if (server.partSize && message && !(args[1] = addressToPart(server, outbox, message))) return true;
-      line.isGathering = true;
-      try {
-        outbox.emit(...args);
-      } finally {
-        line.isGathering = false;
-      }
+      line.gather(() => outbox.emit(...args));
     } else return outbox.emit(...args);
     return true;
   };

@@ -5,6 +5,8 @@ import { audienceOf, ignore, isWatched, outboxOf } from './state.js';
 /** @typedef {import('./state.js').Server} Server */
 /** @typedef {import('./outbox.js').Outbox} Outbox */
 /** @typedef {import('./outbox.js').Notice} Notice */
+/** @typedef {import('./changes.js').Change} Change */
+/** @typedef {{ roomData: object, notices: Notice[] }} News the same changes, as EasyRTC and as the tweaks hold them */
 
 /** @param {Server} server */
 export const changesUpdates = (server) =>
@@ -45,78 +47,75 @@ function announce(server, connection, deltas) {
   if (server.updates === 'none') return;
   const app = server.apps[connection.getAppName()];
   const sender = connection.getEasyrtcid();
-  /** @type {Map<string, { deltas: any[], notices: Notice[] }>} by receiver */
-  const news = new Map();
+  const isSeenByApplication = isWatched(server, 'emitEasyrtcCmd');
+
+  /** @type {(id: string, news: News) => void} */
+  function tell(id, { roomData, notices }) {
+    const outbox = id !== sender && outboxOf(server, app, id);
+    if (!outbox) return;
+    if (isSeenByApplication) {
+      // What the listener lets through comes back to `takeUpdate`.
+      connection.getApp().connection(id, (/** @type {unknown} */ error, /** @type {any} */ receiver) => {
+        const message = { msgData: { roomData: { ...roomData } } };
+        if (!error) server.pub.events.emit('emitEasyrtcCmd', receiver, 'roomData', message, null, ignore);
+      });
+    } else if (needsSending(server, outbox, notices)) {
+      const msgData = { roomData: roomDataOf(notices.map(({ change }) => change)) };
+      const message = { msgData, easyrtcid: id, msgType: 'roomData', serverTime: Date.now() };
+      outbox.sendAlone(['easyrtcCmd', message, ignore]);
+    }
+  }
+
+  /** @type {Map<string, News>} one who shares several rooms with the sender gets one update for them all */
+  const combined = new Map();
   for (const delta of deltas) {
     const audience = audienceOf(server, app, delta.roomName, sender);
     if (!audience) continue;
     const entry = delta.clientListDelta.updateClient?.[sender] ?? null;
-    const notice = noticeOf(server, { roomName: audience.name, id: sender, entry });
-    const alone = { deltas: [delta], notices: [notice] };
+    const notice = noticeOf(server, app, { roomName: audience.name, id: sender, entry });
+    const news = { roomData: { [delta.roomName]: delta }, notices: [notice] };
     for (const id of audience.ids) {
-      const more = news.get(id);
-      news.set(id, more ? { deltas: [...more.deltas, delta], notices: [...more.notices, notice] } : alone);
+      if (deltas.length === 1) tell(id, news);
+      else combined.set(id, combine(combined.get(id), news));
     }
   }
-  news.delete(sender);
-
-  const isSeenByApplication = isWatched(server, 'emitEasyrtcCmd');
-  for (const [id, { deltas, notices }] of news) {
-    const outbox = outboxOf(server, app, id);
-    if (!outbox) continue;
-    if (isSeenByApplication) {
-      // What the listener lets through comes back to `takeUpdate`.
-      const roomData = Object.fromEntries(deltas.map((delta) => [delta.roomName, delta]));
-      connection.getApp().connection(id, (/** @type {unknown} */ error, /** @type {any} */ receiver) => {
-        if (!error)
-          server.pub.events.emit(
-            'emitEasyrtcCmd',
-            receiver,
-            'roomData',
-            { msgData: { roomData } },
-            null,
-            ignore,
-          );
-      });
-    } else {
-      deliver(server, outbox, notices, () => {
-        const msgData = { roomData: roomDataOf(notices.map(({ change }) => change)) };
-        outbox.emit(
-          'easyrtcCmd',
-          { msgData, easyrtcid: id, msgType: 'roomData', serverTime: Date.now() },
-          ignore,
-        );
-      });
-    }
-  }
+  for (const [id, news] of combined) tell(id, news);
 }
 
+/** @type {(first: News | undefined, second: News) => News} */
+const combine = (first, second) =>
+  first
+    ? { roomData: { ...first.roomData, ...second.roomData }, notices: [...first.notices, ...second.notices] }
+    : second;
+
 /**
- * Takes over a room update that reached a socket through the application's code.
+ * Sends a command that reached a socket through the application's code, and takes it over if it is a room update.
  * @param {Server} server
  * @param {Outbox} outbox
- * @param {any} message
- * @param {() => void} sendAsItIs
+ * @param {any[]} args those of `socket.emit`
  */
-export function takeUpdate(server, outbox, message, sendAsItIs) {
-  const changes = outbox.app && (server.dedupes || server.updates === 'shared') && changesIn(message);
-  if (!changes) return sendAsItIs();
-  deliver(
-    server,
-    outbox,
-    changes.map((/** @type {any} */ change) => sharedNoticeOf(server, change)),
-    sendAsItIs,
-  );
+export function takeUpdate(server, outbox, args) {
+  const changes = outbox.app && (server.dedupes || server.updates === 'shared') && changesIn(args[1]);
+  if (!changes) return void outbox.emit(...args);
+  const notices = changes.map((/** @type {Change} */ change) => sharedNoticeOf(server, outbox.app, change));
+  if (needsSending(server, outbox, notices)) outbox.sendAlone(args);
 }
 
 /**
  * @param {Server} server
- * @param {import('./changes.js').Change} change
+ * @param {any} app its record
+ * @param {Change} change
  * @returns {Notice}
  */
-function noticeOf({ pub, tick }, { roomName, id, entry }) {
+function noticeOf({ pub, tick, outboxes, dedupes }, app, { roomName, id, entry }) {
   // A copy, because the entry holds the client's live presence.
-  return { change: { roomName, id, entry: pub.util.deepCopy(entry) }, time: tick(), after: new Map() };
+  const change = { roomName, id, entry: pub.util.deepCopy(entry) };
+  const told = dedupes ? outboxes.get(app.connection[id])?.told : null;
+  if (told && !told.has(roomName)) told.set(roomName, new Map());
+  const repeats = told
+    ? { json: JSON.stringify(entry), lastHeard: /** @type {any} */ (told.get(roomName)) }
+    : null;
+  return { change, time: tick(), after: new Map(), repeats };
 }
 
 /** @type {Map<string, Notice>} those of the loop that is running, by what they say */
@@ -125,57 +124,50 @@ const recent = new Map();
 /**
  * Receivers to whom the application passes the same change share one notice, and so one encoding.
  * @param {Server} server
- * @param {import('./changes.js').Change} change
+ * @param {any} app its record
+ * @param {Change} change
  */
-function sharedNoticeOf(server, change) {
+function sharedNoticeOf(server, app, change) {
   const json = JSON.stringify(change);
   let notice = recent.get(json);
   if (!notice) {
     if (recent.size === 0) queueMicrotask(() => recent.clear());
-    recent.set(json, (notice = { ...noticeOf(server, change), json }));
+    recent.set(json, (notice = noticeOf(server, app, change)));
   }
   return notice;
 }
 
 /**
+ * Drops what the receiver has heard already and, where updates are shared, passes the rest to its outbox.
  * @param {Server} server
  * @param {Outbox} outbox
  * @param {Notice[]} notices
- * @param {() => void} sendAlone
+ * @returns {boolean} whether it is left to the caller to send them
  */
-function deliver(server, outbox, notices, sendAlone) {
+function needsSending({ updates, updateWindow }, outbox, notices) {
   let hasNews = false;
   for (const notice of notices) {
-    if (server.dedupes && isRepeat(server, outbox, notice)) continue;
+    if (isRepeat(outbox, notice)) continue;
     hasNews = true;
-    if (server.updates === 'shared') outbox.hold(notice);
+    if (updates === 'shared') outbox.hold(notice);
   }
-  if (!hasNews) return;
-  if (server.updates !== 'shared') {
-    // Under a binary parser any write may be a list, but this one is known not to be.
-    const { listedAt } = outbox;
-    sendAlone();
-    outbox.listedAt = listedAt;
-  } else if (server.updateWindow) server.updateWindow.add(outbox);
+  if (!hasNews || updates !== 'shared') return hasNews;
+  if (updateWindow) updateWindow.add(outbox);
   else outbox.flush();
+  return false;
 }
 
 /**
  * open-easyrtc announces a login when the client enters a room, and again after its token. The second is needless
  * only for a receiver that was sent the same entry, and no list since that could have overwritten it.
- * @param {Server} server
  * @param {Outbox} receiver
  * @param {Notice} notice
  */
-function isRepeat(server, receiver, notice) {
-  const { id, roomName } = notice.change;
-  const told = server.outboxes.get(receiver.app.connection[id])?.told;
-  if (!told) return false;
-  let inRoom = told.get(roomName);
-  if (!inRoom) told.set(roomName, (inRoom = new Map()));
-  notice.json ??= JSON.stringify(notice.change);
-  const last = inRoom.get(receiver);
-  if (last?.json === notice.json && last.time > receiver.listedAt) return true;
-  inRoom.set(receiver, notice);
+function isRepeat(receiver, notice) {
+  if (!notice.repeats) return false;
+  const { json, lastHeard } = notice.repeats;
+  const last = lastHeard.get(receiver);
+  if (last && last.repeats?.json === json && last.time > receiver.listedAt) return true;
+  lastHeard.set(receiver, notice);
   return false;
 }
