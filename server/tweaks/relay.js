@@ -7,7 +7,7 @@ export const meta = {
   name: 'relay',
   does: 'encodes a room message once; with window=20ms, also writes in batches',
   givesUp:
-    "acks, and the receiver's id, on room messages; messages and the sender's acks come up to a window late; a client that falls a backlog behind is disconnected",
+    "acks, and the receiver's id, on room messages; messages and their senders' acks come up to a window late; a client that falls a backlog behind is disconnected",
   parameters: {
     window: {
       kind: 'duration',

@@ -10,9 +10,12 @@ import { audienceOf } from './state.js';
 
 /** @type {WeakMap<object, Record<string, any>>} by membership record: an entry as JSON, and what it was made of */
 const encodedEntries = new WeakMap();
-/** @type {WeakMap<object, string[]>} by room in a reply: the JSON of a list that nobody has looked into */
+/** @type {WeakMap<object, { texts: string[], joined: string }>} by room record: the last list that was built */
+const lastLists = new WeakMap();
+/** @type {WeakMap<object, string>} by room in a reply: the JSON of a list that nobody has looked into */
 const unread = new WeakMap();
 const PLACEHOLDER = randomUUID();
+const MARKS = new RegExp(`"${PLACEHOLDER}(\\d+)"`);
 
 /**
  * @param {Server} server
@@ -29,12 +32,13 @@ export function buildLists(server, connection, outbox) {
     const roomData = {};
     for (const [roomName, { toRoom }] of Object.entries(app.connection[id]?.room ?? {})) {
       if (wanted && typeof wanted === 'object' && !wanted[roomName]) continue;
-      const ids = server.listsOnlySelf ? [id] : [...(audienceOf(server, app, roomName, id)?.ids ?? [id])];
-      const clients = ids.map((each) => toRoom.clientList[each].toConnection);
+      const ids = server.listsOnlySelf ? [id] : (audienceOf(server, app, roomName, id)?.ids ?? [id]);
+      const clients = [...ids].map((each) => toRoom.clientList[each].toConnection);
       /** @type {Record<string, unknown>} */
       const room = { roomName, roomStatus: typeof status === 'string' ? status : 'join' };
       const texts = server.cachesLists && clients.map((client) => encodeEntry(client, roomName));
-      if (texts && !texts.includes('')) listLazily(room, texts);
+      const json = texts && joinEntries(toRoom, texts);
+      if (json) listLazily(room, json);
       else
         room.clientList = Object.fromEntries(
           clients.map((each) => [each.easyrtcid, entryOf(each, roomName)]),
@@ -91,21 +95,37 @@ function encodeEntry(client, roomName) {
 }
 
 /**
+ * A room's list mostly grows at its end, so the last one is reused where it can be.
+ * @param {object} room its record
+ * @param {string[]} texts
+ * @returns {string | null} null if JSON cannot carry an entry
+ */
+function joinEntries(room, texts) {
+  const last = lastLists.get(room);
+  const hasGrown = last?.texts.every((text, at) => text === texts[at]);
+  const pieces = last && hasGrown ? [last.joined, ...texts.slice(last.texts.length)] : texts;
+  if (pieces.includes('')) return null;
+  const joined = pieces.join();
+  lastLists.set(room, { texts, joined });
+  return `{${joined}}`;
+}
+
+/**
  * Gives the room a `clientList` that is decoded only if someone looks at it.
  * @param {object} room
- * @param {string[]} texts
+ * @param {string} json
  */
-function listLazily(room, texts) {
+function listLazily(room, json) {
   const settle = (/** @type {unknown} */ value) => {
     unread.delete(room);
     Reflect.defineProperty(room, 'clientList', { value, writable: true });
     return value;
   };
-  unread.set(room, texts);
+  unread.set(room, json);
   Object.defineProperty(room, 'clientList', {
     enumerable: true,
     configurable: true,
-    get: () => settle(JSON.parse(`{${texts.join()}}`)),
+    get: () => settle(JSON.parse(json)),
     set: settle,
   });
 }
@@ -118,18 +138,19 @@ function listLazily(room, texts) {
 export function spliceLists(outbox, reply) {
   const rooms = Object.entries(reply?.msgData?.roomData ?? {});
   if (!rooms.some(([, room]) => unread.has(room)) || !encodesAsJson(outbox.socket)) return reply;
-  /** @type {string[][]} */
+  /** @type {string[]} */
   const lists = [];
   const marked = rooms.map(([name, room]) => {
-    const texts = unread.get(room);
-    if (!texts) return [name, room];
-    const mark = `${PLACEHOLDER}${lists.push(texts) - 1}`;
+    const json = unread.get(room);
+    if (!json) return [name, room];
+    const mark = `${PLACEHOLDER}${lists.push(json) - 1}`;
     return [
       name,
       Object.fromEntries(Object.keys(room).map((key) => [key, key === 'clientList' ? mark : room[key]])),
     ];
   });
-  const marks = new RegExp(`"${PLACEHOLDER}(\\d+)"`, 'g');
-  outbox.rewrite = (text) => text.replace(marks, (_, index) => `{${lists[index].join()}}`);
+
+  outbox.rewrite = (text) =>
+    text.split(MARKS).reduce((whole, piece, at) => whole + (at % 2 ? lists[Number(piece)] : piece));
   return { ...reply, msgData: { ...reply.msgData, roomData: Object.fromEntries(marked) } };
 }

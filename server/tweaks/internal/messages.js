@@ -1,37 +1,22 @@
 /** Messages that one client sends to a room. */
 import { encode } from './frames.js';
+import { watchResult } from './intercept.js';
 import { audienceOf, isWatched, outboxOf } from './state.js';
 
 /** @typedef {import('./state.js').Server} Server */
 
 /**
- * EasyRTC's own listener still checks each message and answers its sender. It is handed a connection whose room
- * lists only those who have yet to be sent the message: the sender's part, or nobody once it has been relayed.
+ * Takes room messages once the application's listener has passed them on. Whatever is not plainly in order is left
+ * to EasyRTC's own listener, which decides and answers as it always does.
  * @param {Server} server
  */
 export function routeRoomMessages(server) {
   server.hooks.beforeDefault('easyrtcMsg', (proceed, connection, message, reply, next) => {
-    const isForRoom = message?.targetRoom && message.targetEasyrtcid === undefined;
-    if (!isForRoom || !(server.relays || server.partSize)) return proceed(connection, message, reply, next);
-    const app = connection.getApp();
-    /** @type {(name: string, callback: Function) => void} */
-    const room = (name, callback) =>
-      app.room(name, (/** @type {unknown} */ error, /** @type {any} */ whole) => {
-        if (error) return callback(error);
-        const getConnections = (/** @type {Function} */ answer) =>
-          app.isRoomSync(name)
-            ? route(server, connection, message, whole, answer)
-            : whole.getConnections(answer);
-        callback(null, { ...whole, getConnections });
-      });
-    const appView = { ...app, room };
-    // The sender's ack waits for the window too, which saves a write for every message.
-    const line = server.outboxes.get(connection.socket)?.line;
-    const replyLater =
-      line &&
-      typeof reply === 'function' &&
-      ((/** @type {unknown} */ answer) => line.gather(() => reply(answer)));
-    proceed({ ...connection, getApp: () => appView }, message, replyLater || reply, next);
+    const isForRoom =
+      message?.targetRoom && message.targetEasyrtcid === undefined && typeof reply === 'function';
+    if (!isForRoom) return proceed(connection, message, reply, next);
+    if (server.relays && relay(server, connection, message, reply)) return;
+    proceed(server.partSize ? narrowToPart(server, connection) : connection, message, reply, next);
   });
 }
 
@@ -39,24 +24,62 @@ export function routeRoomMessages(server) {
  * @param {Server} server
  * @param {any} connection the sender's
  * @param {any} message
- * @param {any} room
- * @param {Function} answer takes those whom EasyRTC should send the message to
+ * @param {Function} reply
+ * @returns {boolean} whether the message was sent and answered
  */
-function route(server, connection, { msgType, msgData, targetGroup }, room, answer) {
+function relay(server, connection, message, reply) {
+  if (message.targetGroup || isWatched(server, 'emitEasyrtcMsg')) return false;
+  const { util } = server.pub;
+  const { targetRoom, msgType, msgData } = message;
+  let isAllowed = /** @type {boolean} */ (false);
+  util.isValidIncomingMessage(
+    'easyrtcMsg',
+    message,
+    connection.getApp(),
+    (/** @type {unknown} */ _, /** @type {boolean} */ isValid) => {
+      if (isValid)
+        connection.isInRoom(
+          targetRoom,
+          (/** @type {unknown} */ _, /** @type {boolean} */ isIn) => (isAllowed = isIn),
+        );
+    },
+  );
   const app = server.apps[connection.getAppName()];
   const senderEasyrtcid = connection.getEasyrtcid();
-  const audience = audienceOf(server, app, room.getRoomName(), senderEasyrtcid);
-  if (!audience) return room.getConnections(answer);
-  if (!server.relays || targetGroup || isWatched(server, 'emitEasyrtcMsg'))
-    return answer(null, [...audience.ids]);
+  const sender = outboxOf(server, app, senderEasyrtcid);
+  // easyrtc takes a name such as `constructor` for a room that everyone is in.
+  const isMember = isAllowed && app.room[targetRoom]?.clientList?.[senderEasyrtcid];
+  const audience = isMember && audienceOf(server, app, targetRoom, senderEasyrtcid);
+  if (!sender || !audience) return false;
 
   const outgoing = { senderEasyrtcid, targetRoom: audience.name, msgType, msgData, serverTime: Date.now() };
   let encoded;
   for (const id of audience.ids) {
-    const outbox = id === senderEasyrtcid ? undefined : outboxOf(server, app, id);
-    outbox?.send((encoded ??= encode(outbox.socket, 'easyrtcMsg', outgoing)));
+    if (id !== senderEasyrtcid)
+      outboxOf(server, app, id)?.send((encoded ??= encode(sender.socket, 'easyrtcMsg', outgoing)));
   }
-  answer(null, []);
+  // The ack waits for the window too, which saves a write for every message.
+  sender.line.gather(() => util.sendSocketCallbackAck(senderEasyrtcid, reply, connection.getApp()));
+  return true;
+}
+
+/**
+ * A copy of the connection, for EasyRTC's listener alone, in whose rooms only its own part is listed.
+ * @param {Server} server
+ * @param {any} connection
+ */
+function narrowToPart(server, connection) {
+  const app = { ...connection.getApp() };
+  watchResult(app, 'room', (room) => {
+    const part = audienceOf(
+      server,
+      server.apps[app.getAppName()],
+      room.getRoomName(),
+      connection.getEasyrtcid(),
+    );
+    if (part) room.getConnections = (/** @type {Function} */ callback) => callback(null, [...part.ids]);
+  });
+  return { ...connection, getApp: () => app };
 }
 
 /**
