@@ -132,3 +132,47 @@ test('no-roster lists only the newcomer, who still hears of later ones', async (
   await stage.settle();
   assert.deepEqual([ann.view.names.a, bob.view.names.a], [['ann', 'bob'], ['bob']]);
 });
+
+test("the application's own broadcast of an update reaches the others and not the sender", async (t) => {
+  const stage = await stageFor(t, { generation: 2, tweak: 'coalesce:window=5ms' });
+  const [ann, bob] = [await stage.logIn('ann'), await stage.logIn('bob')];
+  const clientListDelta = { updateClient: { bot: { username: 'bot' } } };
+  const msgData = { roomData: { a: { roomName: 'a', roomStatus: 'update', clientListDelta } } };
+  stage.io.sockets.connected[ann.socket.id].broadcast.emit('easyrtcCmd', { msgType: 'roomData', msgData });
+  await stage.settle();
+  assert.deepEqual(
+    [ann.view.names.a, bob.view.names.a],
+    [
+      ['ann', 'bob'],
+      ['ann', 'bob', 'bot'],
+    ],
+  );
+});
+
+test('under dedupe, a listener that waits for the ack of each update gets them all', async (t) => {
+  let [asked, acked] = [0, 0];
+  const setUp = (events) =>
+    events.on('emitEasyrtcCmd', (connection, type, message, _, next) => {
+      asked++;
+      events.emitDefault('emitEasyrtcCmd', connection, type, message, () => acked++, next);
+    });
+  const stage = await stageFor(t, { tweak: 'dedupe', setUp });
+  const [ann] = [await stage.logIn('ann'), await stage.logIn('bob')];
+  await stage.settle();
+  assert.deepEqual([asked, acked, updatesTo(ann).length], [2, 2, 1]);
+});
+
+test('a slow token has the presence of the moment when it is sent, as on stock', async (t) => {
+  const parked = [];
+  const setUp = listenWith(
+    { getIceConfig: 'waits', msgTypeSetPresence: 'tellsNobody' },
+    { wait: (go) => (parked.push(go) === 1 ? go() : null) },
+  );
+  const stage = await stageFor(t, { tweak: 'coalesce', setUp });
+  const ann = await stage.logIn('ann');
+  const login = stage.logIn('bob');
+  await until(() => parked.length === 2);
+  await ann.setStatus('busy');
+  parked[1]();
+  assert.equal((await login).view.rosters.get('a').get(ann.id).presence.status, 'busy');
+});

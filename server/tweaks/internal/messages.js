@@ -91,16 +91,20 @@ export function keepOrder({ hooks, async }) {
   let isInOrder = false;
   async.waterfall([(/** @type {Function} */ next) => next()], () => (isInOrder = true));
   if (isInOrder) return;
+  /** @type {import('./intercept.js').Interceptor} */
+  function runAtOnce(proceed, ...args) {
+    const { setImmediate } = async;
+    const steps = [() => proceed(...args)];
+    async.setImmediate = (/** @type {() => void} */ step) => steps.push(step);
+    try {
+      for (const step of steps) step();
+    } finally {
+      async.setImmediate = setImmediate;
+    }
+  }
   for (const event of ['easyrtcMsg', 'easyrtcCmd']) {
-    hooks.beforeDefault(event, (proceed, ...args) => {
-      const { setImmediate } = async;
-      const steps = [() => proceed(...args)];
-      async.setImmediate = (/** @type {() => void} */ step) => steps.push(step);
-      try {
-        for (const step of steps) step();
-      } finally {
-        async.setImmediate = setImmediate;
-      }
-    });
+    // The application may call a copy of the default listener that it took earlier, or call it after a wait.
+    hooks.before(event, runAtOnce);
+    hooks.beforeDefault(event, runAtOnce);
   }
 }

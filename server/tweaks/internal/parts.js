@@ -39,7 +39,9 @@ export function unseatOnLeave({ apps, seatings }, membership) {
     const room = apps[membership.getAppName()].room[membership.getRoomName()];
     const id = membership.getConnection().getEasyrtcid();
     leaveRoom((/** @type {unknown} */ error) => {
-      if (!room?.clientList?.[id]) seatings.get(room)?.release(id);
+      const seating = seatings.get(room);
+      if (!room?.clientList?.[id]) seating?.release(id);
+      if (seating?.isEmpty) seatings.delete(room);
       if (typeof next === 'function') next(error);
     });
   };

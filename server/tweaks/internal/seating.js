@@ -33,6 +33,10 @@ export class Seating {
     this.#size = size;
   }
 
+  get isEmpty() {
+    return this.#seats.size === 0;
+  }
+
   /** @param {string} id */
   partOf(id) {
     return this.#seats.get(id);

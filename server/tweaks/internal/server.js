@@ -104,13 +104,15 @@ function hookSocket(server, socket) {
 
   socket.emit = (/** @type {any[]} */ ...args) => {
     const [event, message] = args;
-    if (event === 'easyrtcCmd') {
-      if (server.partSize) args[1] = nameParts(outbox, message);
-      takeUpdate(server, outbox, args);
-    } else if (event === 'easyrtcMsg') {
-      if (server.partSize && message && !(args[1] = addressToPart(server, outbox, message))) return true;
-      line.gather(() => outbox.emit(...args));
-    } else return outbox.emit(...args);
+    // Socket.IO 1 and 2 broadcast through this method too.
+    const isForOthers = socket._rooms?.length > 0 || socket.flags?.broadcast;
+    if (isForOthers || (event !== 'easyrtcCmd' && event !== 'easyrtcMsg')) return outbox.emit(...args);
+    if (server.partSize && message)
+      args[1] = event === 'easyrtcCmd' ? nameParts(outbox, message) : addressToPart(server, outbox, message);
+    if (event === 'easyrtcCmd') takeUpdate(server, outbox, args);
+    else if (args[1] || !message) line.gather(() => outbox.emit(...args));
+    // Modifiers such as `volatile` must not pass to the next event when this one was held or dropped.
+    socket.flags = {};
     return true;
   };
 

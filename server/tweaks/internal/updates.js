@@ -99,6 +99,9 @@ export function takeUpdate(server, outbox, args) {
   if (!changes) return void outbox.emit(...args);
   const notices = changes.map((/** @type {Change} */ change) => sharedNoticeOf(server, outbox.app, change));
   if (needsSending(server, outbox, notices)) outbox.sendAlone(args);
+  // `dedupe` alone does not give up acks, and the receiver has been sent this very update.
+  else if (server.updates === 'each' && typeof args[2] === 'function')
+    process.nextTick(args[2], { msgType: 'ack' });
 }
 
 /**
