@@ -4,8 +4,11 @@
 
 /** Any server is flat out for a moment when a few clients arrive together, so work is judged over this long. */
 const STRETCH_MS = 2000;
-/** From half of the time, a request more often than not finds the loop busy. Blocking is waste at any level. */
-const SHARE = { saturated: 0.85, busy: 0.5, blocked: 0.1 };
+/**
+ * Libraries have work to do in any server, so they must nearly fill the time. The user's own code and the collector
+ * should take little, and blocking is waste at any level.
+ */
+const SHARE = { saturated: 0.85, busy: 0.75, ownWork: 0.25, blocked: 0.1 };
 /** Turns of the loop that every client notices: several long ones, or one very long. */
 const STALLS = { longMs: 100, several: 3, veryLongMs: 500 };
 
@@ -39,13 +42,25 @@ export function stretchesOf(slices, stretchMs) {
     const within = slices.slice(from, to);
     const { workMs, blockedMs } = sumSlices(within);
     const baseMs = Math.max(ownMs, stretchMs);
-    return { slices: within, workShare: workMs / baseMs, blockedShare: blockedMs / baseMs };
+    return { slices: within, baseMs, workShare: workMs / baseMs, blockedShare: blockedMs / baseMs };
   });
 }
 
-/** @param {Slice[]} slices */
-export function findStrain(slices) {
+/**
+ * @param {Slice[]} slices
+ * @param {{ owner: string }[]} sites
+ */
+export function findStrain(slices, sites) {
   const stretches = stretchesOf(slices, STRETCH_MS);
+  /** @param {(typeof stretches)[number]} stretch */
+  const isBusy = ({ slices: within, workShare, baseMs }) => {
+    const charges = within.flatMap((slice) => slice.charges);
+    const ownMs = charges.reduce(
+      (sum, [site, cpuMs, gcMs]) => sum + gcMs + (sites[site]?.owner === 'own' ? cpuMs : 0),
+      0,
+    );
+    return workShare >= SHARE.busy || ownMs / baseMs >= SHARE.ownWork;
+  };
   /** @param {(stretch: (typeof stretches)[number]) => boolean} isPicked */
   const pick = (isPicked) => [...new Set(stretches.filter(isPicked).flatMap((stretch) => stretch.slices))];
   /** A stretch may reach past its work at either end. */
@@ -55,10 +70,7 @@ export function findStrain(slices) {
   const long = slices.filter(({ longestMs }) => longestMs >= STALLS.longMs);
   const hasStalls =
     long.length >= STALLS.several || long.some(({ longestMs }) => longestMs >= STALLS.veryLongMs);
-  const busy = [
-    ...pick(({ workShare }) => workShare >= SHARE.busy).filter(isWorking),
-    ...(hasStalls ? long : []),
-  ];
+  const busy = [...pick(isBusy).filter(isWorking), ...(hasStalls ? long : [])];
   const blocked = pick(({ blockedShare }) => blockedShare >= SHARE.blocked).filter(isWorking);
   return {
     slices: [...new Set([...busy, ...blocked])],

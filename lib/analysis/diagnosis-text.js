@@ -11,6 +11,8 @@ export const OWNER_NAMES = {
 };
 /** Worth a word beside the cause. */
 const NOTABLE_SHARE = 0.2;
+/** Worth a word where the server's own work is not the cause. */
+const STARVED_SHARE = 0.5;
 
 /** @param {number} share */
 const percent = (share) => `${Math.round(100 * share)}%`;
@@ -48,7 +50,7 @@ function describeCause(diagnosis) {
       return `The server is waiting, not working: ${what} while its event loop had time to spare, so look for a pool, a queue, a timer or a slow service on that path.`;
     }
     default:
-      return 'The profile shows no bottleneck in the server: its event loop had time to spare, and it kept no reply waiting.';
+      return 'The profile shows no bottleneck in the server: its event loop was never busy for long, and it kept no reply waiting.';
   }
 }
 
@@ -80,7 +82,7 @@ function describeAside({ owner, functions, time }) {
   const own = functions.find((each) => each.owner === 'own' && each.share >= NOTABLE_SHARE);
   if (owner && owner !== 'own' && own)
     return `Your own ${describeFunction(own).replace(/^the /, '')} accounts for another ${percent(own.share)}.`;
-  if (time.starved >= NOTABLE_SHARE)
-    return `For ${percent(time.starved)} of that time other programs kept the server from running, so it would do better on a quieter machine.`;
+  if (time.starved >= (owner ? NOTABLE_SHARE : STARVED_SHARE))
+    return `For ${percent(time.starved)} of the time other programs kept the server from running, so it would do better on a quieter machine.`;
   return null;
 }

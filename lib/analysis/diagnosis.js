@@ -18,7 +18,7 @@ const SMALLEST_SHARE = 0.01;
 export function diagnoseTrial(stored, summary) {
   const { sites = [], slices = [], events = [], kept = [] } = stored.profile ?? {};
   if (slices.length === 0) return null;
-  const strain = findStrain(slices);
+  const strain = findStrain(slices, sites);
   const late = findLateness(events, slices, stored, summary);
 
   // A loop that was flat out for longer than it kept anyone waiting has the greater problem.

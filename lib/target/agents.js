@@ -8,20 +8,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Failure } from '../base/errors.js';
 import { AgentLink, within } from './agent-link.js';
-import { digestProfile } from './profile/digest.js';
-import { chargeHeap, findKept } from './profile/heap.js';
+import { chargeHeap } from './profile/heap.js';
+import { mergeProfiles } from './profile/merge.js';
 
 /** @typedef {import('../../server/agent/agent.js').AgentConfig} AgentConfig */
 /** @typedef {import('../../server/agent/profiler.js').RawProfile} RawProfile */
 /** @typedef {Awaited<ReturnType<typeof openAgents>>} Agents */
-/** @typedef {{ entry: object, cpu: object, heap: object }} Profile the record's line, and V8's two profiles */
+/** @typedef {import('./profile/merge.js').Profile} Profile */
 
 const PRELOAD = fileURLToPath(new URL('../../server/agent/preload.cjs', import.meta.url));
-const ANSWER_MS = { sample: 100, boundary: 2000, liveBytes: 5000, startProfile: 20_000 };
-/** A server that has been silent for this long is not about to write a profile. */
-const FROZEN_MS = 20_000;
+const ANSWER_MS = { sample: 100, boundary: 2000, liveBytes: 5000, profile: 60_000 };
 /** A server may listen a moment before its agent is heard from, or before it starts EasyRTC. */
-const GRACE_MS = { agent: 1500, easyrtc: 5000, install: 15_000 };
+const GRACE_MS = { agent: 1500, easyrtc: 4000, install: 15_000 };
 const POLL_MS = 25;
 const MOST_HEAP_READINGS = 64;
 /** The kernel's limit on the path of a socket is about 100 bytes. */
@@ -161,7 +159,7 @@ export async function openAgents({ tweaks = [], hangMs = null } = {}) {
       profiling = options;
       await Promise.all(
         open().map(async (link) => {
-          const { error } = (await within(link.ask('startProfile', options), ANSWER_MS.startProfile)) ?? {};
+          const { error } = (await within(link.ask('startProfile', options), ANSWER_MS.profile)) ?? {};
           Object.assign(link, { turns: [], heaps: [] });
           if (error) throw new Failure('setup', 'NO_AGENT', `The server's profiler did not start: ${error}.`);
         }),
@@ -174,8 +172,7 @@ export async function openAgents({ tweaks = [], hangMs = null } = {}) {
       const taken = await Promise.all(
         open().map(async (link) => {
           /** @type {RawProfile | undefined} */
-          const raw = (await within(link.ask('stopProfile'), FROZEN_MS - link.silentMs + ANSWER_MS.boundary))
-            ?.result;
+          const raw = (await within(link.ask('stopProfile'), ANSWER_MS.profile))?.result;
           const { turns, heaps } = link;
           Object.assign(link, { turns: [], heaps: [] });
           return raw ? [{ raw: { ...raw, turns: [...turns, ...raw.turns] }, heaps }] : [];
@@ -206,41 +203,5 @@ export function withAgents(readProcess, agents) {
     const inside = await agents?.read(isBoundary);
     const outside = await readProcess();
     return outside && { ...inside, ...outside };
-  };
-}
-
-/**
- * Time is that of the busiest process, since its one thread is the limit. Events and memory are those of all.
- * @param {{ raw: RawProfile, heaps: AgentLink['heaps'] }[]} processes
- * @returns {Profile}
- */
-function mergeProfiles(processes) {
-  const busyMs = (/** @type {RawProfile} */ { turns }) => turns.reduce((sum, turn) => sum + turn[2], 0);
-  const [busiest] = processes.map(({ raw }) => raw).sort((a, b) => busyMs(b) - busyMs(a));
-
-  /** @type {Map<string, import('../../server/agent/events.js').EventTotals>} */
-  const events = new Map();
-  for (const event of processes.flatMap(({ raw }) => raw.events)) {
-    const total = events.get(event.name);
-    if (!total) events.set(event.name, event);
-    else {
-      for (const field of /** @type {const} */ (['count', 'cpuMs', 'replies', 'replyMs', 'idleMs', 'owed']))
-        total[field] += event[field];
-      total.owedIdleMs = Math.max(total.owedIdleMs, event.owedIdleMs);
-    }
-  }
-  // By a third of the way, the clients have joined and the server has warmed up.
-  const kept = findKept(
-    processes
-      .filter(({ heaps }) => heaps.length > 0)
-      .map(({ raw, heaps }) => [
-        heaps[Math.floor(heaps.length / 3)],
-        chargeHeap(raw.heap, raw.liveBytes, raw.cwd),
-      ]),
-  );
-  return {
-    entry: { ...digestProfile(busiest), events: [...events.values()], kept },
-    cpu: busiest.cpu,
-    heap: busiest.heap.profile,
   };
 }

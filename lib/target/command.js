@@ -74,7 +74,12 @@ export async function startCommand(context) {
       );
     }
     child.guardAlso(await listAll());
-    if (need) await agents?.confirm(need);
+    if (need) {
+      await agents?.confirm(need).catch((failure) => {
+        if (!ending || agents.findFault('setup')) throw failure;
+        throw new Failure('setup', 'SERVER_START', `--server-cmd ${ending} as it started.${child.lastWords}`);
+      });
+    }
     return { origin: url.origin };
   });
 

@@ -78,7 +78,8 @@ export function install(folder) {
   const { listen } = Server.prototype;
   Server.prototype.listen = function (/** @type {any[]} */ ...args) {
     // Tools such as tsx listen too, but on a pipe.
-    this.once('listening', () => typeof this.address() === 'string' || wake());
+    const isPipe = args[0]?.path || (typeof args[0] === 'string' && Number.isNaN(Number(args[0])));
+    if (!isPipe) wake();
     return listen.apply(this, /** @type {any} */ (args));
   };
   // These may be handed their connections, or take them outside Node's own sockets, and so never listen.

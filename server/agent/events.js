@@ -1,6 +1,5 @@
 /** The count, CPU time and time to reply of each Socket.IO event, while a profile is taken. */
 import { createHook, executionAsyncResource } from 'node:async_hooks';
-import { performance } from 'node:perf_hooks';
 import { onSocketIo } from './libraries.js';
 
 /**
@@ -10,8 +9,6 @@ import { onSocketIo } from './libraries.js';
  * @property {number} cpuMs of its listeners, and of the callbacks and promises that they started
  * @property {number} replies
  * @property {number} replyMs
- * @property {number} idleMs the part of `replyMs` in which the event loop had nothing to do
- * @property {number} owedIdleMs how long the loop had nothing to do while any reply was owed
  * @property {number} owed replies not yet given
  */
 
@@ -27,8 +24,6 @@ let events = null;
 /** @type {EventTotals | undefined} the one whose work is running */
 let current;
 let switchedAtMs = 0;
-
-const idleMs = () => performance.nodeTiming.idleTime;
 
 /** @param {EventTotals | undefined} next */
 function switchTo(next) {
@@ -57,7 +52,7 @@ function totalsOf(all, label) {
   const name = all.has(given) || all.size < MAX_NAMES ? given : '(other)';
   let totals = all.get(name);
   if (!totals) {
-    totals = { name, count: 0, cpuMs: 0, replies: 0, replyMs: 0, idleMs: 0, owedIdleMs: 0, owed: 0 };
+    totals = { name, count: 0, cpuMs: 0, replies: 0, replyMs: 0, owed: 0 };
     all.set(name, totals);
     hook.enable();
   }
@@ -86,32 +81,30 @@ onSocketIo((prototype) => {
  */
 function timeReply(totals, reply) {
   const askedAtMs = performance.now();
-  const idleBeforeMs = idleMs();
-  if (totals.owed++ === 0) totals.owedIdleMs -= idleBeforeMs;
+  totals.owed++;
   let isOwed = true;
   return (/** @type {unknown[]} */ ...args) => {
     if (isOwed) {
       isOwed = false;
-      const idleNowMs = idleMs();
+      totals.owed--;
       totals.replies++;
       totals.replyMs += performance.now() - askedAtMs;
-      totals.idleMs += idleNowMs - idleBeforeMs;
-      if (--totals.owed === 0) totals.owedIdleMs += idleNowMs;
     }
     return reply(...args);
   };
 }
 
-/** @returns {() => EventTotals[]} stops, and gives the totals */
 export function watchEvents() {
+  /** @type {Map<string, EventTotals>} */
   const all = (events = new Map());
-  return () => {
-    hook.disable();
-    switchTo(undefined);
-    events = null;
-    return [...all.values()].map((totals) => ({
-      ...totals,
-      owedIdleMs: Math.max(0, totals.owedIdleMs + (totals.owed > 0 ? idleMs() : 0)),
-    }));
+  return {
+    /** @returns {[string, number][]} */
+    listOwed: () => [...all.values()].filter(({ owed }) => owed > 0).map(({ name, owed }) => [name, owed]),
+    stop() {
+      hook.disable();
+      switchTo(undefined);
+      events = null;
+      return [...all.values()];
+    },
   };
 }

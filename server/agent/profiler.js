@@ -49,8 +49,8 @@ export function startProfiler({ watchesMemory }) {
     samplingInterval: watchesMemory ? HEAP_SAMPLE_BYTES.forLeaks : HEAP_SAMPLE_BYTES.otherwise,
   });
   const buffers = watchesMemory ? watchBuffers() : null;
-  const stopEvents = watchEvents();
-  const turns = watchTurns();
+  const eventWatch = watchEvents();
+  const turns = watchTurns(eventWatch.listOwed);
 
   const readHeap = () => ({
     /** @type {import('node:inspector').HeapProfiler.SamplingHeapProfile} */
@@ -65,7 +65,7 @@ export function startProfiler({ watchesMemory }) {
     stop() {
       const lastTurns = turns.take();
       const stolenShare = turns.stop();
-      const events = stopEvents();
+      const events = eventWatch.stop();
       buffers?.stop();
       try {
         const endMs = performance.now();

@@ -3,16 +3,20 @@
  * and kept waiting by other programs. A profile shows all three alike, and the kernel's counters tell them apart.
  */
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
-import { performance } from 'node:perf_hooks';
 
 /**
- * @typedef {[endMs: number, lengthMs: number, busyMs: number, cpuMs: number, queuedMs: number | null]} Turn
- *   a short stretch of time; `queuedMs` was spent waiting for a core, and only Linux tells it
+ * @typedef {object} Turn a short stretch of time, which ends when the event loop comes round
+ * @property {number} endMs
+ * @property {number} lengthMs
+ * @property {number} cpuMs
+ * @property {number | null} queuedMs spent waiting for a core; only Linux tells it
+ * @property {[event: string, replies: number][]} owed at its end
  */
 
 const STEP_MS = 25;
 
-export function watchTurns() {
+/** @param {() => Turn['owed']} listOwed */
+export function watchTurns(listOwed) {
   const file = orNull(() => openSync('/proc/thread-self/schedstat', 'r'));
   const text = Buffer.alloc(96);
   const read = () => {
@@ -27,7 +31,6 @@ export function watchTurns() {
             .map(Number);
     return {
       atMs: performance.now(),
-      idleMs: performance.nodeTiming.idleTime,
       cpuMs: ranNs ? ranNs / 1e6 : (user + system) / 1000,
       queuedMs: ranNs ? queuedNs / 1e6 : null,
     };
@@ -41,7 +44,7 @@ export function watchTurns() {
     const now = read();
     const lengthMs = now.atMs - last.atMs;
     const queuedMs = now.queuedMs === null ? null : now.queuedMs - Number(last.queuedMs);
-    turns.push([now.atMs, lengthMs, lengthMs - (now.idleMs - last.idleMs), now.cpuMs - last.cpuMs, queuedMs]);
+    turns.push({ endMs: now.atMs, lengthMs, cpuMs: now.cpuMs - last.cpuMs, queuedMs, owed: listOwed() });
     last = now;
   };
   const timer = setInterval(endTurn, STEP_MS).unref();

@@ -1,11 +1,11 @@
 /** Reduces an agent's profile, which runs to megabytes, to the line that the record keeps. It judges nothing. */
 import { chargeStack, createFrameReader, keyOf } from './owners.js';
-import { NO_NODE, weighSlices } from './time.js';
+import { NO_NODE, weighTurns } from './time.js';
 
 /** @typedef {import('../../../server/agent/profiler.js').RawProfile} RawProfile */
 /** @typedef {import('./owners.js').Frame} Frame */
 /** @typedef {import('./owners.js').Site} Site */
-/** @typedef {{ cpuMs: number, gcMs: number, blockedMs: number }} Times */
+/** @typedef {import('./time.js').Times} Times */
 
 const FIELDS = /** @type {const} */ (['cpuMs', 'gcMs', 'blockedMs']);
 const TOP_FUNCTIONS = 12;
@@ -40,7 +40,7 @@ export function digestProfile(raw) {
     return found;
   };
 
-  const slices = weighSlices(raw);
+  const { slices, owed } = weighTurns(raw);
   const charged = slices.map(({ nodes }) => chargeSlice(nodes, describe));
   const { sites, indexOf } = chooseSites(charged);
   const busy = raw.cpu.nodes.filter(({ callFrame }) => callFrame.functionName !== '(idle)');
@@ -65,6 +65,10 @@ export function digestProfile(raw) {
         longestMs: round(longestMs),
         charges: [...charges.values()],
       };
+    }),
+    events: raw.events.map((event) => {
+      const { idleMs = 0, idleShare = 0 } = owed.get(event.name) ?? {};
+      return { ...event, idleMs: event.replyMs * idleShare, owedIdleMs: idleMs };
     }),
     flame: foldFlame(slices, describe),
   };
@@ -142,7 +146,9 @@ function foldFlame(slices, describe) {
   const add = (stack, ms) => {
     let branch = root;
     root.ms += ms;
-    for (const frame of stack.toReversed().slice(0, FLAME.deepest)) {
+    // Node's own plumbing between two callers would make the graph twice as tall, and say nothing.
+    const shown = stack.filter(({ kind }, at) => at === 0 || (kind !== 'node' && kind !== 'agent'));
+    for (const frame of shown.reverse().slice(0, FLAME.deepest)) {
       const key = `${frame.name} ${frame.file}:${frame.line}`;
       const child = branch.children.get(key) ?? { frame, ms: 0, children: new Map() };
       branch.children.set(key, child);
@@ -156,7 +162,8 @@ function foldFlame(slices, describe) {
     byNode.set(node, cpuMs + blockedMs + (byNode.get(node) ?? 0));
     add([collector], gcMs);
   }
-  for (const [node, ms] of byNode) add(describe(node).stack, ms);
+  const outside = [{ ...collector, name: '(outside JavaScript)' }];
+  for (const [node, ms] of byNode) add(node === NO_NODE ? outside : describe(node).stack, ms);
 
   /** @type {(branch: Branch, depth: number) => (import('./owners.js').Place & { depth: number, kind: string, ms: number })[]} */
   const flatten = ({ children }, depth) =>

@@ -1,90 +1,131 @@
 /** Joins a CPU profile, which says where the thread was, to the kernel's counters, which say whether it was running. */
 
 /** @typedef {import('../../../server/agent/turns.js').Turn} Turn */
+/** @typedef {{ cpuMs: number, gcMs: number, blockedMs: number }} Times */
 /**
  * @typedef {object} WeighedSlice
  * @property {number} lengthMs
- * @property {number} starvedMs ready to run, and kept waiting by other programs
+ * @property {number} starvedMs it had work to do, and other programs had the cores
  * @property {number} longestMs the most work in one turn of the loop
- * @property {Map<number, { cpuMs: number, gcMs: number, blockedMs: number }>} nodes by the profile's node. Garbage
- *   collection goes to the node that ran before it: allocation is what sets it off.
+ * @property {Map<number, Times>} nodes by the profile's node. Garbage collection goes to the node that ran before it,
+ *   since allocation is what sets it off.
  */
 
 const SHORTEST_SLICE_MS = 250;
 const MOST_SLICES = 240;
-/** Without the kernel's word, only a turn that hardly ran at all counts as blocked. */
-const SURELY_BLOCKED = { cpuShare: 0.2, busyMs: 20 };
-/** Stands for time in which no sample was taken. */
+/** Without the kernel's word on waiting for a core, only a turn that hardly ran at all can count as blocked. */
+const SURELY_BLOCKED_CPU_SHARE = 0.2;
+/** Stands for CPU time outside JavaScript. */
 export const NO_NODE = -1;
 
 /**
  * @param {Pick<import('../../../server/agent/profiler.js').RawProfile, 'cpu' | 'endMs' | 'stolenShare' | 'turns'>} raw
- * @returns {WeighedSlice[]}
+ * @returns {{ slices: WeighedSlice[], owed: Map<string, { idleMs: number, idleShare: number }> }} `owed` tells, for each
+ *   event, how long the loop was idle while it owed a reply, and what share of the replies' time that was
  */
-export function weighSlices({ cpu, endMs, stolenShare, turns }) {
-  const idOf = (/** @type {string} */ name) =>
-    cpu.nodes.find(({ callFrame }) => callFrame.functionName === name)?.id;
-  const [idle, collector] = [idOf('(idle)'), idOf('(garbage collector)')];
-  const { samples = [], timeDeltas = [] } = cpu;
-  const sliceMs = Math.max(SHORTEST_SLICE_MS, turns.reduce((sum, turn) => sum + turn[1], 0) / MOST_SLICES);
-
+export function weighTurns({ cpu, endMs, stolenShare, turns }) {
+  const takeSamples = readSamples(cpu, endMs);
+  const sliceMs = Math.max(
+    SHORTEST_SLICE_MS,
+    turns.reduce((sum, turn) => sum + turn.lengthMs, 0) / MOST_SLICES,
+  );
   /** @type {WeighedSlice[]} */
   const slices = [];
-  let at = 0;
-  let sampleMs = endMs - (cpu.endTime - cpu.startTime) / 1000 + (timeDeltas[0] ?? 0) / 1000;
-  let lastNode = NO_NODE;
+  /** @type {Map<string, { idleMs: number, waitedMs: number, waitedIdleMs: number }>} */
+  const owing = new Map();
   let open = openSlice();
 
   for (const turn of turns) {
-    const [turnEndMs, lengthMs, busyMs] = turn;
-    /** @type {Map<number, number>} */
-    const hits = new Map();
-    /** @type {number[]} */
-    const collections = [];
-    for (; at < samples.length && sampleMs <= turnEndMs; sampleMs += (timeDeltas[++at] ?? 0) / 1000) {
-      if (sampleMs < turnEndMs - lengthMs || samples[at] === idle) continue;
-      if (samples[at] === collector) collections.push(lastNode);
-      else hits.set((lastNode = samples[at]), (hits.get(lastNode) ?? 0) + 1);
-    }
-    const { cpuMs, blockedMs } = splitTurn(turn, stolenShare);
-    const count = collections.length + [...hits.values()].reduce((sum, each) => sum + each, 0);
+    const { lengthMs, cpuMs, queuedMs } = turn;
+    const samples = takeSamples(turn);
+    const ownMs = Math.max(cpuMs, lengthMs - (queuedMs ?? 0) - cpuMs * stolenShare);
+    const sampleMs = ownMs / (samples.count || 1);
 
-    // A blocking call leaves the same stack in every sample, so the commonest stacks take the blocked samples. The
-    // collector takes none: when it waits for its helper threads, the machine is short of cores.
-    const sampleWorthMs = (cpuMs + blockedMs) / (count || 1);
-    let unplacedMs = Math.max(0, blockedMs - collections.length * sampleWorthMs);
-    let placedMs = 0;
-    for (const [node, times] of [...hits].sort((a, b) => b[1] - a[1])) {
-      const nodeBlockedMs = Math.min(unplacedMs, times * sampleWorthMs);
-      unplacedMs -= nodeBlockedMs;
-      placedMs += nodeBlockedMs;
-      open.add(node, 'blockedMs', nodeBlockedMs);
-      open.add(node, 'cpuMs', times * sampleWorthMs - nodeBlockedMs);
+    let unplacedMs = findBlockedMs(turn, samples, ownMs);
+    const blockedMs = unplacedMs;
+    // A blocking call leaves the same stack in every sample, so the commonest stacks take the blocked time.
+    for (const [node, hits] of [...samples.hits].sort((a, b) => b[1] - a[1])) {
+      const placedMs = Math.min(unplacedMs, hits * sampleMs);
+      unplacedMs -= placedMs;
+      open.add(node, 'blockedMs', placedMs);
+      open.add(node, 'cpuMs', hits * sampleMs - placedMs);
     }
-    for (const node of collections) open.add(node, 'gcMs', sampleWorthMs);
+    for (const node of samples.collections) open.add(node, 'gcMs', sampleMs);
+
+    // An idle thread queues for a core too, whenever a sample wakes it, and loses nothing by that.
+    const workMs = cpuMs + blockedMs;
+    const asleepMs = samples.outside > 0 || samples.count === 0 ? ownMs - workMs : 0;
+    const idleMs = (lengthMs * asleepMs) / (asleepMs + workMs || 1);
+    for (const [name, replies] of turn.owed) {
+      const sums = owing.get(name) ?? { idleMs: 0, waitedMs: 0, waitedIdleMs: 0 };
+      sums.idleMs += idleMs;
+      sums.waitedMs += replies * lengthMs;
+      sums.waitedIdleMs += replies * idleMs;
+      owing.set(name, sums);
+    }
 
     open.cpuMs += cpuMs;
     open.slice.lengthMs += lengthMs;
-    open.slice.starvedMs += Math.max(0, busyMs - cpuMs - placedMs);
-    open.slice.longestMs = Math.max(open.slice.longestMs, cpuMs + placedMs);
+    open.slice.starvedMs += Math.max(0, lengthMs - idleMs - workMs);
+    open.slice.longestMs = Math.max(open.slice.longestMs, workMs);
     if (open.slice.lengthMs >= sliceMs || turn === turns.at(-1)) {
       slices.push(open.close());
       open = openSlice();
     }
   }
-  return slices;
+  const owed = [...owing].map(
+    ([name, { idleMs, waitedMs, waitedIdleMs }]) =>
+      /** @type {const} */ ([name, { idleMs, idleShare: waitedIdleMs / (waitedMs || 1) }]),
+  );
+  return { slices, owed: new Map(owed) };
 }
 
 /**
+ * The kernel says how long the thread slept, and the samples say whether it slept inside a function or between two.
+ * Node's own count of idle time cannot be used: it loses the waits that a sample interrupts.
  * @param {Turn} turn
- * @param {number} stolenShare
+ * @param {ReturnType<ReturnType<typeof readSamples>>} samples
+ * @param {number} ownMs the turn, less the time spent waiting for a core
  */
-function splitTurn([, , busyMs, ranMs, queuedMs], stolenShare) {
-  const cpuMs = Math.max(0, Math.min(ranMs, busyMs));
-  const offMs = busyMs - cpuMs;
-  if (queuedMs !== null) return { cpuMs, blockedMs: Math.max(0, offMs - queuedMs - cpuMs * stolenShare) };
-  const isBlocked = busyMs > SURELY_BLOCKED.busyMs && cpuMs < SURELY_BLOCKED.cpuShare * busyMs;
-  return { cpuMs, blockedMs: isBlocked ? offMs : 0 };
+function findBlockedMs({ cpuMs, queuedMs }, { count, outside, collections, repeated }, ownMs) {
+  if (count === 0 || (queuedMs === null && cpuMs > SURELY_BLOCKED_CPU_SHARE * ownMs)) return 0;
+  const sampleMs = ownMs / count;
+  // The collector sleeps too, when its helper threads are short of cores.
+  const insideMs = (count - outside - collections.length) * sampleMs;
+  // In a turn that was partly idle, a lone sample may be chance, and a run of the same stack is not.
+  return Math.max(0, Math.min(insideMs - cpuMs, outside > 0 ? repeated * sampleMs : Infinity));
+}
+
+/**
+ * @param {import('node:inspector').Profiler.Profile} profile
+ * @param {number} endMs when it ended, on the clock of the turns
+ */
+function readSamples({ nodes, samples = [], timeDeltas = [], startTime, endTime }, endMs) {
+  const [idle, program, collector] = ['(idle)', '(program)', '(garbage collector)'].map(
+    (name) => nodes.find(({ callFrame }) => callFrame.functionName === name)?.id,
+  );
+  let at = 0;
+  let atMs = endMs - (endTime - startTime - (timeDeltas[0] ?? 0)) / 1000;
+  let lastNode = NO_NODE;
+
+  /** @param {Turn} turn each in order */
+  return (turn) => {
+    /** @type {{ count: number, outside: number, repeated: number, hits: Map<number, number>, collections: number[] }} */
+    const taken = { count: 0, outside: 0, repeated: 0, hits: new Map(), collections: [] };
+    for (; at < samples.length && atMs <= turn.endMs; atMs += (timeDeltas[++at] ?? 0) / 1000) {
+      if (atMs < turn.endMs - turn.lengthMs) continue;
+      const node = samples[at];
+      taken.count++;
+      if (node === idle || node === program) taken.outside++;
+      else if (node === collector) taken.collections.push(lastNode);
+      else {
+        if (node === samples[at - 1] || node === samples[at + 1]) taken.repeated++;
+        taken.hits.set(node, (taken.hits.get(node) ?? 0) + 1);
+        lastNode = node;
+      }
+    }
+    return taken;
+  };
 }
 
 function openSlice() {
@@ -93,7 +134,7 @@ function openSlice() {
   return {
     slice,
     cpuMs: 0,
-    /** @type {(node: number, field: 'cpuMs' | 'gcMs' | 'blockedMs', ms: number) => void} */
+    /** @type {(node: number, field: keyof Times, ms: number) => void} */
     add(node, field, ms) {
       const times = slice.nodes.get(node) ?? { cpuMs: 0, gcMs: 0, blockedMs: 0 };
       times[field] += ms;
@@ -102,11 +143,11 @@ function openSlice() {
     /** Samples give the proportions, and the kernel gives the total. */
     close() {
       const sampledMs = [...slice.nodes.values()].reduce((sum, times) => sum + times.cpuMs + times.gcMs, 0);
-      if (sampledMs === 0) this.add(NO_NODE, 'cpuMs', this.cpuMs);
-      for (const times of sampledMs > 0 ? slice.nodes.values() : []) {
+      for (const times of sampledMs > this.cpuMs ? slice.nodes.values() : []) {
         times.cpuMs *= this.cpuMs / sampledMs;
         times.gcMs *= this.cpuMs / sampledMs;
       }
+      this.add(NO_NODE, 'cpuMs', Math.max(0, this.cpuMs - sampledMs));
       return slice;
     },
   };
