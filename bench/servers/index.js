@@ -8,7 +8,7 @@ export const PLANTED = [
   plant('scan', MESSAGES, 'cpu', 'isBanned'),
   plant('blocking', { n: 50 }, 'blocking', 'checkLicence'),
   plant('pool', { n: 50, c: 10 }, 'waiting'),
-  plant('garbage', { ...MESSAGES, messageRate: 20 }, 'gc', 'copyState'),
+  plant('garbage', { ...MESSAGES, n: 10, messageRate: 2 }, 'gc', 'copyState'),
   plant(
     'leak',
     { scenario: 'churn', n: 20, roomSize: 5, stay: '500ms', duration: '8s' },
