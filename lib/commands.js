@@ -8,15 +8,18 @@ import { createFolder, describeWriteError } from './record/folder.js';
 
 /**
  * @param {import('./plan/plan.js').Plan} plan
- * @param {import('./run/run.js').StudyHooks & { onMeasured?: () => void, skipsPictures?: boolean }} hooks
+ * @param {Pick<import('./run/run.js').RunHooks, 'signal' | 'outputs' | 'onPrint'> & { skipsPictures?: boolean }} hooks
  * @returns {Promise<Result>}
  */
-export async function study(plan, hooks) {
-  const { runStudy } = await import('./run/run.js');
+export async function runAndReport(plan, hooks) {
+  const { runTrials } = await import('./run/run.js');
   const remote = plan.settings.redis ? await import('./run/hosts/redis/coordinator.js') : null;
-  const { folder, writeError } = await runStudy(plan, hooks, remote?.recruitWorkers).finally(
-    hooks.onMeasured,
-  );
+  const capacity = plan.command === 'capacity' ? await import('./analysis/search.js') : null;
+  const { folder, writeError } = await runTrials(plan, {
+    ...hooks,
+    recruit: remote?.recruitWorkers,
+    search: capacity ? (run) => capacity.searchCapacity(run, plan.variants) : undefined,
+  });
   const result = await publish(await analyseStored([folder], []), folder, hooks);
   return { ...result, writeError: writeError ?? result.writeError };
 }
@@ -27,7 +30,7 @@ export async function study(plan, hooks) {
  * @param {Options} options
  * @returns {Promise<Result>}
  */
-export async function restate(command, folders, options) {
+export async function reportStored(command, folders, options) {
   const { out, thresholds } = parseGiven(collectGiven(command, options));
   if (command === 'report' && folders.length !== 1)
     throw new UsageError('report takes the folder of one run: signalbench report RUN');

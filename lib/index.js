@@ -1,5 +1,5 @@
 /** The library. public.d.ts documents it. */
-import { restate, study } from './commands.js';
+import { reportStored, runAndReport } from './commands.js';
 import { buildPlan } from './plan/plan.js';
 
 /** @param {import('./commands.js').Result} result */
@@ -10,14 +10,16 @@ function summaryOf({ analysis, writeError }) {
 
 /** @type {typeof import('./public.js').run} */
 export const run = async (options = {}, { signal } = {}) =>
-  summaryOf(await study(await buildPlan('run', options), { signal }));
+  summaryOf(await runAndReport(await buildPlan('run', options), { signal }));
 
 /** @type {typeof import('./public.js').capacity} */
 export const capacity = async (options = {}, { signal } = {}) =>
-  summaryOf(await study(await buildPlan('capacity', options), { signal }));
+  summaryOf(await runAndReport(await buildPlan('capacity', options), { signal }));
 
 /** @type {typeof import('./public.js').report} */
-export const report = async (folder, options = {}) => summaryOf(await restate('report', [folder], options));
+export const report = async (folder, options = {}) =>
+  summaryOf(await reportStored('report', [folder], options));
 
 /** @type {typeof import('./public.js').compare} */
-export const compare = async (folders, options = {}) => summaryOf(await restate('compare', folders, options));
+export const compare = async (folders, options = {}) =>
+  summaryOf(await reportStored('compare', folders, options));

@@ -8,7 +8,7 @@ export interface Hooks {
   signal?: AbortSignal;
 }
 
-/** Runs a study, writes its folder and resolves to its summary. Bad options reject with a `UsageError`. */
+/** Runs the trials, writes its folder and resolves to its summary. Bad options reject with a `UsageError`. */
 export function run(options?: Options, hooks?: Hooks): Promise<Summary>;
 /** Finds the most clients that meet the thresholds. */
 export function capacity(options?: Options, hooks?: Hooks): Promise<Summary>;
@@ -76,18 +76,27 @@ export interface TrialSummary {
     peakInFlight: number | null;
   };
   errorRate: number | null;
-  rates: Record<'joins' | 'messages', { asked: number | null; achieved: number | null }>;
+  rates: Record<'joins' | 'messages' | 'deliveries', { asked: number | null; achieved: number | null }>;
   latencyMs: Record<string, Latency | null>;
   /** The client count from which the roundtrip stayed above 500 ms. */
   slowFromClients: number | null;
   roomUpdates: { messages: number | null; bytes: number | null; exponent: number | null };
   growth: Record<'messages' | 'bytes' | 'cpu', number | null>;
   rosters: { checked: number; wrong: number; largestRoom: number } | null;
-  messages: Record<'expected' | 'delivered' | 'duplicated' | 'reordered' | 'lossRate', number> | null;
+  /** Each expected delivery was delivered, lost or still queued at the end. `late` is part of `delivered`. */
+  messages: Record<
+    'expected' | 'delivered' | 'late' | 'lost' | 'queued' | 'duplicated' | 'reordered' | 'lossRate',
+    number
+  > | null;
+  /** From polling to WebSocket, under `--transport=upgrade`. */
+  upgrades: { succeeded: number; failed: number } | null;
   counters: Record<string, { count: number; perSecond: number | null }>;
   throughput: { bytesPerSecond: number | null; operationsPerSecond: number | null } | null;
   retention: {
+    verdict: 'leak' | 'none' | 'unclear';
     bytesPerVisit: number | null;
+    /** The smallest leak that this trial would have shown. */
+    smallestBytesPerVisit: number | null;
     suspected: boolean | null;
     visits: number;
     basis: string | null;
@@ -122,6 +131,8 @@ export interface Capacity {
 export interface Summary {
   formatVersion: number;
   status: Status;
+  /** The one sentence that every report opens with. `passed` is whether a run with this result exits 0. */
+  verdict: { passed: boolean; text: string };
   command: string;
   trials: TrialSummary[];
   comparisons: Comparison[];
@@ -155,18 +166,30 @@ export type Recipient = { targetEasyrtcid: string } | { targetRoom: string };
 
 /** One connection to the server. Whatever waits rejects at `--timeout`, or when the connection ends. */
 export interface Client {
-  /** The easyrtcid, once logged in. */
+  /** What the server calls this client once it has logged in; on EasyRTC, its easyrtcid. */
   readonly id: string;
   /** The room that the server last put this client in. */
   readonly room: string;
   /** The bare Socket.IO socket. Reading it starts the connection. */
   readonly socket: import('socket.io-client').Socket;
   connect(): Promise<void>;
-  /** Logs in to EasyRTC. With a null room the server chooses. */
+  /** Logs in. With a null room the server chooses. */
   login(room: string | null): Promise<void>;
   /** Joins a room after the login, and resolves to the ids of the others in it. */
   join(room: string): Promise<string[]>;
   leave(room: string): Promise<void>;
+  /** Sends to the others in this client's room, on any protocol. Resolves at the server's ack, if it gives one. */
+  broadcast(kind: string, data: unknown): Promise<unknown>;
+  /** Sends to one peer, on any protocol. The kinds `offer`, `answer`, `candidate` and `hangup` are a call's signals. */
+  sendTo(id: string, kind: string, data?: unknown): Promise<unknown>;
+  /** Listens for what peers send with `broadcast` and `sendTo`. Returns a function that stops listening. */
+  onMessage(kind: string, listener: (data: any, from: string) => void): () => void;
+  /** Waits for the next such message that matches, and resolves to its data. */
+  waitForMessage(
+    kind: string,
+    matches?: (data: any, from: string) => boolean,
+    timeoutMs?: number,
+  ): Promise<any>;
   /** Sends an `easyrtcMsg`, and resolves at the server's ack. */
   send(msgType: string, msgData: unknown, to: Recipient): Promise<Message>;
   /** Sends an `easyrtcCmd`, and resolves to the server's reply. */
@@ -233,18 +256,35 @@ export interface User {
   channel(): Promise<Channel>;
 }
 
+/** A timer or counter of a scenario's. A bare name is short for one with the usual role. */
+export interface MetricDeclaration {
+  name: string;
+  /**
+   * For a timer: `main`, the usual role, is what the scenario is about, and `capacity` holds its p95 under 500 ms
+   * by default. `detail` is reported and compared, with no default limit. `part` is only reported.
+   * For a counter: `flow`, the usual role, is charted and shown in the progress line, and `hidden` is not.
+   */
+  role?: 'main' | 'detail' | 'part' | 'flow' | 'hidden';
+  /** A counter of `bytes` is shown in kB and MB. */
+  unit?: 'ms' | 'count' | 'bytes';
+  /** A timer's sentence in the findings, with `{count}`, `{min}`, `{mean}`, `{p50}`, `{p95}`, `{p99}` or `{max}` in it. */
+  says?: string;
+}
+
 /** What a scenario module may export. */
 export interface Scenario {
   /** Runs for each user once all have joined. */
   default?(user: User): unknown;
-  /** Replaces the EasyRTC login. It holds one of the `-c` places, and is timed as the roundtrip. */
+  /** Replaces the protocol's login. It holds one of the `-c` places, and is timed as the roundtrip. */
   login?(user: User): unknown;
   description?: string;
   /** Defaults for flags, by their names. */
   defaults?: Options;
-  /** The names that thresholds may use. */
-  timers?: string[];
-  counters?: string[];
+  /** What the protocol must have: `rooms`, `roster`, `broadcast`, `direct` or `presence`. */
+  needs?: string[];
+  /** Thresholds may use these, and the report treats each according to its role. */
+  timers?: (string | MetricDeclaration)[];
+  counters?: (string | MetricDeclaration)[];
   /** Every client keeps a roster, not only a sample. */
   keepRosters?: boolean;
   /** Report the server's growth in memory for each count of `visits`. */

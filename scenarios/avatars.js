@@ -1,5 +1,6 @@
 export const description = 'act as networked-aframe clients do, sending poses at --message-rate';
 export const defaults = { duration: '10s', 'message-rate': 15, join: 'after' };
+export const needs = ['rooms', 'broadcast', 'direct'];
 export const timers = ['delivery'];
 
 /** @typedef {import('../lib/public.js').User} User */
@@ -31,24 +32,24 @@ function entity({ client, index, random }, isFirstSync) {
 export async function login(user) {
   const { client } = user;
   const greeted = new Set();
-  const greet = (/** @type {string} */ targetEasyrtcid) => {
-    if (greeted.has(targetEasyrtcid)) return;
-    greeted.add(targetEasyrtcid);
-    client.send('u', entity(user, true), { targetEasyrtcid }).catch(user.fail);
+  const greet = (/** @type {string} */ peer) => {
+    if (greeted.has(peer)) return;
+    greeted.add(peer);
+    client.sendTo(peer, 'u', entity(user, true)).catch(user.fail);
   };
-  client.on('u', ({ senderEasyrtcid }) => greet(String(senderEasyrtcid)));
+  client.onMessage('u', (_, from) => greet(from));
   await client.login(null);
   (await client.join(user.room ?? 'default')).forEach(greet);
 }
 
 /** @param {User} user */
 export default async function move(user) {
-  const { client, members } = user;
-  client.on('um', ({ msgData }) => user.received(msgData?.stamp));
+  const { client } = user;
+  client.onMessage('um', (data) => user.received(data?.stamp));
 
   await user.pace(async (plannedAt) => {
-    const stamp = user.stamp(plannedAt, members.length - 1);
-    await client.send('um', { d: [entity(user, false)], stamp }, { targetRoom: client.room });
+    const stamp = user.stamp(plannedAt, user.members.length - 1);
+    await client.broadcast('um', { d: [entity(user, false)], stamp });
     user.time('ack', performance.now() - plannedAt);
   });
 }

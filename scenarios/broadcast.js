@@ -1,15 +1,16 @@
 export const description = 'send --payload to their room at --message-rate';
 export const defaults = { duration: '10s', 'message-rate': 1, payload: '100B' };
+export const needs = ['broadcast'];
 export const timers = ['delivery'];
 
 /** @param {import('../lib/public.js').User} user */
 export default async function broadcast(user) {
-  const { client, members } = user;
-  client.on('broadcast', ({ msgData }) => user.received(msgData?.stamp));
+  const { client } = user;
+  client.onMessage('broadcast', (data) => user.received(data?.stamp));
 
   await user.pace(async (plannedAt) => {
-    const stamp = user.stamp(plannedAt, members.length - 1);
-    await client.send('broadcast', { stamp, text: user.payload() }, { targetRoom: client.room });
+    const stamp = user.stamp(plannedAt, user.members.length - 1);
+    await client.broadcast('broadcast', { stamp, text: user.payload() });
     user.time('ack', performance.now() - plannedAt);
   });
 }

@@ -1,6 +1,9 @@
 export const description = 'pair up, or --mesh, and run offer, answer, candidates and hangup';
 export const defaults = { duration: '10s', 'message-rate': 0.5, payload: '6KB', mesh: false };
-export const timers = ['call'];
+export const needs = ['direct'];
+export const timers = [
+  { name: 'call', says: '{count} calls were set up, in a median of {p50} (p95 {p95}).' },
+];
 export const counters = ['calls'];
 
 const CANDIDATES = 4;
@@ -12,29 +15,21 @@ export default async function call(user) {
   /**
    * Sends a session description and trickles candidates after it. `label` tells one call from another.
    * @param {'offer' | 'answer'} type
-   * @param {string} targetEasyrtcid
+   * @param {string} peer
    * @param {number} label
    */
-  function describe(type, targetEasyrtcid, label) {
+  function describe(type, peer, label) {
     const sdp = `v=0\r\no=- ${label} 2 IN IP4 127.0.0.1\r\ns=-\r\nt=0 0\r\na=x-filler:${user.payload()}\r\n`;
-    const sent = [client.command(type, { type, sdp }, { targetEasyrtcid })];
+    const sent = [client.sendTo(peer, type, { type, sdp })];
     for (let id = 1; id <= CANDIDATES; id++) {
       const candidate = `candidate:${id} 1 udp 2122260223 192.0.2.${id} 5000${id} typ host generation 0 ufrag ${label}`;
-      sent.push(
-        client.command(
-          'candidate',
-          { type: 'candidate', label, id: String(id), candidate },
-          { targetEasyrtcid },
-        ),
-      );
+      sent.push(client.sendTo(peer, 'candidate', { type: 'candidate', label, id: String(id), candidate }));
     }
     return Promise.all(sent);
   }
   const labelOf = (/** @type {any} */ description) => Number(/o=- (\d+)/.exec(description?.sdp)?.[1]);
 
-  client.on('offer', ({ senderEasyrtcid, msgData }) => {
-    describe('answer', String(senderEasyrtcid), labelOf(msgData)).catch(user.fail);
-  });
+  client.onMessage('offer', (data, from) => void describe('answer', from, labelOf(data)).catch(user.fail));
 
   const seat = members.findIndex(({ index }) => index === user.index);
   const callees = user.params.mesh
@@ -50,16 +45,13 @@ export default async function call(user) {
     const label = ++calls;
     const isLast = (/** @type {any} */ data) => data?.label === label && data.id === String(CANDIDATES);
     await Promise.all([
-      client.waitFor(
-        'answer',
-        (message) => message.senderEasyrtcid === peer && labelOf(message.msgData) === label,
-      ),
-      client.waitFor('candidate', (message) => message.senderEasyrtcid === peer && isLast(message.msgData)),
+      client.waitForMessage('answer', (data, from) => from === peer && labelOf(data) === label),
+      client.waitForMessage('candidate', (data, from) => from === peer && isLast(data)),
       describe('offer', peer, label),
     ]);
     user.time('call', performance.now() - plannedAt);
     user.count('calls');
-    await client.command('hangup', undefined, { targetEasyrtcid: peer });
+    await client.sendTo(peer, 'hangup');
   }
   await user.pace((plannedAt) => Promise.all(callees.map(({ id }) => place(id, plannedAt).catch(user.fail))));
 }

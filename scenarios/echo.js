@@ -7,7 +7,7 @@ export const defaults = {
   'message-rate': null,
   'chunk-size': null,
 };
-export const timers = ['echo'];
+export const timers = [{ name: 'echo', says: 'An echo took a median of {p50} (p95 {p95}).' }];
 export const counters = ['operations', 'bytes'];
 
 /** @param {import('../lib/public.js').User} user */

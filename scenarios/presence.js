@@ -1,6 +1,7 @@
 export const description = 'change their status at --message-rate';
 export const defaults = { duration: '10s', 'message-rate': 0.2 };
-export const timers = ['presence', 'delivery'];
+export const needs = ['presence'];
+export const timers = [{ name: 'presence', role: 'detail' }, 'delivery'];
 
 /** A change that some never see is forgotten after this many more. */
 const REMEMBERED = 200;

@@ -1,5 +1,9 @@
 export const description = 'all drop at once and come back';
-export const timers = ['stall', 'rejoin', 'recovery'];
+export const timers = [
+  { name: 'stall', role: 'detail', says: 'After the mass drop, the server let nobody in for {min}.' },
+  { name: 'rejoin', role: 'detail', says: 'All were back after {max}.' },
+  { name: 'recovery', role: 'detail', says: 'After {max}, every roster was right again.' },
+];
 export const keepRosters = true;
 
 let isAnyoneBack = false;

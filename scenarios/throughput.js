@@ -6,7 +6,7 @@ export const defaults = {
   bytes: null,
   payload: null,
 };
-export const timers = ['transfer'];
+export const timers = [{ name: 'transfer', role: 'detail' }];
 export const counters = ['bytes'];
 
 /** @param {import('../lib/public.js').User} user */

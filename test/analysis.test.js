@@ -95,7 +95,7 @@ test('the search ends within 5% below any true capacity, in few steps', () => {
     fc.property(fc.nat(20_000), fc.integer({ min: 1, max: 500 }), (truth, first) => {
       const steps = [];
       for (let clients; (clients = nextCount(steps, first, 10_000));)
-        steps.push({ clients, outcome: clients <= truth ? 'passed' : 'failed' });
+        steps.push({ clients, isSettled: true, outcome: clients <= truth ? 'passed' : 'failed' });
       const held = Math.max(
         0,
         ...steps.filter(({ outcome }) => outcome === 'passed').map(({ clients }) => clients),
@@ -119,14 +119,14 @@ test('steady growth is a leak, and warming up or one jump is not', () => {
     judgeRetention(
       Array.from({ length: 9 }, (_, at) => [100 * at, 50e6 + bytesAt(100 * at)]),
       { bytesPerVisit: 20e3, bytesInAll: 10e6 },
-    ).suspected;
+    ).verdict;
   assert.deepEqual(
     [
       (visits) => 1e5 * visits,
       (visits) => 1e5 * Math.min(visits, 500),
       (visits) => (visits > 650 ? 40e6 : 0),
     ].map(judge),
-    [true, false, false],
+    ['leak', 'unclear', 'unclear'],
   );
 });
 

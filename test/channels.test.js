@@ -26,7 +26,7 @@ test('a reply that differs from what was sent is caught', async () => {
     transform: (chunk, _, done) => done(null, String(chunk).replace('x', 'y')),
   });
   const broken = once(stream, 'never');
-  const bounce = echoOn({ stream, broken, tally: { bytesWritten: 0 }, timeoutMs: 5000 }, 2);
+  const bounce = echoOn({ stream, broken, traffic: { bytesWritten: 0 }, timeoutMs: 5000 }, 2);
   await bounce('hello');
   await assert.rejects(bounce('abcx'), { code: 'CORRUPT_ECHO' });
 });

@@ -8,6 +8,7 @@ import { parseArguments } from '../lib/cli/arguments.js';
 import { COMMANDS } from '../lib/cli/command-table.js';
 import { collectGiven, parseGiven } from '../lib/plan/given.js';
 import { buildPlan } from '../lib/plan/plan.js';
+import { traits } from '../lib/protocols/easyrtc/traits.js';
 import { PAGES, commandsOn } from './support/docs.js';
 import { ROOT, read, tempPath } from './support/harness.js';
 
@@ -49,11 +50,11 @@ test('links lead somewhere, and every code in the table of errors has a hint on 
   for (const [, codes, side] of rows) {
     for (const code of codes.match(/\w+/g)) {
       assert.notEqual(
-        explain({ stage: 'auth', code }).hint,
-        explain({ stage: 'auth', code: 'UNKNOWN' }).hint,
+        explain({ stage: 'auth', code }, traits).hint,
+        explain({ stage: 'auth', code: 'UNKNOWN' }, traits).hint,
         code,
       );
-      assert.equal(explain({ stage: 'auth', code }).side, side, code);
+      assert.equal(explain({ stage: 'auth', code }, traits).side, side, code);
     }
   }
 });

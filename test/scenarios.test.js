@@ -20,6 +20,9 @@ describe('the bundled scenarios', { concurrency: 2 }, () => {
       delivered: 24,
       duplicated: 24,
       reordered: 0,
+      late: 0,
+      lost: 0,
+      queued: 0,
       lossRate: 0,
     });
   });

@@ -5,12 +5,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { Receiver, Sender, WebSocketServer } from 'ws';
 import { Failure } from '../lib/base/errors.js';
-import { Client } from '../lib/protocols/easyrtc/client.js';
+import { EasyrtcClient } from '../lib/protocols/easyrtc/client.js';
 import { FrameReader, OPCODE, encodeFrame } from '../lib/net/frames.js';
 import { Roster } from '../lib/protocols/easyrtc/roster.js';
 import { cutRoster } from '../lib/protocols/easyrtc/token.js';
 import { beginUpgrade } from '../lib/net/upgrade.js';
-import { createRoute, createTally } from '../lib/net/wire.js';
+import { createTraffic } from '../lib/net/traffic.js';
+import { createRoute } from '../lib/net/wire.js';
 import { listen, until } from './support/harness.js';
 
 const frame = (opcode, payload, fin = true) =>
@@ -178,12 +179,12 @@ test('over a real socket, the fast transport acknowledges each push once and sur
     fc.nat(),
     damage,
     async (kinds, cut, flip) => {
-      const tally = createTally();
-      const client = new Client(
-        { route, dialect, tally, credentials: {}, timeoutMs: 5000, acknowledges: true, isFast: true },
+      const traffic = createTraffic();
+      const client = new EasyrtcClient(
+        { route, dialect, traffic, credentials: {}, timeoutMs: 5000, acknowledges: true, isFast: true },
         {},
       );
-      client.keep(new Roster());
+      client.keepRoster();
       await client.connect();
       const peer = peers.at(-1);
       const bytes = Buffer.concat([
@@ -203,7 +204,7 @@ test('over a real socket, the fast transport acknowledges each push once and sur
       await until(() => peer.acks.length === kinds.length);
       assert.deepEqual(peer.acks.sort(), kinds.map((_, id) => `43/ns,${id * 7}[{"msgType":"ack"}]`).sort());
       assert.deepEqual(
-        [tally.updates, tally.pushes, peer.pongs],
+        [traffic.updates, traffic.pushes, peer.pongs],
         [kinds.filter((kind) => kind < 2).length, kinds.length, 1],
       );
       client.close();

@@ -1,84 +1,109 @@
-/** The search for the most clients that meet the thresholds: its next step, and its answer. */
-import { formatCount, formatNumber } from '../base/format.js';
-import { UNITS } from '../plan/thresholds.js';
-import { judge } from './thresholds.js';
-import { timeLastJoins } from './timeline.js';
+/** The search for the most clients that a server holds: what each count showed, the next count, and the answer. */
+import { parseMetric } from '../plan/thresholds.js';
+import { breachOf } from './judgement.js';
+import { MOST_LOOKS, checkLooks } from './looks.js';
 
-/** @typedef {import('./trial.js').TrialAnalysis} TrialAnalysis */
+/** @typedef {import('./variants.js').JudgedTrial} JudgedTrial */
+/** @typedef {import('./judgement.js').Breach} Breach */
+/** @typedef {import('../record/stored-run.js').StoredRun['header']} Header */
 /**
- * @typedef {object} Step
+ * @typedef {object} Step one count of clients, and all its trials
  * @property {number} clients
+ * @property {JudgedTrial[]} trials
  * @property {'passed' | 'failed' | 'void'} outcome `void` says nothing about the server, and ends the search
+ * @property {boolean} isSettled
+ * @property {boolean} isThin
+ * @property {import('./looks.js').Check[]} checks
+ * @property {Breach | null} breach what decided against it
+ * @property {JudgedTrial} trial the one that shows this
  * @property {string} limitedBy
- * @property {string} reason
- * @property {TrialAnalysis} trial
- * @property {number | null} lastJoinsP95Ms
  */
+/** @typedef {Pick<Step, 'clients' | 'outcome' | 'isSettled'> & { needsConfirming?: boolean }} Progress */
+/** @typedef {ReturnType<typeof concludeSearch>} Search */
 
 /** The search stops when the answer is known this closely. */
-const RESOLUTION = 0.05;
-const FEWEST_TO_TRUST = 30;
+export const RESOLUTION = 0.05;
+/** @type {Record<string, string>} the figure that shows each kind of fault */
+const FIGURES = {
+  loss: 'lossRate',
+  rosters: 'rosters.wrong',
+  errors: 'errorRate',
+  stopped: 'errorRate',
+  backlog: 'messages.queued',
+  frozen: 'server.loopDelay',
+};
 
 /**
- * @param {TrialAnalysis} trial
+ * @param {JudgedTrial[]} tried one variant's trials, in order
  * @param {import('../plan/thresholds.js').Threshold[]} thresholds
- * @returns {Step}
+ * @param {Header} header
  */
-export function judgeStep(trial, thresholds) {
-  const { summary, stored } = trial;
-  // The early joins met an emptier server and would hide a slow end, so the last ones must pass by themselves too.
-  const lastJoins = { summary, timers: timeLastJoins(stored) };
-  const lastJoinsP95Ms = lastJoins.timers.get('roundtrip')?.percentile(95) ?? null;
-  /** @type {(outcome: Step['outcome'], limitedBy: string, reason: string) => Step} */
-  const step = (outcome, limitedBy, reason) => ({
-    clients: summary.params.connections,
-    outcome,
-    limitedBy,
-    reason,
-    trial,
-    lastJoinsP95Ms,
+export function stepsOf(tried, thresholds, header) {
+  const countOf = (/** @type {JudgedTrial} */ { stored }) => stored.params.connections;
+  return [...new Set(tried.map(countOf))].map((clients) => {
+    const trials = tried.filter((trial) => countOf(trial) === clients);
+    const step = judgeCount(clients, trials, thresholds, header);
+    return { ...step, needsConfirming: step.isThin && trials.length < MOST_LOOKS };
   });
-  const at = `at ${formatNumber(summary.params.connections)}`;
-  const failure = stored.end?.failure;
-  if (summary.status === 'interrupted') return step('void', 'interrupted', 'the search was interrupted');
-  if (failure && failure.stage !== 'server') {
-    return step(
-      'void',
-      ['generator', 'scenario'].includes(failure.stage) ? 'generator' : 'server',
-      `the trial ${at} could not run`,
-    );
-  }
-
-  const checks = thresholds.flatMap((threshold) => [
-    { threshold, ...judge([trial], threshold), among: '' },
-    ...(lastJoins.timers.has(String(threshold.timer)) && threshold.unit === 'ms'
-      ? [{ threshold, ...judge([lastJoins], threshold), among: ' among the last joins' }]
-      : []),
-  ]);
-  const broken = checks.find(({ passed }) => !passed);
-  const hasErrors =
-    summary.errors.length > 0 && !thresholds.some(({ name }) => name.toLowerCase() === 'errorrate');
-  if (!broken && !failure && !hasErrors) return step('passed', '', '');
-  if (summary.generator.limited)
-    return step('failed', 'generator', `${at} the tester gave out, so the server may hold more`);
-  if (failure || !broken)
-    return step('failed', 'server', `${at} the server failed with ${(failure ?? summary.errors[0]).code}`);
-  const { threshold, value, among } = broken;
-  if (value === null) {
-    const outcome = summary.errors.length > 0 ? 'failed' : 'void';
-    return step(outcome, threshold.expression, `${at} there was no data for ${threshold.expression}`);
-  }
-  const isShaky = threshold.timer === 'roundtrip' && summary.params.connections < FEWEST_TO_TRUST;
-  const doubt = isShaky ? ", though with so few joins that may be only the server's warm-up" : '';
-  const measured = UNITS[threshold.unit].format(value) + among + doubt;
-  return step(
-    'failed',
-    threshold.expression,
-    `${at} the server broke ${threshold.expression}, with ${measured}`,
-  );
 }
 
-/** @param {Pick<Step, 'clients' | 'outcome'>[]} steps */
+/**
+ * @param {number} clients
+ * @param {JudgedTrial[]} trials
+ * @param {import('../plan/thresholds.js').Threshold[]} thresholds
+ * @param {Header} header
+ * @returns {Step}
+ */
+function judgeCount(clients, trials, thresholds, { conditions }) {
+  const trial = trials[trials.length - 1];
+  const { summary, judgement } = trial;
+  const checks = thresholds
+    .map((threshold) => checkLooks(trials, threshold, conditions.repeat > 1))
+    // A scenario may declare a timer that it seldom uses. Only a threshold that the user asked for needs data.
+    .filter(({ value }) => value !== null || conditions.hasOwnThresholds || clients === 1);
+  /** @type {(outcome: Step['outcome'], limitedBy: string, breach: Breach | null, isSettled?: boolean) => Step} */
+  const step = (outcome, limitedBy, breach, isSettled = true) => {
+    const isThin = outcome === 'passed' && checks.some((check) => check.isThin);
+    return { clients, trials, trial, checks, outcome, limitedBy, breach, isSettled, isThin };
+  };
+
+  const fault = judgement.breaches.find(({ kind }) => kind !== 'threshold');
+  if (summary.status === 'interrupted') return step('void', 'interrupted', null);
+  if (fault?.kind === 'stopped' && fault.error.stage !== 'server')
+    return step(
+      'void',
+      ['generator', 'scenario'].includes(fault.error.stage) ? 'generator' : 'server',
+      fault,
+    );
+
+  const failed = checks.filter(({ passed }) => !passed);
+  // A fault is certain at once, so it goes before a threshold that could use another look.
+  const broken =
+    failed.find(({ isSettled, value }) => isSettled && value !== null) ?? (fault ? undefined : failed[0]);
+  const breach =
+    broken && !['stopped', 'frozen'].includes(String(fault?.kind))
+      ? breachOf(trial, broken.threshold, broken.value)
+      : fault;
+  if (!breach)
+    return step(
+      'passed',
+      '',
+      null,
+      trials.length >= conditions.repeat && checks.every(({ isSettled }) => isSettled),
+    );
+
+  const isTesters = summary.generator.limited || breach.cause?.side === 'tester';
+  if (breach.kind !== 'threshold') {
+    const implied = ['loss', 'rosters'].includes(breach.kind) ? `${FIGURES[breach.kind]}<=0` : null;
+    return step('failed', implied ?? (isTesters ? 'generator' : 'server'), breach);
+  }
+  const { expression } = breach.threshold;
+  if (breach.cause?.id === 'link' || (breach.value === null && summary.errors.length === 0))
+    return step('void', expression, breach);
+  return step('failed', isTesters ? 'generator' : expression, breach, broken?.isSettled);
+}
+
+/** @param {Progress[]} steps */
 function bounds(steps) {
   const counts = (/** @type {string} */ outcome) =>
     steps.filter((step) => step.outcome === outcome).map((step) => step.clients);
@@ -87,59 +112,51 @@ function bounds(steps) {
 }
 
 /**
- * Doubles until a count fails, and then bisects.
- * @param {Pick<Step, 'clients' | 'outcome'>[]} steps
+ * Doubles until a count fails, and then bisects. A count that is not settled gets another look first, and so
+ * does an answer that rests on few readings.
+ * @param {Progress[]} steps
  * @param {number} first
  * @param {number} ceiling
  * @returns {number | null} null when the search is over
  */
 export function nextCount(steps, first, ceiling) {
   const { held, broke } = bounds(steps);
-  if (steps.some((step) => step.outcome === 'void') || held >= ceiling) return null;
-  if (broke === Infinity) return Math.min(2 * held || first, ceiling);
-  return broke - held <= Math.max(1, held * RESOLUTION) ? null : Math.floor((held + broke) / 2);
+  if (steps.some((step) => step.outcome === 'void')) return null;
+  const open = steps.find((step) => !step.isSettled);
+  if (open) return open.clients;
+  if (held < ceiling && broke === Infinity) return Math.min(2 * held || first, ceiling);
+  if (held < ceiling && broke - held > Math.max(1, held * RESOLUTION)) return Math.floor((held + broke) / 2);
+  return steps.some((step) => step.clients === held && step.needsConfirming) ? held : null;
 }
 
 /**
- * @param {Step[]} steps
- * @param {{ clients: number, limitedBy: string, reason: string }} ceiling
+ * @param {ReturnType<typeof stepsOf>} steps
+ * @param {import('../record/stored-run.js').StoredRun} run
  */
-export function concludeSearch(steps, ceiling) {
+export function concludeSearch(steps, { header, status }) {
+  const ceiling = /** @type {NonNullable<Header['ceiling']>} */ (header.ceiling);
   const { held, broke } = bounds(steps);
-  const isUnfinished = nextCount(steps, 1, ceiling.clients) !== null;
-  const stop =
-    // A lone client has nobody to send to, which says less than the failure that led the search down to it.
-    steps.find((step) => step.outcome === 'void' && (step.clients > 1 || broke === Infinity)) ??
-    (isUnfinished
-      ? { limitedBy: 'interrupted', reason: 'the search was interrupted' }
-      : steps.findLast((step) => step.clients === broke)) ??
-    ceiling;
-  const answer =
-    held > 0 ? `${formatCount(held, 'client')} met the thresholds` : 'No count of clients met the thresholds';
-  const witness = steps.findLast((step) => step.clients === (held || broke)) ?? steps.at(-1);
+  const isCutShort = status !== 'complete' && nextCount(steps, 1, ceiling.clients) !== null;
+  // A search that fails all the way down ends at one client, who has nobody to send to and so yields no data.
+  // The failure that led it there is the better reason.
+  const voided = steps.find((step) => step.outcome === 'void' && (step.clients > 1 || broke === Infinity));
+  const limit = voided ?? (isCutShort ? undefined : steps.find((step) => step.clients === broke));
+  const answer = steps.find((step) => step.clients === (held || broke)) ?? steps.at(-1);
+  const breach = limit?.breach;
+  const figure = breach && breach.kind !== 'threshold' ? FIGURES[breach.kind] : null;
   return {
     clients: held,
-    limitedBy: stop.limitedBy,
-    sentence: `${answer}; ${stop.reason}.`,
+    limitedBy: limit?.limitedBy ?? (isCutShort ? 'interrupted' : ceiling.limitedBy),
     steps,
-    witness: witness?.trial,
+    /** The count that ended the search, unless a ceiling or an interruption did. */
+    limit,
+    /** The count that the report describes. */
+    answer,
+    /** @type {(import('../plan/thresholds.js').Metric & { name: string, limit?: number }) | undefined} what decided it */
+    metric: figure
+      ? { name: figure, ...parseMetric(figure, header.scenario) }
+      : breach?.kind === 'threshold'
+        ? breach.threshold
+        : answer?.checks[0]?.threshold,
   };
-}
-
-/**
- * Which variant held the most, of those whose rosters stayed right.
- * @param {(ReturnType<typeof concludeSearch> & { variant: import('./variants.js').Variant })[]} searches
- */
-export function rankSearches(searches) {
-  const [best] = searches
-    .filter(({ witness }) => !witness?.summary.rosters?.wrong)
-    .sort((a, b) => b.clients - a.clients);
-  const baseline = searches.find(({ variant }) => variant === best?.variant.baseline);
-  if (!baseline?.clients || best.clients <= baseline.clients * (1 + RESOLUTION)) return [];
-  const factor = `${best.limitedBy === 'ceiling' || best.limitedBy === 'generator' ? 'at least ' : ''}${formatNumber(best.clients / baseline.clients)}`;
-  const room = best.witness?.summary.rosters?.largestRoom ?? best.clients;
-  const isSplit = room < Math.min(best.clients, best.variant.params.roomSize ?? Infinity);
-  return [
-    `${best.variant.label} holds the most, ${factor} times as many as ${baseline.variant.label}${isSplit ? `, but in rooms of ${formatNumber(room)}` : ''}.`,
-  ];
 }

@@ -3,7 +3,7 @@ import { findStrain, sumSlices } from './diagnosis-strain.js';
 import { findLateness } from './diagnosis-waiting.js';
 
 /** @typedef {import('../public.js').Diagnosis} Diagnosis */
-/** @typedef {NonNullable<import('../record/reader.js').StoredTrial['profile']>} Profile */
+/** @typedef {NonNullable<import('../record/stored-run.js').StoredTrial['profile']>} Profile */
 
 /** The share of the work that makes one of these the cause. A healthy server blocks for none, and collects for a tenth. */
 const DOMINANT = { blocked: 1 / 3, gc: 0.2 };
@@ -11,7 +11,7 @@ const MOST_FUNCTIONS = 10;
 const SMALLEST_SHARE = 0.01;
 
 /**
- * @param {Pick<import('../record/reader.js').StoredTrial, 'profile' | 'params' | 'target'>} stored
+ * @param {Pick<import('../record/stored-run.js').StoredTrial, 'profile' | 'params' | 'target'>} stored
  * @param {Pick<import('../public.js').TrialSummary, 'latencyMs' | 'generator' | 'errors' | 'retention'>} summary
  * @returns {Diagnosis | null} null without a profile
  */

@@ -1,35 +1,42 @@
-import { TESTER_BEHIND, explain } from './hints.js';
+import { causeOfError } from './causes.js';
+import { describeCause } from './findings/causes.js';
+import { explain } from './hints.js';
+
+/** @typedef {{ stage: string, code: string, message: string }} StoredError */
 
 /**
- * A trial's errors by stage and cause, and what became of each client that had one after joining.
- * @param {import('../record/reader.js').StoredTrial} trial
- * @param {boolean} isTesterBehind it gave out while the server had room, so what timed out may have been answered
+ * A trial's errors by stage and code, each with its cause, and what became of each client that had one after joining.
+ * @param {import('../record/stored-run.js').StoredTrial} trial
+ * @param {import('../record/stored-run.js').StoredRun['header']} header
+ * @param {Parameters<typeof causeOfError>[3]} strain
  */
-export function analyseErrors({ connections, ticks, end }, isTesterBehind) {
-  /** @type {Map<string, import('../public.js').TrialSummary['errors'][number]>} */
+export function analyseErrors(trial, header, strain) {
+  /** @type {Map<string, StoredError & { count: number }>} */
   const kinds = new Map();
-  /** @type {(cause: { stage: string, code: string, message: string }, count: number) => void} */
+  /** @type {(error: StoredError, count: number) => void} */
   const add = ({ stage, code, message }, count) => {
-    const kind = kinds.get(`${stage} ${code}`) ?? {
-      stage,
-      code,
-      count: 0,
-      message,
-      ...explain({ stage, code }),
-    };
-    if (isTesterBehind && code.endsWith('TIMEOUT')) Object.assign(kind, TESTER_BEHIND);
+    const kind = kinds.get(`${stage} ${code}`) ?? { stage, code, count: 0, message };
     kind.count += count;
     kinds.set(`${stage} ${code}`, kind);
   };
-  /** @type {Map<number, { outcome: 'dropped' | 'failed', stage: string, code: string, message: string }>} by index */
-  const fates = new Map();
+  /** @type {Map<number, StoredError & { outcome: 'dropped' | 'failed' }>} by index */
+  const outcomes = new Map();
 
-  for (const { error } of connections) if (error) add(error, 1);
-  for (const { clients, count, ...cause } of ticks.flatMap((tick) => tick.errors)) {
-    add(cause, count);
+  for (const { error } of trial.connections) if (error) add(error, 1);
+  for (const { clients, count, ...error } of trial.ticks.flatMap((tick) => tick.errors)) {
+    add(error, count);
     for (const index of clients)
-      fates.set(index, { outcome: cause.stage === 'stay' ? 'dropped' : 'failed', ...cause });
+      outcomes.set(index, { outcome: error.stage === 'stay' ? 'dropped' : 'failed', ...error });
   }
-  if (end?.failure) add(end.failure, 1);
-  return { errors: [...kinds.values()].sort((a, b) => b.count - a.count), fates };
+  if (trial.end?.failure) add(trial.end.failure, 1);
+
+  const errors = [...kinds.values()]
+    .sort((a, b) => b.count - a.count)
+    .map((kind) => {
+      const usual = { ...kind, ...explain(kind, header.protocol) };
+      const cause = causeOfError(usual, trial, header, strain);
+      const side = cause && cause.side !== 'unclear' ? cause.side : usual.side;
+      return { cause, error: cause ? { ...kind, side, hint: describeCause(cause, trial, header) } : usual };
+    });
+  return { errors, outcomes };
 }

@@ -1,19 +1,24 @@
 /** How the cost of joining grew with the number of clients. */
 import { median } from 'simple-statistics';
+import { SLOW_MS } from '../plan/thresholds.js';
 import { byShard, intervalsOf } from './resources.js';
 import { fitExponent, thin } from './statistics.js';
 
 /** @typedef {import('./statistics.js').Point} Point */
 
-export const SLOW_ROUNDTRIP_MS = 500;
+/** An exponent from here up is read as n². */
+export const QUADRATIC = 1.7;
 export const CURVE_POINTS = 140;
-const FEWEST_CLIENTS_TO_FIT = 10;
+/** A join tells only its own shard's running total. The others' are a few joins old, which bends a short curve. */
+const FEWEST_CLIENTS_TO_FIT = { oneShard: 10, forEachOfSeveral: 75 };
+/** Less CPU than this is mostly the server's warm-up. */
+const LEAST_CPU_SECONDS_TO_FIT = 1;
 
 /**
- * @param {import('../record/reader.js').StoredTrial} trial
- * @param {import('../record/reader.js').StoredTrial['samples']} samples those of the measured period
+ * @param {import('../record/stored-run.js').StoredTrial} trial
+ * @param {import('../record/stored-run.js').StoredTrial['samples']} samples those of the measured period
  */
-export function analyseGrowth({ connections, ticks, phases, params }, samples) {
+export function analyseGrowth({ connections, ticks, phases, params, shards }, samples) {
   const joinedMs = phases.joined ?? Infinity;
   const settledMs = phases.act ?? Infinity;
   const joins = connections.filter((connection) => connection.roundtripMs !== null);
@@ -49,7 +54,9 @@ export function analyseGrowth({ connections, ticks, phases, params }, samples) {
     Number(cpuSeconds) - Number(joining[0].cpuSeconds),
   ]);
   // With much of the crowd in flight at once, a running total says little about any one count.
-  const canFit = joins.length >= FEWEST_CLIENTS_TO_FIT && (params.concurrency ?? 1) <= joins.length / 3;
+  const fewest =
+    shards > 1 ? shards * FEWEST_CLIENTS_TO_FIT.forEachOfSeveral : FEWEST_CLIENTS_TO_FIT.oneShard;
+  const canFit = joins.length >= fewest && (params.concurrency ?? 1) <= joins.length / 3;
   const fit = (/** @type {Point[]} */ points) => (canFit ? fitExponent(points) : null);
   const cpu = intervalsOf(samples, 'cpuSeconds').filter(
     ({ fromMs, atMs }, at) => at === 0 || fromMs + atMs <= 2 * joinedMs,
@@ -67,12 +74,13 @@ export function analyseGrowth({ connections, ticks, phases, params }, samples) {
     exponents: {
       messages: fit(updates.map(([joined, total]) => [joined - 1, total])),
       bytes: fit(runningTotal('bytesRead')),
-      cpu: fit(cpuSpent),
+      cpu: Number(cpuSpent.at(-1)?.[1]) >= LEAST_CPU_SECONDS_TO_FIT ? fit(cpuSpent) : null,
     },
     joinUpdates: updates.at(-1)?.[1] ?? 0,
     /** What announcing each join once to those already in its room would take. */
     neededUpdates: [...roomSizes.values()].reduce((sum, size) => sum + (size * (size - 1)) / 2, 0),
     slowFromClients: findSlowPoint(roundtrips),
+    isCold: isCold(roundtrips, params.concurrency ?? 1),
     curves: {
       updates,
       roundtrip: thin(roundtrips, CURVE_POINTS),
@@ -89,15 +97,30 @@ export function analyseGrowth({ connections, ticks, phases, params }, samples) {
 }
 
 /**
+ * Whether the joins that met a cold server are enough of all to set the p95.
+ * @param {number} joins
+ * @param {number | null} together how many start at once
+ */
+export const isSmallRun = (joins, together) => joins <= 20 * (together ?? 1);
+
+/**
+ * @param {Point[]} roundtrips in order of client
+ * @param {number} together
+ */
+function isCold(roundtrips, together) {
+  const times = roundtrips.map(([, ms]) => ms);
+  if (times.length === 0 || !isSmallRun(times.length, together)) return false;
+  return times.length <= together || median(times.slice(0, together)) > 1.5 * median(times.slice(together));
+}
+
+/**
  * The first slow join from which most of the next ones were slow too. One pause is not a limit.
  * @param {Point[]} roundtrips in order of client
  */
 export function findSlowPoint(roundtrips) {
   const span = Math.min(Math.max(10, Math.ceil(roundtrips.length / 25)), 100);
   const found = roundtrips.find(
-    ([, ms], at) =>
-      ms > SLOW_ROUNDTRIP_MS &&
-      median(roundtrips.slice(at, at + span).map(([, each]) => each)) > SLOW_ROUNDTRIP_MS,
+    ([, ms], at) => ms > SLOW_MS && median(roundtrips.slice(at, at + span).map(([, each]) => each)) > SLOW_MS,
   );
   return found?.[0] ?? null;
 }

@@ -49,7 +49,7 @@ const HINTS = [
   [
     / HTTP_400$/,
     'server',
-    'The server does not know this session or transport. A load balancer needs sticky sessions for polling, and a proxy must pass the Upgrade header. Try another --transport.',
+    'The server does not know this session or transport. With polling, a load balancer probably lacks sticky sessions. With WebSocket, a proxy probably drops the Upgrade header.',
   ],
   [
     / (HTTP_413|PAYLOAD_TOO_LARGE)$/,
@@ -82,32 +82,6 @@ const HINTS = [
     'setup',
     'A Socket.IO middleware refused the connection. Give what it expects with --auth, --query, --header or --users.',
   ],
-  [
-    / LOGIN_GEN_FAIL$/,
-    'server',
-    'The room may be full: open-easyrtc admits 100 to a room unless roomMaxConnection is raised or 0. Or use --room-size. On easyrtc, first logins that race to create an application fail this way too.',
-  ],
-  [
-    / LOGIN_BAD_AUTH$/,
-    'setup',
-    "The server's authenticate listener refused the login. Give what it expects with --credential or --users.",
-  ],
-  [/ LOGIN_APP_AUTH_FAIL$/, 'setup', 'The server does not have this application. Check --app.'],
-  [
-    / (LOGIN|MSG_REJECT)_BAD_ROOM$/,
-    'server',
-    'The room does not exist and may not be created, or it is full. Check --room and roomMaxConnection.',
-  ],
-  [
-    / MSG_REJECT_TARGET_ROOM$/,
-    'setup',
-    'The sender is not in that room. If the server has no default room, give --room.',
-  ],
-  [
-    / (LOGIN|MSG_REJECT)_\w+$/,
-    'server',
-    'EasyRTC rejected the message. Its log, at logLevel "debug", says why.',
-  ],
   [/^scenario TIMEOUT$/, 'tester', "The scenario's function must return when user.signal aborts."],
   [
     /^generator TIMEOUT$| (WORKER_LOST|CRASH)$/,
@@ -117,12 +91,12 @@ const HINTS = [
   [
     /^connect TIMEOUT$/,
     'server',
-    'The server does not accept connections in time: it is overloaded, out of open files, or behind a firewall that drops them. Lower the load or raise --timeout.',
+    'The server did not accept the connection in time. If no client got in, check the address and any firewall. Otherwise measure its CPU with --pid or --metrics-url, which tells overload from a limit.',
   ],
   [
     / TIMEOUT$/,
     'server',
-    'The server did not answer in time: it is overloaded, or a listener never calls back. Lower the load or raise --timeout.',
+    'The server did not answer in time. Measure its CPU with --pid or --metrics-url, which tells overload from a listener that never calls back.',
   ],
   [
     / PING_TIMEOUT$/,
@@ -133,14 +107,19 @@ const HINTS = [
   [
     / (CLOSED|ECONNRESET|EPIPE)$/,
     'server',
-    "The server or a proxy closed the connection. Check that it is still up, its limits on open files and message size (maxHttpBufferSize), the proxy's idle timeout, and whether it expects https://.",
+    'The server or a proxy closed the connection, and its log should say why. If no client got in, it may expect https://.',
   ],
   [
     / (MALFORMED|OVERSIZED|HPE_\w+|CORRUPT_ECHO)$/,
     'server',
     'What came back is not valid. Check that --url leads to Socket.IO with its default parser, and that no proxy alters the data.',
   ],
-  [/ NOT_READING$/, 'server', 'The server is too far behind. Lower --message-rate or --payload.'],
+  [
+    / NOT_READING$/,
+    'server',
+    'The server sends, or was sent, more than it reads. If the load is meant to be this high, the server is too far behind; otherwise lower --message-rate or --payload.',
+  ],
+  [/ SERVER_FROZEN$/, 'server', 'Look for an endless loop, a blocking call or a stopped process.'],
   [
     / SERVER_DIED$/,
     'server',
@@ -178,16 +157,15 @@ const HINTS = [
   [/ REDIS_LOST$/, 'tester', 'Check that Redis is up, and the address, password and --ca for --redis.'],
 ];
 
-export const TESTER_BEHIND = {
-  side: 'tester',
-  hint: 'The generator could not keep up. Add --workers, or lower the load.',
-};
-
 /**
+ * What is known from the code alone. The evidence of a trial may name a more exact cause.
  * @param {{ stage: string, code: string }} failure
+ * @param {import('../record/schema.js').ProtocolTraits} protocol
  * @returns {{ side: Side, hint: string }}
  */
-export function explain({ stage, code }) {
+export function explain({ stage, code }, protocol) {
+  const own = protocol.hints.find(({ codes }) => codes.includes(code));
+  if (own) return { side: own.side, hint: own.hint };
   const [, side = 'server', hint = "See the server's log for the cause."] =
     HINTS.find(([pattern]) => pattern.test(`${stage} ${code}`)) ?? [];
   return { side, hint };

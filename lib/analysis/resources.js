@@ -1,16 +1,12 @@
 /** CPU, memory and traffic of both ends, from the server's samples and the shards' ticks. */
 import { rangeOf } from './statistics.js';
 
-/** @typedef {import('../record/reader.js').StoredTrial} StoredTrial */
 /** @typedef {import('../record/schema.js').Entry<'tick'>} Tick */
 /** @typedef {Pick<import('../record/schema.js').Entry<'sample'>, 'atMs' | 'online' | 'cpuSeconds' | 'rssBytes' | 'loopDelayMs' | 'bytesRead' | 'bytesWritten'>} Sample */
 /** @typedef {{ fromMs: number, atMs: number, online: number, rate: number }} Interval */
 
-/** The kernel counts CPU time in steps of 10 ms, which swamp a shorter interval. */
-const SHORTEST_INTERVAL_MS = 150;
-/** A server that uses this much of a core is at its limit: its JavaScript runs on one. */
-export const FULL_CORE = 0.85;
-const STRAIN = { busyShare: 0.9, busyForMs: 1000, blockedShare: 0.3, blockedForMs: 150 };
+/** The kernel counts CPU time in steps of 10 ms, and bytes move in bursts. Either would swamp a shorter interval. */
+const SHORTEST_INTERVAL_MS = { cpuSeconds: 150, bytesRead: 1000, bytesWritten: 1000 };
 
 /**
  * How fast a running total grew between samples.
@@ -26,7 +22,9 @@ export function intervalsOf(samples, field) {
   for (const sample of known) {
     const lengthMs = sample.atMs - from.atMs;
     const isOnlyChance = intervals.length === 0 && sample === known.at(-1) && lengthMs > 0;
-    if (lengthMs < SHORTEST_INTERVAL_MS && !isOnlyChance) continue;
+    // A busy server reports its bytes late, so an unchanged total may be stale, and the next one covers its time too.
+    const isStale = field !== 'cpuSeconds' && sample[field] === from[field] && sample !== known.at(-1);
+    if ((lengthMs < SHORTEST_INTERVAL_MS[field] || isStale) && !isOnlyChance) continue;
     const growth = Math.max(0, Number(sample[field]) - Number(from[field]));
     intervals.push({
       fromMs: from.atMs,
@@ -115,43 +113,4 @@ export function generatorSamples(ticks) {
       bytesWritten: sum('bytesWritten'),
     };
   });
-}
-
-/**
- * How hard each end worked between two times.
- * @param {StoredTrial} trial
- * @param {number} fromMs
- * @param {number} toMs
- */
-export function strainOf({ ticks, samples }, fromMs, toMs) {
-  const shards = byShard(ticks).map((own) => {
-    let [lengthMs, busyMs, blockedMs] = [0, 0, 0];
-    for (const [at, tick] of own.entries()) {
-      const middleMs = (tick.atMs + (own[at - 1]?.atMs ?? 0)) / 2;
-      if (at === 0 || middleMs < fromMs || middleMs > toMs) continue;
-      lengthMs += tick.atMs - own[at - 1].atMs;
-      busyMs += tick.busyMs;
-      blockedMs += tick.blockedMs;
-    }
-    const [busyShare, blockedShare] = [busyMs, blockedMs].map((ms) => Math.min(1, ms / (lengthMs || 1)));
-    const isBusy = busyShare > STRAIN.busyShare && lengthMs > STRAIN.busyForMs;
-    return {
-      busyShare,
-      blockedShare,
-      isLimited: isBusy || (blockedShare > STRAIN.blockedShare && blockedMs > STRAIN.blockedForMs),
-    };
-  });
-  const within = intervalsOf(samples, 'cpuSeconds').filter(
-    (each) => each.fromMs + each.atMs >= 2 * fromMs && each.fromMs + each.atMs <= 2 * toMs,
-  );
-  const lengthMs = within.reduce((sum, each) => sum + each.atMs - each.fromMs, 0);
-  return {
-    isGeneratorLimited: shards.some((shard) => shard.isLimited),
-    busyShare: Math.max(0, ...shards.map((shard) => shard.busyShare)),
-    blockedShare: Math.max(0, ...shards.map((shard) => shard.blockedShare)),
-    serverCores:
-      lengthMs > 0
-        ? within.reduce((sum, each) => sum + each.rate * (each.atMs - each.fromMs), 0) / lengthMs
-        : null,
-  };
 }

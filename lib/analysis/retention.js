@@ -4,35 +4,49 @@ import { linearRegression, median } from 'simple-statistics';
 /** @typedef {import('./statistics.js').Point} Point */
 
 const WINDOWS = 9;
-const FEWEST_VISITS = 50;
-/** Less than this cannot be told from compiled code and caches or, in resident memory, from the heap's own growth. */
+/** Less growth than this cannot be told from compiled code and caches or, in resident memory, from the heap's own. */
 const BASES = {
   live: { name: 'live heap after garbage collection', bytesPerVisit: 2000, bytesInAll: 1e6 },
   resident: { name: 'resident memory', bytesPerVisit: 20_000, bytesInAll: 12e6 },
 };
+/** A server is cleared only by a run that would have shown a leak of this much a visit, and saw far less. */
+const CLEARING_BYTES_PER_VISIT = { visible: 10_000, seen: 3000 };
 
 /**
  * A leak grows at the same pace late in a run as earlier, where a heap that is warming up levels off or jumps.
  * @param {Point[]} points memory against visits, in order
  * @param {{ bytesPerVisit: number, bytesInAll: number }} floor
+ * @returns {Pick<NonNullable<import('../public.js').TrialSummary['retention']>, 'verdict' | 'suspected' | 'bytesPerVisit' | 'smallestBytesPerVisit'>}
  */
 export function judgeRetention(points, floor) {
   const distinct = points.filter(([visits], at) => visits !== points[at + 1]?.[0]);
   const judged = distinct.slice(Math.floor(distinct.length / 3));
   const visits = (judged.at(-1)?.[0] ?? 0) - (judged[0]?.[0] ?? 0);
-  if (judged.length < 3) return { bytesPerVisit: null, suspected: null };
+  if (judged.length < 3)
+    return { verdict: 'unclear', suspected: null, bytesPerVisit: null, smallestBytesPerVisit: null };
   const slopes = judged.slice(1).map(([x, y], at) => (y - judged[at][1]) / (x - judged[at][0]));
   const bytesPerVisit = linearRegression(judged).m;
   const typical = median(slopes);
   const late = median(slopes.slice(-Math.ceil(slopes.length / 2)));
-  const suspected =
-    Math.min(typical, late) > Math.max(floor.bytesPerVisit, bytesPerVisit / 2) &&
-    bytesPerVisit * visits > floor.bytesInAll;
-  return { bytesPerVisit, suspected: suspected || (visits >= FEWEST_VISITS / 2 ? false : null) };
+  const grown = bytesPerVisit * visits;
+  const isSteady = Math.min(typical, late) > bytesPerVisit / 2 && bytesPerVisit > 0;
+  // A small leak needs more growth in all than a large one before it stands out.
+  const isLeak =
+    isSteady && grown > floor.bytesInAll * (Math.min(typical, late) > floor.bytesPerVisit ? 1 : 5);
+  const smallestBytesPerVisit = Math.max(
+    floor.bytesInAll / visits,
+    Math.min(floor.bytesPerVisit, (5 * floor.bytesInAll) / visits),
+  );
+  const isClear =
+    smallestBytesPerVisit <= CLEARING_BYTES_PER_VISIT.visible &&
+    Math.min(bytesPerVisit, Math.max(late, bytesPerVisit / 2)) < CLEARING_BYTES_PER_VISIT.seen &&
+    !(isSteady && grown > floor.bytesInAll);
+  const verdict = isLeak ? 'leak' : isClear ? 'none' : 'unclear';
+  return { verdict, suspected: verdict === 'unclear' ? null : isLeak, bytesPerVisit, smallestBytesPerVisit };
 }
 
 /**
- * @param {import('../record/reader.js').StoredTrial} trial
+ * @param {import('../record/stored-run.js').StoredTrial} trial
  * @returns {import('../public.js').TrialSummary['retention']}
  */
 export function analyseRetention({

@@ -1,5 +1,5 @@
 /** The arithmetic behind exponents, intervals and box plots. */
-import { linearRegression, mean, quantileSorted, sampleVariance } from 'simple-statistics';
+import { gammaln, linearRegression, mean, quantileSorted, sampleVariance } from 'simple-statistics';
 
 /** @typedef {[number, number]} Point */
 
@@ -141,4 +141,23 @@ export function rangeOf(values) {
     mean: mean(known),
     max: known.reduce((a, b) => Math.max(a, b)),
   };
+}
+
+/**
+ * The chance of at least `hits` in `tries`, when each has the chance `share`: the binomial's upper tail.
+ * @param {number} hits
+ * @param {number} tries
+ * @param {number} share above 0 and below 1
+ */
+export function chanceOfAtLeast(hits, tries, share) {
+  // At or below the mean it is a half or more, and no judgement needs to know how much.
+  if (hits <= tries * share) return 1;
+  const logWays = gammaln(tries + 1) - gammaln(hits + 1) - gammaln(tries - hits + 1);
+  let term = Math.exp(logWays + hits * Math.log(share) + (tries - hits) * Math.log(1 - share));
+  let sum = 0;
+  for (let at = hits; at <= tries && term > sum * 1e-9; at++) {
+    sum += term;
+    term *= ((tries - at) / (at + 1)) * (share / (1 - share));
+  }
+  return sum;
 }

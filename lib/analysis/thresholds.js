@@ -11,6 +11,9 @@ const HOLDS = {
   '==': (value, limit) => value === limit,
 };
 
+/** @type {(value: number, threshold: Threshold) => boolean} */
+export const holds = (value, { operator, limit }) => HOLDS[operator](value, limit);
+
 /**
  * @param {Measured} trial
  * @param {import('../plan/thresholds.js').Metric} metric
@@ -36,6 +39,6 @@ export function judge(trials, threshold) {
     .filter((value) => value !== null)
     .sort((a, b) => (threshold.operator.includes('>') ? a - b : b - a));
   if (values.length === 0 || known.length < values.length) return { passed: false, value: null };
-  const broken = known.find((value) => !HOLDS[threshold.operator](value, threshold.limit));
+  const broken = known.find((value) => !holds(value, threshold));
   return { passed: broken === undefined, value: broken ?? known[0] };
 }

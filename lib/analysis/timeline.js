@@ -1,13 +1,14 @@
 /** A trial's timers and counters: in total, and second by second. */
 import { Timer } from '../record/histogram.js';
 
-/** @typedef {import('../record/reader.js').StoredTrial} StoredTrial */
+/** @typedef {import('../record/stored-run.js').StoredTrial} StoredTrial */
 /** @typedef {{ atMs: number, latencyMs: Record<string, { p50: number, p95: number }>, perSecond: Record<string, number> }} Step */
 
 const MOST_STEPS = 600;
 const TICK_LEEWAY_MS = 200;
-/** The last tenth of the joins, and no fewer than this, stand for the server at its fullest. */
-const FEWEST_LAST_JOINS = 10;
+
+/** @type {(sums: Map<string, number>, name: string, amount: number) => void} */
+const add = (sums, name, amount) => void sums.set(name, (sums.get(name) ?? 0) + amount);
 
 /**
  * @param {Map<string, Timer>} timers
@@ -31,11 +32,15 @@ function timeJoins(timers, connections) {
   return timers;
 }
 
-/** @param {StoredTrial} trial */
-export function timeLastJoins({ connections }) {
+/**
+ * The joins that started last. Those that ended last would be mostly the slow ones, whatever the load.
+ * @param {StoredTrial} trial
+ * @param {number} count
+ */
+export function timeLastJoins({ connections }, count) {
   return timeJoins(
     new Map(),
-    connections.slice(-Math.max(FEWEST_LAST_JOINS, Math.ceil(connections.length / 10))),
+    connections.filter(({ index }) => index >= connections.length - count),
   );
 }
 
@@ -60,8 +65,9 @@ export function mergeTicks({ connections, ticks }, originMs, endMs) {
     if (roundtripMs !== null) groupAt(startMs).joins.push(roundtripMs);
 
   const timers = timeJoins(new Map(), connections);
-  /** @type {Map<string, number>} */
-  const counters = new Map();
+  const joinTimers = new Set(timers.keys());
+  /** @type {Map<string, number>[]} */
+  const [counters, bookkeeping] = [new Map(), new Map()];
   /** @type {Step[]} */
   const steps = [];
   for (const [number, group] of [...groups].sort((a, b) => a[0] - b[0])) {
@@ -71,10 +77,10 @@ export function mergeTicks({ connections, ticks }, originMs, endMs) {
     const perSecond = new Map();
     for (const ms of group.joins) timerIn(own, 'roundtrip').record(ms);
     for (const tick of group.ticks) {
-      for (const [name, amount] of Object.entries(tick.counters)) {
-        counters.set(name, (counters.get(name) ?? 0) + amount);
-        perSecond.set(name, (perSecond.get(name) ?? 0) + (1000 * amount) / stepMs);
-      }
+      for (const [name, amount] of Object.entries(tick.counters)) add(counters, name, amount);
+      for (const [name, amount] of Object.entries(tick.bookkeeping ?? {})) add(bookkeeping, name, amount);
+      for (const [name, amount] of Object.entries({ ...tick.bookkeeping, ...tick.counters }))
+        add(perSecond, name, (1000 * amount) / stepMs);
       for (const [name, stored] of Object.entries(tick.timers)) {
         const timer = decode(stored);
         if (timer) for (const into of [timers, own]) timerIn(into, name).merge(timer);
@@ -90,7 +96,7 @@ export function mergeTicks({ connections, ticks }, originMs, endMs) {
       perSecond: Object.fromEntries(perSecond),
     });
   }
-  return { timers, counters, steps };
+  return { timers, joinTimers, counters, bookkeeping, steps };
 }
 
 /** @param {import('../record/histogram.js').StoredTimer} stored */

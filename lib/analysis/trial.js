@@ -1,19 +1,21 @@
 /** One stored trial, summed up. */
 import { analyseErrors } from './errors.js';
 import { analyseGrowth } from './growth.js';
-import { FULL_CORE, byShard, generatorSamples, strainOf, summariseResources } from './resources.js';
+import { analyseMessages, deliveryRates } from './messages.js';
+import { byShard, generatorSamples, summariseResources } from './resources.js';
 import { analyseRetention } from './retention.js';
 import { rangeOf } from './statistics.js';
+import { strainOf } from './strain.js';
 import { mergeTicks } from './timeline.js';
 
-/** @typedef {import('../record/reader.js').StoredTrial} StoredTrial */
+/** @typedef {import('../record/stored-run.js').StoredTrial} StoredTrial */
 /** @typedef {ReturnType<typeof analyseTrial>} TrialAnalysis */
 
 const TESTER_LIMITS = ['EMFILE', 'ENFILE', 'EADDRNOTAVAIL', 'EADDRINUSE'];
 
 /**
  * @param {StoredTrial} stored
- * @param {import('../record/schema.js').Entry<'run'>} header
+ * @param {import('../record/stored-run.js').StoredRun['header']} header
  * @param {string} variant its label
  */
 export function analyseTrial(stored, header, variant) {
@@ -30,38 +32,44 @@ export function analyseTrial(stored, header, variant) {
     (taken[0]?.atMs !== 0 || Number(taken.at(-1)?.atMs) < (phases.acted ?? joinedMs));
   const samples = isPartial ? [] : taken;
 
-  const { timers, counters, steps } = mergeTicks(stored, phases.act ?? 0, endMs);
+  const merged = mergeTicks(stored, phases.act ?? 0, endMs);
+  const { timers, joinTimers, counters, bookkeeping, steps } = merged;
   const growth = analyseGrowth(stored, samples);
   const generator = generatorSamples(ticks);
+  const slowestMs = (/** @type {boolean} */ ofJoins) =>
+    Math.max(
+      0,
+      ...[...timers].flatMap(([name, timer]) =>
+        joinTimers.has(name) === ofJoins ? timer.percentile(95) : [],
+      ),
+    );
   const strain = {
-    join: strainOf(stored, 0, joinedMs),
-    act: strainOf(stored, phases.act ?? Infinity, actedMs),
+    join: strainOf(stored, 0, joinedMs, slowestMs(true)),
+    act: strainOf(stored, phases.act ?? Infinity, actedMs, slowestMs(false)),
   };
-
-  const isTesterBehind = Object.values(strain).some(
-    (each) => each.isGeneratorLimited && Number(each.serverCores) < FULL_CORE,
-  );
-  const { errors, fates } = analyseErrors(stored, isTesterBehind);
+  const { errors, outcomes } = analyseErrors(stored, header, strain);
 
   const joined = connections.filter(({ error }) => !error).length;
-  const dropped = [...fates.values()].filter(({ outcome }) => outcome === 'dropped').length;
-  const failed = connections.length - joined + fates.size - dropped;
+  const dropped = [...outcomes.values()].filter(({ outcome }) => outcome === 'dropped').length;
+  const failed = connections.length - joined + outcomes.size - dropped;
   const finals = byShard(ticks).map((own) => own[own.length - 1]);
   const total = (/** @type {(tick: StoredTrial['ticks'][number]) => number} */ read) =>
     finals.reduce((sum, tick) => sum + read(tick), 0);
-  const count = (/** @type {string} */ name) => counters.get(name) ?? 0;
-  const perSecond = (/** @type {string} */ name) =>
-    counters.has(name) && actSeconds > 0 ? count(name) / actSeconds : null;
-  const isEasyrtc = finals.length > 0 && connections.some(({ authMs }) => authMs !== null);
+  const noted = (/** @type {string} */ name) => bookkeeping.get(name) ?? 0;
+  const perSecond = (/** @type {number | undefined} */ count) =>
+    count !== undefined && actSeconds > 0 ? count / actSeconds : null;
+  // Room updates are counted by the protocol, which a scenario's own login goes around.
+  const countsUpdates = finals.length > 0 && connections.some(({ authMs }) => authMs !== null);
   const peak = (/** @type {'heapBytes' | 'pendingAcks'} */ field) =>
     rangeOf(samples.map((sample) => sample[field]))?.max ?? null;
   // Where clients come back again and again, each visit counts, or one bad visit in a long run would condemn all.
-  const mishaps = counters.has('rejoins')
-    ? errors.reduce((sum, error) => sum + error.count, 0)
+  const errorCount = bookkeeping.has('rejoins')
+    ? errors.reduce((sum, { error }) => sum + error.count, 0)
     : failed + dropped;
   const lastJoinMs = connections.reduce((latest, connection) => Math.max(latest, connection.endMs), 0);
   const pacedSeconds =
     params.messageRate && phases.acted !== undefined && params.durationMs ? params.durationMs / 1000 : null;
+  const askedSends = pacedSeconds && (noted('sent') + noted('skipped')) / pacedSeconds;
 
   /** @type {import('../public.js').TrialSummary} */
   const summary = {
@@ -77,16 +85,18 @@ export function analyseTrial(stored, header, variant) {
       peakOnline: end?.peakOnline ?? generator.reduce((most, { online }) => Math.max(most, online), 0),
       peakInFlight: end?.peakInFlight ?? null,
     },
-    errorRate: connections.length > 0 ? Math.min(1, mishaps / (connections.length + count('rejoins'))) : null,
+    errorRate:
+      connections.length > 0 ? Math.min(1, errorCount / (connections.length + noted('rejoins'))) : null,
     rates: {
       joins: {
         asked: params.rate,
         achieved: lastJoinMs > 0 ? joined / (lastJoinMs / 1000 + (params.rate ? 1 / params.rate : 0)) : null,
       },
       messages: {
-        asked: pacedSeconds && (count('sent') + count('skipped')) / pacedSeconds,
-        achieved: perSecond('sent'),
+        asked: askedSends,
+        achieved: perSecond(bookkeeping.get('sent')),
       },
+      deliveries: deliveryRates(stored, merged, askedSends),
     },
     latencyMs: {
       roundtrip: null,
@@ -96,32 +106,33 @@ export function analyseTrial(stored, header, variant) {
     },
     slowFromClients: growth.slowFromClients,
     roomUpdates: {
-      messages: isEasyrtc ? total((tick) => tick.updates) : null,
-      bytes: isEasyrtc ? total((tick) => tick.updateBytes) : null,
+      messages: countsUpdates ? total((tick) => tick.updates) : null,
+      bytes: countsUpdates ? total((tick) => tick.updateBytes) : null,
       exponent: growth.exponents.messages,
     },
     growth: growth.exponents,
     rosters: sumRosters(stored.rosters),
-    messages:
-      count('expected') > 0
+    messages: analyseMessages(stored, merged),
+    // The engine's counts stay visible under their names, unless the scenario has one of the same.
+    counters: Object.fromEntries(
+      [
+        ...bookkeeping,
+        ...(actSeconds > 0 ? header.scenario.counters : []).map((name) => /** @type {const} */ ([name, 0])),
+        ...counters,
+      ].map(([name, count]) => [name, { count, perSecond: perSecond(count) }]),
+    ),
+    upgrades:
+      params.transport === 'upgrade' && finals.some((tick) => tick.upgrades !== undefined)
         ? {
-            ...{
-              expected: count('expected'),
-              delivered: count('delivered'),
-              duplicated: count('duplicated'),
-              reordered: count('reordered'),
-            },
-            lossRate: Math.max(0, count('expected') - count('delivered')) / count('expected'),
+            succeeded: total((tick) => tick.upgrades ?? 0),
+            failed: total((tick) => tick.failedUpgrades ?? 0),
           }
         : null,
-    counters: Object.fromEntries(
-      [...new Set([...(actSeconds > 0 ? header.scenario.counters : []), ...counters.keys()])].map((name) => [
-        name,
-        { count: count(name), perSecond: actSeconds > 0 ? count(name) / actSeconds : null },
-      ]),
-    ),
     throughput: params.channel
-      ? { bytesPerSecond: perSecond('bytes'), operationsPerSecond: perSecond('operations') }
+      ? {
+          bytesPerSecond: perSecond(counters.get('bytes')),
+          operationsPerSecond: perSecond(counters.get('operations')),
+        }
       : null,
     retention: header.scenario.watchesMemory ? analyseRetention(stored) : null,
     link: finals.some((tick) => tick.link)
@@ -141,12 +152,33 @@ export function analyseTrial(stored, header, variant) {
       limited:
         strain.join.isGeneratorLimited ||
         strain.act.isGeneratorLimited ||
-        errors.some(({ code }) => TESTER_LIMITS.includes(code)),
+        errors.some(({ error }) => TESTER_LIMITS.includes(error.code)),
       processes: stored.shards,
     },
-    errors,
+    errors: errors.map(({ error }) => error),
   };
-  return { summary, stored, timers, steps, growth, strain, fates, generator };
+  return {
+    summary,
+    stored,
+    header,
+    timers,
+    joinTimers,
+    steps,
+    growth,
+    strain,
+    errors,
+    outcomes,
+    generator,
+    /** The names that the scenario counted under. */
+    counted: new Set(counters.keys()),
+    failedJoins: connections.length - joined,
+    /** How many of the wrong rosters lack only what a race took from them that the protocol's real clients repair. */
+    racedRosters: stored.rosters.reduce((sum, { raced = 0 }) => sum + raced, 0),
+    /** Whether sends were left out because too many were unanswered. */
+    hasSkipped: bookkeeping.has('skipped'),
+    sends: noted('sent'),
+    hasRejoins: bookkeeping.has('rejoins'),
+  };
 }
 
 /**

@@ -1,16 +1,23 @@
 /** Groups trials into variants, names each by what sets it apart, and finds what it is compared with. */
 import { basename, resolve } from 'node:path';
 import { PARAM_KEYS, differingKeys, labelOf } from '../plan/labels.js';
+import { metricOf } from '../record/metrics.js';
+import { concludeSearch, stepsOf } from './capacity.js';
+import { judgeTrial } from './judgement.js';
 import { analyseTrial } from './trial.js';
 
 /** @typedef {import('../public.js').Params} Params */
-/** @typedef {import('../record/reader.js').StoredRun} StoredRun */
+/** @typedef {import('../record/stored-run.js').StoredRun} StoredRun */
+/** @typedef {import('../plan/thresholds.js').Threshold} Threshold */
+/** @typedef {import('./trial.js').TrialAnalysis & { thresholds: Threshold[], judgement: import('./judgement.js').Judgement }} JudgedTrial */
 /**
  * @typedef {object} Variant
  * @property {string} label
  * @property {Params} params
  * @property {StoredRun} run
- * @property {import('./trial.js').TrialAnalysis[]} trials
+ * @property {JudgedTrial[]} tried all its trials
+ * @property {JudgedTrial[]} trials those that speak for it: in a search, the ones at the answer
+ * @property {import('./capacity.js').Search | null} search
  * @property {Variant | null} baseline null when it is one
  */
 
@@ -21,10 +28,25 @@ import { analyseTrial } from './trial.js';
  */
 const agreeOn = (a, b, keys) => keys.every((key) => String(a[key]) === String(b[key]));
 
-/** @param {StoredRun[]} runs */
-export function groupVariants(runs) {
+/**
+ * @param {import('../record/stored-run.js').StoredTrial} stored
+ * @param {StoredRun['header']} header
+ * @param {string} label
+ * @param {Threshold[]} thresholds
+ * @returns {JudgedTrial}
+ */
+export function analyseAndJudge(stored, header, label, thresholds) {
+  const trial = analyseTrial(stored, header, label);
+  return { ...trial, thresholds, judgement: judgeTrial(trial, thresholds) };
+}
+
+/**
+ * @param {StoredRun[]} runs
+ * @param {(run: StoredRun) => Threshold[]} thresholdsOf
+ */
+export function groupVariants(runs, thresholdsOf) {
   const planned = runs.flatMap((run) => {
-    const identity = PARAM_KEYS.filter((key) => key !== 'connections' || run.header.command !== 'capacity');
+    const identity = PARAM_KEYS.filter((key) => key !== 'connections' || !run.header.ceiling);
     return run.header.variants.map((params) => ({
       run,
       params,
@@ -44,11 +66,16 @@ export function groupVariants(runs) {
       runs.length === 1 || areDistinct
         ? labels[at]
         : nameOf(run) + (keys.length > 0 ? `: ${labels[at]}` : '');
+    const thresholds = thresholdsOf(run);
+    const tried = stored.map((trial) => analyseAndJudge(trial, run.header, label, thresholds));
+    const search = run.header.ceiling && concludeSearch(stepsOf(tried, thresholds, run.header), run);
     return {
       label,
       params,
       run,
-      trials: stored.map((trial) => analyseTrial(trial, run.header, label)),
+      tried,
+      trials: search ? (search.answer?.trials ?? []) : tried,
+      search,
       baseline: null,
     };
   });
@@ -64,7 +91,7 @@ export function groupVariants(runs) {
       peers.find(({ params }) => axis === 'tweak' && params.tweak === 'stock') ?? peers[0] ?? variants[0];
     variant.baseline = baseline === variant ? null : baseline;
   }
-  return { variants, axis, keys };
+  return { variants, axis };
 }
 
 /** @param {Variant} variant */
@@ -81,4 +108,37 @@ export function typicalTrial(variant) {
     summary.server.cpuSeconds ?? summary.latencyMs.roundtrip?.p95 ?? 0;
   const sorted = completeTrials(variant).sort((a, b) => cost(a) - cost(b));
   return sorted[Math.floor((sorted.length - 1) / 2)] ?? variant.trials.at(0);
+}
+
+/**
+ * The middle value, and of two the lower, so that it is always one that was measured.
+ * @param {number[]} values
+ */
+export const middleOf = (values) => values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) / 2)];
+
+/**
+ * A variant's one figure for each statistic of each timer: the middle one across its trials. Every sentence and
+ * table takes it from here.
+ * @param {Variant} variant
+ * @returns {Record<string, import('../public.js').Latency & { role: string }>}
+ */
+export function latenciesOf(variant) {
+  const complete = completeTrials(variant);
+  const all = (complete.length > 0 ? complete : variant.trials.slice(0, 1)).map(
+    ({ summary }) => summary.latencyMs,
+  );
+  const names = new Set(all.flatMap((each) => Object.keys(each).filter((name) => each[name])));
+  return Object.fromEntries(
+    [...names].map((name) => {
+      const readings = all.flatMap((each) => each[name] ?? []);
+      const keys = /** @type {(keyof import('../public.js').Latency)[]} */ (Object.keys(readings[0]));
+      const middles = Object.fromEntries(
+        keys.map((key) => [key, middleOf(readings.map((each) => each[key]))]),
+      );
+      return [
+        name,
+        { ...readings[0], ...middles, role: metricOf(variant.run.header.metrics, 'timer', name).role },
+      ];
+    }),
+  );
 }

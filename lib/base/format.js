@@ -50,3 +50,20 @@ export function formatCount(count, noun) {
 export function printable(text) {
   return text.replace(/[\t\r\n]+/g, ' ').replace(/[\p{Cc}\p{Bidi_Control}\p{Cs}\ufffe\uffff]/gu, '\ufffd');
 }
+
+/**
+ * A command that can be pasted into a shell.
+ * @param {string[]} words
+ */
+export function commandLine(words) {
+  const quote = (/** @type {string} */ word) => {
+    if (/^[\w=,.:/@%+-]+$/.test(word)) return word;
+    // A plan's ${NAME} is left for the shell to fill in.
+    return /^([\w=,.:/@%+ <>-]|\$\{\w+(:-[\w.:/-]*)?\})+$/.test(word) &&
+      word.includes('$') &&
+      !word.startsWith('--server-cmd')
+      ? `"${word}"`
+      : `'${word.replaceAll("'", "'\\''")}'`;
+  };
+  return ['signalbench', ...words.map(quote)].join(' ');
+}

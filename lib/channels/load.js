@@ -1,7 +1,8 @@
-/** The one interface that every channel has. Each is the file of its name in this folder. */
+/** The one interface that every channel has. Each is the folder of its name, with its traits beside its code. */
 import { Failure } from '../base/errors.js';
 
 /** @typedef {import('node:stream').Duplex} Duplex */
+/** @typedef {import('../protocols/client.js').Client} Peer */
 /** @typedef {{ cert: string, ports: Record<string, number> }} EchoListeners */
 /** @typedef {{ host: string, port: number }} Destination */
 /**
@@ -9,8 +10,8 @@ import { Failure } from '../base/errors.js';
  * @property {(protocol: 'tcp' | 'udp', destination?: Destination) => Promise<Destination>} reach
  *   where to connect for the echo listener, or for `destination`: the impaired link's entrance, if there is one
  * @property {string} cert the listener's certificate, to be pinned
- * @property {() => Promise<[import('../protocols/easyrtc/client.js').Client, import('../protocols/easyrtc/client.js').Client]>} logInPair
- *   two EasyRTC clients in a room of their own
+ * @property {() => Promise<[Peer, Peer]>} logInPair
+ *   two clients of the signaling server, in a room of their own
  * @property {(stream: Duplex) => void} serve makes a stream the far end, for a channel that has both ends here
  * @property {(close: () => unknown) => void} onClose
  * @property {string[]} iceServers
@@ -34,7 +35,7 @@ import { Failure } from '../base/errors.js';
  */
 export async function loadChannel(name) {
   try {
-    return await import(`./${name}.js`);
+    return await import(`./${name}/index.js`);
   } catch (/** @type {any} */ error) {
     const [cause] = String(error.message).split(/ imported from |\n/);
     throw new Failure(

@@ -1,20 +1,35 @@
 /** The generator's end of a channel: `user.channel()`. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, timedOut, toFailure, withDeadline } from '../base/errors.js';
 import { pour, serveStream } from './far-end.js';
 import { loadChannel } from './load.js';
+import { traitsOf } from './traits.js';
 
 /** @typedef {import('./load.js').Duplex} Duplex */
-/** @typedef {import('../generator/virtual-user.js').Session} Session */
 /**
- * @typedef {import('../generator/messages.js').ShardSpec & {
+ * @typedef {object} ChannelUser what a channel needs of the user that it belongs to
+ * @property {number} index
+ * @property {import('./load.js').Peer} client
+ * @property {() => import('./load.js').Peer} createClient
+ * @property {(() => void)[] | null} closers
+ * @property {(failure: Failure) => void} lose
+ */
+/**
+ * @typedef {{
+ *   params: import('../public.js').Params,
+ *   seed: number,
+ *   timeoutMs: number,
+ *   iceServers: string[],
  *   host: string,
  *   echo: import('./load.js').EchoListeners | null,
  *   link: import('../net/impaired/link.js').ImpairedLink | null,
- *   tally: import('../net/wire.js').Tally,
+ *   traffic: import('../net/traffic.js').Traffic,
  * }} ChannelSetup
  */
 
 const USUAL_WRITE_BYTES = 64 * 1024;
+/** Some channels deliver only whole writes, so on a narrow link a write holds no more than this much time. */
+const LONGEST_WRITE_SECONDS = 0.05;
 
 /**
  * @param {number} bytes
@@ -31,7 +46,7 @@ function refuseOversize(bytes, limit = Infinity) {
 
 /**
  * @param {ChannelSetup} setup
- * @returns {Promise<(session: Session, signal: AbortSignal) => Promise<import('../public.js').Channel>>}
+ * @returns {Promise<(user: ChannelUser, signal: AbortSignal) => Promise<import('../public.js').Channel>>}
  */
 export async function prepareChannel(setup) {
   const { params, host, echo, link, iceServers, timeoutMs } = setup;
@@ -39,8 +54,8 @@ export async function prepareChannel(setup) {
   const { connect } = await loadChannel(name);
   const listener = { host, port: Number(echo?.ports[name]) };
 
-  return async (session, signal) => {
-    const closers = (session.closers ??= []);
+  return async (user, signal) => {
+    const closers = (user.closers ??= []);
     /** @type {import('./load.js').Dial} */
     const dial = {
       reach: async (protocol, destination = listener) => link?.entrance(protocol, destination) ?? destination,
@@ -55,17 +70,21 @@ export async function prepareChannel(setup) {
         ),
       serve: (stream) => serveStream(stream, { bytesRead: 0, bytesWritten: 0 }),
       async logInPair() {
-        const partner = session.createClient();
+        const partner = user.createClient();
         closers.push(() => partner.close());
-        const room = `pair-${setup.seed}-${session.index}`;
-        await session.client.login(room);
+        const room = `pair-${setup.seed}-${user.index}`;
+        await user.client.login(room);
         await partner.login(room);
-        return [session.client, partner];
+        return [user.client, partner];
       },
     };
-    const carrier = await connect(dial).catch((error) => Promise.reject(toFailure('connect', error)));
-    // What a relay carries is already counted as Socket.IO traffic.
-    const tally = name === 'relay' ? { bytesRead: 0, bytesWritten: 0 } : setup.tally;
+    const [carrier] = await Promise.all([
+      connect(dial).catch((error) => Promise.reject(toFailure('connect', error))),
+      // The impaired link accepts a connection at once, where a real one takes a round trip to.
+      params.latencyMs && sleep(2 * params.latencyMs),
+    ]);
+    // What rides on the clients' own connections is already counted there.
+    const traffic = traitsOf(name).ridesOnClients ? { bytesRead: 0, bytesWritten: 0 } : setup.traffic;
 
     /** @param {string} request */
     async function openStream(request) {
@@ -78,7 +97,7 @@ export async function prepareChannel(setup) {
       /** @type {Promise<never>} */
       const broken = new Promise((_, reject) => {
         const fail = (/** @type {Failure} */ failure) => {
-          if (!isOurDoing) session.lose(failure);
+          if (!isOurDoing) user.lose(failure);
           reject(isOurDoing ? new Failure('stay', 'LEFT', 'the channel was closed') : failure);
         };
         stream.on('error', (error) => fail(toFailure('stream', error)));
@@ -86,9 +105,9 @@ export async function prepareChannel(setup) {
           stream.on(event, () => fail(new Failure('stream', 'CLOSED', 'the far end closed the stream')));
       });
       broken.catch(() => {});
-      stream.on('data', (chunk) => (tally.bytesRead += chunk.length));
+      stream.on('data', (chunk) => (traffic.bytesRead += chunk.length));
       stream.write(`${request}\n`);
-      return { stream, broken, tally, timeoutMs };
+      return { stream, broken, traffic, timeoutMs };
     }
 
     /** @type {Promise<(payload: string) => Promise<void>> | undefined} */
@@ -98,7 +117,10 @@ export async function prepareChannel(setup) {
       openEcho: () => (carrier.hasStreams ? openEcho() : (shared ??= openEcho())),
       async transfer(onBytes) {
         const bytes = params.transferBytes ?? Infinity;
-        const writeBytes = Math.max(...[params.payloadBytes ?? USUAL_WRITE_BYTES].flat());
+        const narrowBytes = Math.ceil((params.bandwidthBytesPerSecond ?? Infinity) * LONGEST_WRITE_SECONDS);
+        const writeBytes = Math.max(
+          ...[params.payloadBytes ?? Math.min(USUAL_WRITE_BYTES, narrowBytes)].flat(),
+        );
         refuseOversize(writeBytes, carrier.maxMessageBytes);
         const isUpload = params.direction === 'upload';
         return transferOn(await openStream(isUpload ? 'upload' : `download ${bytes} ${writeBytes}`), {
@@ -113,7 +135,7 @@ export async function prepareChannel(setup) {
   };
 }
 
-/** @typedef {{ stream: Duplex, broken: Promise<never>, tally: { bytesWritten: number }, timeoutMs: number }} Line */
+/** @typedef {{ stream: Duplex, broken: Promise<never>, traffic: { bytesWritten: number }, timeoutMs: number }} Line */
 
 /**
  * Bytes come back in the order they went, so each is checked against the oldest payload not yet returned.
@@ -121,7 +143,7 @@ export async function prepareChannel(setup) {
  * @param {number | null} chunkBytes
  * @param {number} [maxMessageBytes]
  */
-export function echoOn({ stream, broken, tally, timeoutMs }, chunkBytes, maxMessageBytes) {
+export function echoOn({ stream, broken, traffic, timeoutMs }, chunkBytes, maxMessageBytes) {
   /** @type {{ rest: Buffer, resolve: () => void, reject: (error: unknown) => void }[]} */
   const awaited = [];
   /** @type {unknown} */
@@ -154,7 +176,7 @@ export function echoOn({ stream, broken, tally, timeoutMs }, chunkBytes, maxMess
     /** @type {Promise<void>} */
     const returned = new Promise((resolve, reject) => awaited.push({ rest: bytes, resolve, reject }));
     for (let at = 0; at < bytes.length; at += step) stream.write(bytes.subarray(at, at + step));
-    tally.bytesWritten += bytes.length;
+    traffic.bytesWritten += bytes.length;
     return withDeadline(returned, timeoutMs, 'echo');
   };
 }
@@ -164,7 +186,10 @@ export function echoOn({ stream, broken, tally, timeoutMs }, chunkBytes, maxMess
  * @param {{ bytes: number, writeBytes: number, isUpload: boolean, onBytes: (bytes: number) => void, signal: AbortSignal }} job
  * @returns {Promise<void>}
  */
-function transferOn({ stream, broken, tally, timeoutMs }, { bytes, writeBytes, isUpload, onBytes, signal }) {
+function transferOn(
+  { stream, broken, traffic, timeoutMs },
+  { bytes, writeBytes, isUpload, onBytes, signal },
+) {
   let received = 0;
   let partialLine = '';
   /** @type {() => void} */
@@ -192,7 +217,7 @@ function transferOn({ stream, broken, tally, timeoutMs }, { bytes, writeBytes, i
     broken.catch(reject);
     if (signal.aborted) resolve();
     signal.addEventListener('abort', () => resolve());
-    if (isUpload) pour(stream, { bytes, writeBytes }, (written) => (tally.bytesWritten += written), signal);
+    if (isUpload) pour(stream, { bytes, writeBytes }, (written) => (traffic.bytesWritten += written), signal);
   });
   return done.finally(() => stop());
 }

@@ -1,5 +1,6 @@
 /** The parts of the help that are more than a list of flags. Loaded only when help is asked for. */
-import { bundledScenarioNames, findScenario, importScenario } from '../plan/scenario.js';
+import { bundledNames, findModule } from '../plan/modules.js';
+import { describeScenario } from '../plan/scenario.js';
 import { TWEAKS } from '../plan/tweak-specs.js';
 
 /**
@@ -13,9 +14,9 @@ const table = (title, rows) =>
 /** @returns {Promise<Record<string, string>>} what a flag may name, by that flag */
 export async function listChoices() {
   const scenarios = await Promise.all(
-    bundledScenarioNames().map(async (name) => [
+    bundledNames('scenario').map(async (name) => [
       name,
-      String((await importScenario(findScenario(name))).description),
+      (await describeScenario(findModule('scenario', name))).description,
     ]),
   );
   const tweaks = Object.entries(TWEAKS).map(([name, { does, givesUp }]) => [

@@ -1,8 +1,7 @@
 /** `run`, `capacity`, `report` and `compare` on the command line. */
 import { join } from 'node:path';
-import { judgeRun } from '../analysis/outcome.js';
 import { printable } from '../base/format.js';
-import { restate, study } from '../commands.js';
+import { reportStored, runAndReport } from '../commands.js';
 import { collectGiven, parseGiven } from '../plan/given.js';
 import { buildPlan } from '../plan/plan.js';
 import { EXIT } from './exit-codes.js';
@@ -16,30 +15,25 @@ import { watchSignals } from './signals.js';
  * @param {Options} options
  */
 export async function measure(command, options) {
-  // The plan loads the scenario, and what that prints must stay out of the results.
-  globalThis.console = new console.Console(process.stderr);
   const plan = await buildPlan(command, options);
   const progress = createProgress(plan);
   const signal = watchSignals(() =>
     progress.print('Stopping, and saving what was measured. Interrupt again to quit at once.\n'),
   );
-  const result = await study(plan, {
+  const result = await runAndReport(plan, {
     signal,
-    onTrial: progress.onTrial,
-    onNotice: (text) => progress.print(`Note: ${text}\n`),
-    onOutput: progress.print,
-    onMeasured: progress.stop,
+    outputs: [progress],
+    onPrint: progress.print,
   });
-  const { summary } = result.analysis;
-  const failures = new Set(
-    summary.trials.flatMap(({ failure, errors }) =>
-      failure ? [`${failure} ${errors.find(({ message }) => message === failure)?.hint ?? ''}`] : [],
+  const { summary, outcome } = result.analysis;
+  const endings = result.analysis.trials.flatMap(({ judgement }) =>
+    judgement.breaches.flatMap((breach) =>
+      breach.kind === 'stopped' ? `${breach.error.message} ${breach.error.hint}` : [],
     ),
   );
-  if (summary.status === 'failed') for (const failure of failures) complain(failure);
+  if (summary.status === 'failed') new Set(endings).forEach(complain);
   await present(result, plan.settings.json);
   if (signal.aborted) return signal.reason;
-  const outcome = judgeRun(summary);
   return result.writeError || outcome === 'interrupted' ? EXIT.failed : EXIT[outcome];
 }
 
@@ -50,7 +44,7 @@ export async function measure(command, options) {
  * @param {Options} options
  */
 export async function reopen(command, folders, options) {
-  const result = await restate(command, folders, options);
+  const result = await reportStored(command, folders, options);
   const { warnings, thresholds } = result.analysis.summary;
   for (const warning of warnings) process.stderr.write(`Note: ${printable(warning)}\n`);
   await present(result, parseGiven(collectGiven(command, options)).json);

@@ -6,7 +6,7 @@ import { UsageError, messageOf } from '../base/errors.js';
 import { printable } from '../base/format.js';
 import { readCertificates } from '../plan/endpoint.js';
 import { collectGiven, parseGiven } from '../plan/given.js';
-import { findScenario } from '../plan/scenario.js';
+import { findModule } from '../plan/modules.js';
 import { expandTweaks, parseTweak } from '../plan/tweak-specs.js';
 import { publishMetrics } from '../target/metrics-server.js';
 import { startMonitored } from '../target/monitored.js';
@@ -34,7 +34,9 @@ export async function runService(command, options, serverWords = []) {
   if (command === 'worker') {
     if (!values.redis) throw new UsageError('worker needs --redis=URL');
     const { work } = await import('../run/hosts/redis/worker.js');
-    const scenarios = values.offeredScenarios.map(findScenario);
+    const scenarios = values.offeredScenarios.map((/** @type {string} */ path) =>
+      findModule('scenario', path),
+    );
     const { redis, localAddresses } = values;
     await work(
       {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pingServer } from './drain.js';
 
 const SMALLEST_BATCH = 5;
 /** Each leaver is announced to its room, so a batch is sized by the updates that it causes. */
@@ -8,37 +9,40 @@ const ANSWER_MS = 2000;
 const PAUSE_MS = 10;
 
 /**
- * Leaves a few clients at a time, at the pace that the server takes them. A mass disconnect stalls EasyRTC for
- * seconds, and closing a client in the middle of its login crashes the original.
- * @param {import('./context.js').Stage} stage
+ * Leaves a few clients at a time, at the pace that the server takes them. A mass disconnect can stall a server
+ * for seconds, and closing a client in the middle of its login crashes some.
+ * @param {import('./context.js').ShardContext} shard
  * @param {number} limitMs after this, whoever is left goes at once
  */
-export async function leaveGently(stage, limitMs) {
+export async function leaveGently(shard, limitMs) {
   const deadline = performance.now() + limitMs;
-  for (const end = performance.now() + ANSWER_MS; stage.joining.size > 0 && performance.now() < end;)
+  for (
+    const end = performance.now() + ANSWER_MS;
+    shard.users.some((user) => user.isJoining) && performance.now() < end;
+  )
     await sleep(PAUSE_MS);
 
-  const { connections, roomSize } = stage.spec.params;
+  const { connections, roomSize } = shard.spec.params;
   const batch = Math.min(
     Math.max(SMALLEST_BATCH, Math.floor(UPDATES_PER_BATCH / (roomSize ?? connections))),
     LARGEST_BATCH,
     Math.ceil(connections / 10),
   );
-  const wereOnline = new Set(stage.sessions.filter((session) => session.isOnline));
+  const wereOnline = new Set(shard.online);
   let cutOff = 0;
-  // The first to arrive are the last to go, and the witness is among them.
-  while (stage.sessions.length > 0) {
-    const leaving = stage.sessions.splice(-batch);
-    cutOff += leaving.filter((session) => session.lost && wereOnline.has(session)).length;
-    const wasAnyOnline = leaving.some((session) => session.isOnline);
-    for (const session of leaving) session.close();
+  // The first to arrive are the last to go, and the one that pings is among them.
+  while (shard.users.length > 0) {
+    const leaving = shard.users.splice(-batch);
+    cutOff += leaving.filter((user) => user.lost && wereOnline.has(user)).length;
+    const wasAnyOnline = leaving.some((user) => user.isOnline);
+    for (const user of leaving) user.close();
     if (!wasAnyOnline || performance.now() > deadline) continue;
     await sleep(PAUSE_MS);
-    await stage.witness?.catchUp(ANSWER_MS);
+    await pingServer(shard, ANSWER_MS);
   }
   if (cutOff > 0)
-    stage.notify(
+    shard.notify(
       'The server cut off its remaining clients while the others were leaving. Check that it is still up.',
     );
-  await sleep(5 * PAUSE_MS + stage.spec.slackMs);
+  await sleep(5 * PAUSE_MS + shard.spec.slackMs);
 }

@@ -1,17 +1,18 @@
 /**
- * The JSON messages between the coordinator and a shard, on any host.
- *
- *     init -> ready        probe -> probed (first shard, the user's own server)        prepare -> prepared
- *     start, admit*, admitted, release*, stop  ->  connection*, tick*, barrier*, notice*, done
- *     leave -> left        and `fatal` from a shard at any time
+ * The JSON messages between the coordinator and a shard, on any host. docs/architecture.md shows their order.
  */
 
+/** @typedef {import('../plan/endpoint.js').Endpoint} Endpoint */
+/** @typedef {import('../record/schema.js').ShardEntry} ShardEntry */
+/** @typedef {ReturnType<import('../base/errors.js').Failure['toJSON']>} StoredFailure */
 /**
  * @typedef {object} ShardSpec
  * @property {number} shard
  * @property {number} shards
  * @property {import('../public.js').Params} params
- * @property {import('../plan/scenario.js').ScenarioFile} scenario
+ * @property {string} executor a file in executors/
+ * @property {import('../plan/modules.js').ModuleFile} scenario
+ * @property {import('../plan/modules.js').ModuleFile} protocol
  * @property {Record<number, import('../public.js').Identity> | null} identities this shard's, by index
  * @property {string} app
  * @property {string | null} room
@@ -20,15 +21,49 @@
  * @property {number} seed
  * @property {number} timeoutMs
  * @property {number} slackMs how long the link or a tweak may hold a push back
+ * @property {string[]} givenUp what a tweak says that it gives up, and nobody waits for: `rosters`, `messages`
  * @property {boolean} allowsStrangers
  * @property {string[]} localAddresses
  * @property {string[]} iceServers
  */
+/**
+ * @typedef {object} Barrier a point at which every shard waits for the others
+ * @property {string} name
+ * @property {import('../record/schema.js').Entry<'phase'>['name']} [marks] the phase that the record gets as it is passed
+ * @property {boolean} [gathers] each shard learns who is in which room on all of them
+ * @property {boolean} [goesFirst] shards that wait at any other barrier count as having reached this one
+ */
+/** @typedef {{ members: import('./room-members.js').Member[], tally: Record<string, number> }} Gathered the tallies are added up */
 
 /**
- * @typedef {object} ShardLink a host's way to one shard
- * @property {(message: { type: string } & Record<string, unknown>) => void} send
- * @property {(listener: (message: any) => void) => void} listen a host that loses the shard says `fatal` for it
+ * @typedef {{ type: 'init', spec: ShardSpec }
+ *   | { type: 'probe', spec: import('../protocols/protocol.js').ProbeSpec }
+ *   | { type: 'prepare', endpoint: Endpoint, dialect: object, echo: import('../channels/load.js').EchoListeners | null }
+ *   | { type: 'start' }
+ *   | { type: 'admit', index: number }
+ *   | { type: 'admitted' }
+ *   | { type: 'release' } & Gathered
+ *   | { type: 'stop', pings: boolean }
+ *   | { type: 'leave', limitMs: number }
+ * } ToShard
+ */
+/**
+ * @typedef {{ type: 'ready' }
+ *   | { type: 'probed', probed?: import('../protocols/protocol.js').Probed, failure?: StoredFailure }
+ *   | { type: 'prepared' }
+ *   | { type: 'entry', entry: ShardEntry }
+ *   | { type: 'notice', text: string }
+ *   | { type: 'barrier', barrier: Barrier } & Gathered
+ *   | { type: 'done' }
+ *   | { type: 'left' }
+ *   | { type: 'fatal', failure: StoredFailure, isGone?: boolean }
+ * } FromShard
+ */
+
+/**
+ * @typedef {object} ShardPort a host's way to one shard
+ * @property {(message: ToShard) => void} send
+ * @property {(listener: (message: FromShard) => void) => void} listen a host that loses the shard says `fatal` for it
  * @property {() => Promise<void>} close
  */
 

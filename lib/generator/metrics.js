@@ -2,7 +2,7 @@
 import { performance } from 'node:perf_hooks';
 import { watchEventLoop } from '../base/loop-watch.js';
 import { restedMs } from '../net/flood.js';
-import { createTally } from '../net/wire.js';
+import { createTraffic } from '../net/traffic.js';
 import { Timer } from '../record/histogram.js';
 
 /** @typedef {import('../record/schema.js').Entry<'tick'>} Tick */
@@ -12,11 +12,15 @@ const MAX_ERROR_KINDS = 50;
 
 const busyMs = () => performance.eventLoopUtilization().active - restedMs;
 
-export class Meter {
-  tally = createTally();
-  /** @type {Map<string, number>} since the start */
-  totals = new Map();
+export class Metrics {
+  traffic = createTraffic();
   startedAt = 0;
+  /** When the latest delivery was counted. */
+  deliveredAt = 0;
+  /** @type {Map<string, number>} what the scenario has counted since the start */
+  #totals = new Map();
+  /** @type {NonNullable<Tick['bookkeeping']>} what the engine has counted since the last tick */
+  #bookkeeping = {};
   /** @type {Map<string, number>} */
   #reported = new Map();
   /** @type {Map<string, Timer | null>} */
@@ -54,29 +58,52 @@ export class Meter {
    */
   count(name, amount = 1) {
     if (!Number.isFinite(amount)) throw new TypeError(`the counter ${name} needs a number`);
-    const total = this.totals.get(name);
-    if (total === undefined) checkName(name, this.totals);
-    this.totals.set(name, (total ?? 0) + amount);
+    const before = this.#totals.get(name);
+    if (before === undefined) checkName(name, this.#totals);
+    const total = (before ?? 0) + amount;
+    if (Math.abs(total) > Number.MAX_SAFE_INTEGER)
+      throw new RangeError(
+        `the counter ${name} would pass ${Number.MAX_SAFE_INTEGER}, the most that can be counted exactly`,
+      );
+    this.#totals.set(name, total);
+    if (name === 'delivered') this.deliveredAt = performance.now();
+  }
+
+  /** @param {string} name a counter of the scenario's */
+  total(name) {
+    return this.#totals.get(name) ?? 0;
   }
 
   /**
-   * @param {{ stage: string, code: string, message: string }} failure
+   * Counts for the engine, where no name of a scenario's can get in the way.
+   * @param {(typeof import('../record/metrics.js').BOOKKEEPING)[number]} name
+   */
+  note(name) {
+    this.#bookkeeping[name] = (this.#bookkeeping[name] ?? 0) + 1;
+  }
+
+  /**
+   * @param {import('../base/errors.js').Failure} failure
    * @param {number | null} client its index, when this is that client's first error
    */
-  error({ stage, code, message }, client) {
-    if (this.#errors.size >= MAX_ERROR_KINDS && !this.#errors.has(`${stage} ${code}`)) code = 'OTHER';
-    const kind = this.#errors.get(`${stage} ${code}`) ?? { stage, code, message, count: 0, clients: [] };
+  error(failure, client) {
+    const { stage } = failure;
+    const hasRoom = this.#errors.size < MAX_ERROR_KINDS || this.#errors.has(`${stage} ${failure.code}`);
+    const code = hasRoom ? failure.code : 'OTHER';
+    const kind = this.#errors.get(`${stage} ${code}`) ?? { ...failure.toJSON(), code, count: 0, clients: [] };
     this.#errors.set(`${stage} ${code}`, kind);
     kind.count++;
     if (client !== null) kind.clients.push(client);
   }
 
-  /** @returns {Omit<Tick, 'shard' | 'online' | 'link'>} counters, timers and errors since the last tick; the tally since the start */
+  /** @returns {Omit<Tick, 'shard' | 'online' | 'link'>} counters, timers and errors since the last tick; the traffic since the start */
   tick() {
     const { user, system } = process.cpuUsage(this.#cpuAtStart);
-    const { updates, updateBytes, bytesRead, bytesWritten } = this.tally;
     const busy = busyMs();
-    const counters = [...this.totals].map(([name, total]) => [name, total - (this.#reported.get(name) ?? 0)]);
+    const counters = [...this.#totals].map(([name, total]) => [
+      name,
+      total - (this.#reported.get(name) ?? 0),
+    ]);
     const timers = [...this.#timers].flatMap(([name, timer]) => (timer ? [[name, timer.toJSON()]] : []));
     const tick = {
       atMs: performance.now() - this.startedAt,
@@ -84,15 +111,17 @@ export class Meter {
       rssBytes: process.memoryUsage.rss(),
       busyMs: Math.max(0, busy - this.#busyAtTick),
       ...this.#readLoop(),
-      ...{ updates, updateBytes, bytesRead, bytesWritten },
+      ...this.traffic,
+      bookkeeping: this.#bookkeeping,
       counters: Object.fromEntries(counters),
       timers: Object.fromEntries(timers),
       errors: [...this.#errors.values()],
     };
     this.#busyAtTick = busy;
-    this.#reported = new Map(this.totals);
+    this.#reported = new Map(this.#totals);
     for (const name of this.#timers.keys()) this.#timers.set(name, null);
     this.#errors.clear();
+    this.#bookkeeping = {};
     return tick;
   }
 }

@@ -1,23 +1,53 @@
-/** The process of one shard. Whatever goes wrong in it reaches the coordinator as a `fatal` message. */
+/** A generator: the process of one shard. Whatever goes wrong in it reaches the coordinator as a `fatal` message. */
 import { connectToParent } from '../base/child.js';
-import { Failure, describeException, messageOf } from '../base/errors.js';
-import { runShard } from './shard.js';
+import { Failure, describeException, lineIn, messageOf } from '../base/errors.js';
+import { openShard } from './shard.js';
 
-/** @type {Awaited<ReturnType<typeof runShard>>} */
-let handlers;
-let scenarioPath = '';
+/** @type {Awaited<ReturnType<typeof openShard>>} */
+let handle;
+/** @type {import('../plan/modules.js').ModuleFile[]} */
+let modules = [];
 
-const send = connectToParent(async (message) => {
-  if (message.type !== 'init') return handlers[message.type](message);
-  scenarioPath = message.spec.scenario.path;
-  handlers = await runShard(message.spec, send);
+const send = connectToParent(async (/** @type {import('./messages.js').ToShard} */ message) => {
+  if (message.type !== 'init') return handle(message);
+  modules = [message.spec.scenario, message.spec.protocol];
+  handle = await openShard(message.spec, send);
   send({ type: 'ready' });
 });
 
+/**
+ * @param {unknown} error
+ * @param {string} did such as `threw`
+ * @returns {Failure | undefined} when a scenario or a protocol is on the error's stack
+ */
+function blameModule(error, did) {
+  const module = modules.find(({ path }) => lineIn(error, path));
+  return (
+    module &&
+    new Failure(
+      'scenario',
+      'EXCEPTION',
+      `The ${module.kind} ${did}: ${describeException(error, module.path)}.`,
+    )
+  );
+}
+
 process.on('uncaughtException', (error) => {
-  const described = describeException(error, scenarioPath);
-  let failure = new Failure('generator', 'CRASH', `A generator process failed: ${messageOf(error)}.`);
-  if (/:\d+\)$/.test(described))
-    failure = new Failure('scenario', 'EXCEPTION', `The scenario threw: ${described}.`);
-  send({ type: 'fatal', failure: error instanceof Failure ? error : failure });
+  // What is not an Error has no stack, and none of our own code throws such a thing.
+  const stackless = error instanceof Error ? undefined : modules.find(({ bundled }) => !bundled);
+  const failure =
+    (error instanceof Failure ? error : blameModule(error, 'threw')) ??
+    (stackless
+      ? new Failure(
+          'scenario',
+          'EXCEPTION',
+          `The ${stackless.kind} threw: ${describeException(error, stackless.path)}.`,
+        )
+      : new Failure('generator', 'CRASH', `A generator process failed: ${messageOf(error)}.`));
+  send({ type: 'fatal', failure });
+});
+
+process.on('exit', (code) => {
+  const failure = blameModule(new Error(`process.exit(${code})`), 'ended its generator process');
+  if (failure) send({ type: 'fatal', failure });
 });

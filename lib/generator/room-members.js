@@ -1,7 +1,7 @@
 /** @typedef {[index: number, id: string, room: string]} Member */
 
 /** Who is in which room, on all shards, as of the last barrier: the truth that rosters are held against. */
-export class Directory {
+export class RoomMembers {
   /** @type {Map<string, { index: number, id: string }[]>} */
   #rooms = new Map();
   /** @type {Set<string> | null} the ids that have been ours, on a server where others may be too */
@@ -22,7 +22,7 @@ export class Directory {
   }
 
   /** @param {string} room */
-  membersOf(room) {
+  of(room) {
     return this.#rooms.get(room) ?? [];
   }
 
@@ -30,8 +30,8 @@ export class Directory {
     return [...this.#rooms.values()].reduce((most, members) => Math.max(most, members.length), 0);
   }
 
-  /** @param {import('../protocols/easyrtc/client.js').Client} client */
+  /** @param {import('../protocols/client.js').Client} client */
   isRight({ roster, room }) {
-    return Boolean(roster?.isRight(room, this.membersOf(room), (id) => this.#ours?.has(id) === false));
+    return Boolean(roster?.isRight(room, this.of(room), (id) => this.#ours?.has(id) === false));
   }
 }

@@ -1,188 +1,129 @@
-/** One share of a trial's clients. Local and remote workers both run this, and it knows neither. */
-import { setTimeout as sleep } from 'node:timers/promises';
+/** One share of a trial's clients, as the coordinator sees it: what it does on each message. */
+import { basename } from 'node:path';
 import { hostOf, portOf } from '../base/addresses.js';
 import { Failure, toFailure } from '../base/errors.js';
-import { seededRandom } from '../base/random.js';
-import { clientFor } from '../protocols/socket-io/socket.js';
-import { createRoute } from '../net/wire.js';
 import { isImpaired, openLink } from '../net/impaired/link.js';
-import { roomOf, shardOf, timetable } from '../plan/layout.js';
-import { importScenario } from '../plan/scenario.js';
+import { createRoute } from '../net/wire.js';
+import { roomOf } from '../plan/layout.js';
+import { importModule } from '../plan/modules.js';
+import { ShardContext } from './context.js';
+import { pingServer } from './drain.js';
 import { leaveGently } from './leave.js';
-import { Meter } from './metrics.js';
-import { Session, logIn } from './virtual-user.js';
-import { Stage } from './context.js';
+import { Metrics } from './metrics.js';
+import { logIn } from './virtual-user.js';
 
-/** @typedef {import('../plan/endpoint.js').Endpoint} Endpoint */
+/** @typedef {import('./messages.js').ToShard} ToShard */
+/** @typedef {{ [Type in ToShard['type']]?: (message: Extract<ToShard, { type: Type }>) => unknown }} Handlers */
 
-const TICK_MS = 500;
+const LAST_PING_MS = 2000;
 
 /**
  * @param {import('./messages.js').ShardSpec} spec
- * @param {(message: object) => void} send
- * @returns {Promise<Record<string, (message: any) => unknown>>} what to do on each message from the coordinator
+ * @param {(message: import('./messages.js').FromShard) => void} send
+ * @returns {Promise<(message: ToShard) => unknown>}
  */
-export async function runShard(spec, send) {
-  const { params, shard } = spec;
-  const scenario = await importScenario(spec.scenario);
-  const meter = new Meter();
-  /** @type {Stage} */
-  let stage;
-  /** @type {import('../net/impaired/link.js').ImpairedLink | null} */
-  let link = null;
-  /** @type {import('../net/impaired/proxies.js').LinkCounts | null} */
-  let linkCounts = null;
-  /** @type {(members: any) => void} */
-  let release = () => {};
-  /** @type {NodeJS.Timeout | undefined} */
-  let ticker;
-  let isDone = false;
+export async function openShard(spec, send) {
+  const { params } = spec;
+  /** @type {import('../public.js').Scenario} */
+  const scenario = await importModule(spec.scenario);
+  /** @type {import('../protocols/protocol.js').Protocol} */
+  const protocol = await importModule(spec.protocol);
+  /** @type {{ execute: (shard: ShardContext) => Promise<void> }} */
+  const { execute } = await import(`./executors/${basename(spec.executor)}.js`);
+  const metrics = new Metrics();
+  /** @type {ShardContext} */
+  let shard;
 
-  /** @param {Endpoint} endpoint */
-  const configFor = (endpoint) => ({
+  /**
+   * @param {import('../plan/endpoint.js').Endpoint} endpoint
+   * @param {object | null} dialect
+   * @returns {import('../protocols/client.js').ClientConfig}
+   */
+  const configFor = (endpoint, dialect) => ({
     route: createRoute(endpoint),
+    dialect,
     credentials: endpoint,
-    tally: meter.tally,
+    traffic: metrics.traffic,
     app: spec.app,
     timeoutMs: spec.timeoutMs,
     acknowledges: params.ack === 'always',
     isFast: params.client === 'fast',
+    notify: (text) => send({ type: 'notice', text }),
   });
-  const readLink = async () => (linkCounts = (await link?.readCounts().catch(() => linkCounts)) ?? null);
 
-  function tick() {
-    if (isDone) return;
-    const online = stage.sessions.reduce((count, session) => count + Number(session.isOnline), 0);
-    send({ type: 'tick', tick: { shard, online, link: linkCounts, ...meter.tick() } });
+  /** @param {import('../net/wire.js').Route} route is led through the link */
+  async function impair(route) {
+    const link = await openLink({
+      params,
+      seed: spec.seed + spec.shard,
+      localAddresses: spec.localAddresses,
+    });
+    link.ended.then((how) =>
+      send({ type: 'fatal', failure: new Failure('generator', 'WORKER_LOST', `The impaired link ${how}.`) }),
+    );
+    route.via = await link.entrance('tcp', { host: hostOf(route.url), port: portOf(route.url) });
+    return link;
   }
 
-  /**
-   * @param {number} index
-   * @param {number} plannedAt
-   */
-  async function join(index, plannedAt) {
-    if (stage.isStopped) return;
-    const session = new Session(stage, index);
-    stage.sessions.push(session);
-    const connection = await session.join(plannedAt);
-    if (!isDone) send({ type: 'connection', connection: { shard, ...connection } });
-  }
-
-  /** Every shard walks the one timetable, and starts its own stripe of it. */
-  async function joinOnTime() {
-    const rate = Number(params.rate);
-    const rampMs = (2000 * params.connections) / rate;
-    const times = timetable({ arrival: spec.arrival, rate, rampMs, random: seededRandom(spec.seed, 0) });
-    for (let index = 0; index < params.connections && !stage.isStopped; index++) {
-      const plannedAt = meter.startedAt + times.next().value;
-      if (shardOf(index, params, spec.shards) !== shard) continue;
-      while (plannedAt > performance.now()) await sleep(plannedAt - performance.now());
-      join(index, plannedAt);
-    }
-  }
-
-  /** @param {object | null} rosters */
-  async function finish(rosters) {
-    await readLink();
-    tick();
-    if (!isDone) send({ type: 'done', rosters });
-    isDone = true;
-    clearInterval(ticker);
-  }
-
-  return {
-    async probe({ endpoint, ...rest }) {
-      const { probe } = await import('../protocols/socket-io/probe.js');
+  /** @type {Handlers} */
+  const handlers = {
+    async probe({ spec: probeSpec }) {
       const room = roomOf(0, params.roomSize, spec.room);
-      const login = scenario.login ? null : (/** @type {any} */ client) => logIn(client, room, spec.join);
+      /** @type {Parameters<typeof protocol.probe>[2]} */
+      const login = scenario.login ? null : (client) => logIn(client, room, spec.join);
       try {
-        send({ type: 'probed', ...(await probe(configFor(endpoint), { endpoint, login, ...rest })) });
+        send({
+          type: 'probed',
+          probed: await protocol.probe(configFor(probeSpec.endpoint, null), probeSpec, login),
+        });
       } catch (error) {
-        send({ type: 'probed', failure: toFailure('connect', error).toJSON() });
+        send({ type: 'probed', failure: toFailure('connect', error) });
       }
     },
 
     async prepare({ endpoint, dialect, echo }) {
-      const clientConfig = { ...configFor(endpoint), dialect };
-      const { route } = clientConfig;
-      if (dialect.socketIo) clientFor(dialect.socketIo);
-      if (isImpaired(params)) {
-        link = await openLink({ params, seed: spec.seed + shard, localAddresses: spec.localAddresses });
-        link.ended.then((how) =>
-          send({
-            type: 'fatal',
-            failure: new Failure('generator', 'WORKER_LOST', `The impaired link ${how}.`),
-          }),
-        );
-        route.via = await link.entrance('tcp', { host: hostOf(route.url), port: portOf(route.url) });
-      }
-      stage = new Stage({
-        ...{ spec, scenario, meter, clientConfig },
-        notify: (text) => send({ type: 'notice', text }),
-        meet(name, members) {
-          if (name !== 'user' && name !== 'returned') tick();
-          send({ type: 'barrier', name, members: name === 'act' ? [] : members });
-          return new Promise((resolve) => (release = resolve));
-        },
-      });
+      const clientConfig = configFor(endpoint, dialect);
+      const Client = await protocol.loadClient(dialect);
+      const link = isImpaired(params) ? await impair(clientConfig.route) : null;
+      shard = new ShardContext({ spec, scenario, metrics, Client, clientConfig, link, send });
       if (params.channel) {
         const { prepareChannel } = await import('../channels/near-end.js');
-        stage.openChannel = await prepareChannel({
-          ...spec,
-          host: hostOf(route.url),
-          echo,
-          link,
-          tally: meter.tally,
-        });
+        const host = hostOf(clientConfig.route.url);
+        shard.openChannel = await prepareChannel({ ...spec, host, echo, link, traffic: metrics.traffic });
       }
       send({ type: 'prepared' });
     },
 
-    start() {
-      meter.start();
-      tick();
-      ticker = setInterval(() => {
-        tick();
-        readLink();
-      }, TICK_MS);
-      if (params.rate) return joinOnTime();
-    },
-
-    admit: ({ index }) => join(index, performance.now()),
-
-    async admitted() {
-      await stage.barrier('joined');
-      await stage.drain();
-      if (scenario.default || params.durationMs) {
-        await stage.barrier('drained');
-        const late = new Failure(
-          'scenario',
-          'TIMEOUT',
-          'its function had not returned long after the signal aborted',
-        );
-        for (const session of await stage.act()) session.fail(late);
-        await stage.barrier('acted');
-        await stage.drain();
+    async start() {
+      shard.start();
+      try {
+        await execute(shard);
+      } catch (error) {
+        // The coordinator answers a failure with `stop`.
+        if (!shard.signal.aborted) throw error;
       }
-      if (!stage.isStopped) await finish(stage.checkRosters());
+      await shard.finish();
     },
 
-    release({ name, members }) {
-      // Ticks then fall on the whole seconds of the action.
-      if (name === 'act') ticker?.refresh();
-      release(members);
-    },
+    admit: ({ index }) => shard.startUser(index, performance.now()),
+    admitted: (message) => shard.inbox.emit('admitted', message),
+    release: (message) => shard.inbox.emit('release', message),
 
-    stop() {
-      stage.isStopped = true;
-      if (scenario.default) for (const session of stage.sessions) session.actor.abort();
-      return finish(null);
+    async stop({ pings }) {
+      // Whether those who got in are still served tells a cap on connections from a frozen server.
+      if (pings && shard.online.length > 0) {
+        const server = (await pingServer(shard, LAST_PING_MS)) ? 'quiet' : 'unanswered';
+        shard.record({ type: 'drain', waitedMs: 0, server, isDelivering: false, pairs: 0, pairsHeard: 0 });
+      }
+      shard.stop();
+      return shard.finish();
     },
 
     async leave({ limitMs }) {
-      stage.isStopped = true;
-      await leaveGently(stage, limitMs);
+      shard.stop();
+      await leaveGently(shard, limitMs);
       send({ type: 'left' });
     },
   };
+  return (message) => handlers[message.type]?.(/** @type {any} */ (message));
 }

@@ -1,24 +1,23 @@
 /** The scenario API: what a module's functions are called with. lib/public.d.ts documents each member. */
 import { seededRandom } from '../base/random.js';
 import { shardOf, timetable } from '../plan/layout.js';
-import { Arrivals } from './deliveries.js';
+import { awaitRosters } from './drain.js';
 
 /** An open loop gives up on a message, and counts it as skipped, when this much of its timetable is unanswered. */
 const MAX_BACKLOG_SECONDS = 5;
 const MIN_BACKLOG = 16;
 const DEFAULT_PAYLOAD_BYTES = 100;
 
-/** @param {import('./virtual-user.js').Session} session */
-export function createUser(session) {
-  const { stage, index } = session;
-  const { meter, spec } = stage;
+/** @param {import('./virtual-user.js').VirtualUser} self */
+export function createUser(self) {
+  const { shard, index } = self;
+  const { metrics, spec } = shard;
   const { params } = spec;
   const random = seededRandom(spec.seed, index + 1);
   const controller = new AbortController();
   const { signal } = controller;
   /** @type {Set<() => void>} */
   const sleepers = new Set();
-  const arrivals = new Arrivals();
   let stamps = 0;
   /** @type {Promise<import('../public.js').Channel> | undefined} */
   let channel;
@@ -36,14 +35,19 @@ export function createUser(session) {
       sleepers.add(wake);
     });
 
+  const currentAction = () => {
+    if (shard.action) return shard.action;
+    throw new TypeError('pace() and barrier() belong in the default function, not in login');
+  };
+
   /** @type {(action: (plannedAt: number) => unknown, plannedAt: number) => Promise<boolean>} whether it went well */
   const attempt = async (action, plannedAt) => {
-    meter.count('sent');
+    metrics.note('sent');
     try {
       await action(plannedAt);
       return true;
     } catch (error) {
-      session.fail(error);
+      self.fail(error);
       return false;
     }
   };
@@ -51,7 +55,7 @@ export function createUser(session) {
   /** @type {import('../public.js').User['pace']} */
   async function pace(action) {
     const calledAt = performance.now();
-    const { startsAt, endsAt } = await stage.window();
+    const { startsAt, endsAt } = await currentAction().window();
     const rate = params.messageRate;
     if (!rate) {
       // Timers and sockets get their turn even when an action never has to wait.
@@ -72,9 +76,9 @@ export function createUser(session) {
       const plannedAt = from + offsetMs;
       if (plannedAt >= endsAt) break;
       if (plannedAt > performance.now()) await sleep(plannedAt - performance.now());
-      if (session.lost || stage.isStopped) break;
+      if (self.lost || shard.signal.aborted) break;
       if (unanswered.size >= Math.max(MIN_BACKLOG, rate * MAX_BACKLOG_SECONDS)) {
-        meter.count('skipped');
+        metrics.note('skipped');
       } else {
         const call = attempt(action, plannedAt);
         unanswered.add(call);
@@ -87,48 +91,54 @@ export function createUser(session) {
   /** @type {import('../public.js').User} */
   const user = {
     index,
-    identity: session.identity,
+    identity: self.identity,
     params,
-    room: session.room,
+    room: self.room,
     get client() {
-      return session.client;
+      return /** @type {any} */ (self.client);
     },
     get members() {
-      return stage.directory.membersOf(session.client.room);
+      return shard.members.of(self.member?.[2] ?? '');
     },
     signal,
     random,
     payload() {
       const [least, most = least] = [params.payloadBytes ?? DEFAULT_PAYLOAD_BYTES].flat();
-      return stage.text(least + Math.floor(random() * (most - least + 1)), random());
+      return shard.filler(least + Math.floor(random() * (most - least + 1)), random());
     },
-    time: (name, ms) => meter.time(name, ms),
-    count: (name, amount) => meter.count(name, amount),
-    fail: (error) => session.fail(error),
+    time: (name, ms) => metrics.time(name, ms),
+    count: (name, amount) => metrics.count(name, amount),
+    fail: (error) => self.fail(error),
     sleep,
-    barrier: () => stage.userBarrier(),
+    barrier: async () => currentAction().barrier(),
     pace,
     stamp(plannedAt, receivers) {
-      meter.count('expected', receivers);
+      metrics.count('expected', Math.max(0, receivers));
       return `${index} ${++stamps} ${plannedAt.toFixed(3)}`;
     },
     received(stamp) {
       const [sender, sequence, plannedAt] = String(stamp).split(' ').map(Number);
-      if (!(sequence > 0 && plannedAt > 0) || sender === index) return;
-      const kind = arrivals.note(sender, sequence);
-      if (kind !== 'fresh') meter.count(kind);
+      const isOurs =
+        Number.isInteger(sender) && sender >= 0 && sender < params.connections && Number.isInteger(sequence);
+      if (!isOurs || !(sequence > 0 && plannedAt > 0 && plannedAt < Infinity) || sender === index) return;
+      const kind = self.arrivals.note(sender, sequence);
+      if (kind !== 'fresh') metrics.note(kind);
       if (kind === 'duplicated') return;
-      meter.count('delivered');
+      metrics.count('delivered');
       // Another shard's clock cannot be held against ours.
       if (shardOf(sender, params, spec.shards) === spec.shard)
-        meter.time('delivery', performance.now() - plannedAt);
+        metrics.time('delivery', performance.now() - plannedAt);
     },
-    rejoin: () => session.rejoin(),
+    rejoin: () => self.rejoin(),
     async rosterRightSince() {
-      await stage.drain();
-      return stage.directory.isRight(session.client) ? Number(session.client.roster?.changedAt) : null;
+      await awaitRosters(shard);
+      return shard.members.isRight(self.client) ? Number(self.client.roster?.changedAt) : null;
     },
-    channel: () => (channel ??= stage.openChannel(session, signal)),
+    async channel() {
+      if (!shard.openChannel)
+        throw new TypeError("channel() needs --channel, or 'channel' in the scenario's defaults");
+      return (channel ??= shard.openChannel(self, signal));
+    },
   };
 
   return {

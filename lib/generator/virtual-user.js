@@ -1,56 +1,82 @@
-/** One client's life on a shard: its join, its errors, and its connection of the moment. */
-import { Failure, describeException, timedOut } from '../base/errors.js';
-import { Client } from '../protocols/easyrtc/client.js';
-import { Roster } from '../protocols/easyrtc/roster.js';
+/** One simulated person on a shard: its join, its turn in the scenario, its errors, and its client of the moment. */
+import { Failure, describeException, lineIn, timedOut } from '../base/errors.js';
 import { roomOf } from '../plan/layout.js';
+import { Arrivals } from './deliveries.js';
 import { createUser } from './user.js';
 
-export class Session {
+/** @typedef {import('../protocols/client.js').Client} Client */
+
+/** @type {import('../public.js').Identity} */
+const NO_IDENTITY = Object.freeze({});
+
+export class VirtualUser {
   hasJoined = false;
-  /** @type {Failure | null} */
+  /** @type {Failure | null} why the connection ended after the join, if we did not end it */
   lost = null;
-  /** @type {(() => void) | null} */
-  onLost = null;
+  /** How long the server had been silent by then. */
+  silenceMs = 0;
   /** @type {(() => void)[] | null} closes what a channel has opened */
   closers = null;
   #hasErred = false;
-  #isJoining = false;
-  /** @type {ReturnType<typeof createUser> | null} */
-  #actor = null;
+  /** @type {((failure: Failure) => void) | null} set during a login */
+  #failLogin = null;
+  /** @type {ReturnType<typeof createUser> | null} made on demand, since a plain join never needs it */
+  #face = null;
+  /** @type {Arrivals | null} */
+  #arrivals = null;
 
   /**
-   * @param {import('./context.js').Stage} stage
+   * @param {import('./context.js').ShardContext} shard
    * @param {number} index
    */
-  constructor(stage, index) {
-    this.stage = stage;
+  constructor(shard, index) {
+    this.shard = shard;
     this.index = index;
-    this.identity = stage.spec.identities?.[index] ?? NO_IDENTITY;
+    this.identity = shard.spec.identities?.[index] ?? NO_IDENTITY;
     this.client = this.#createOwnClient();
   }
 
+  /** The room that the plan gives this user, or null for the server's default. */
   get room() {
-    return roomOf(this.index, this.stage.spec.params.roomSize, this.stage.spec.room);
+    return roomOf(this.index, this.shard.spec.params.roomSize, this.shard.spec.room);
+  }
+
+  /**
+   * Where the server says that this user is. After a scenario's own login, which tells us nothing, where the plan says.
+   * @returns {import('./room-members.js').Member | null}
+   */
+  get member() {
+    const { id, room, loggedInAt, connectionId } = this.client;
+    if (loggedInAt !== null) return room ? [this.index, id, room] : null;
+    return [this.index, connectionId, this.room ?? 'default'];
+  }
+
+  get isJoining() {
+    return this.#failLogin !== null;
   }
 
   get isOnline() {
-    return this.hasJoined && !this.#isJoining && !this.lost && !this.client.ended;
+    return this.hasJoined && !this.isJoining && !this.lost && !this.client.ended;
   }
 
-  /** The user that a scenario sees, and the means to end its turn. A plain join never needs one. */
-  get actor() {
-    return (this.#actor ??= createUser(this));
+  get arrivals() {
+    return (this.#arrivals ??= new Arrivals());
+  }
+
+  /** What a scenario sees of this user. */
+  get #user() {
+    return (this.#face ??= createUser(this)).user;
   }
 
   createClient() {
-    const client = new Client(this.stage.clientConfig, this.identity, this.stage.nextLocalAddress());
+    const client = this.shard.createClient(this.identity);
     client.onLost = (failure) => this.lose(failure);
     return client;
   }
 
   #createOwnClient() {
     const client = this.createClient();
-    if (this.stage.keepsRoster(this.index)) client.keep(new Roster());
+    if (this.shard.keepsRoster(this.index)) client.keepRoster();
     return client;
   }
 
@@ -68,9 +94,9 @@ export class Session {
     this.hasJoined = !error;
     if (error) this.close();
     const { connectedAt, loggedInAt, joinedAt, room, roomSizeMet } = this.client;
-    const { startedAt, tally } = this.stage.meter;
+    const { startedAt, traffic } = this.shard.metrics;
     // A channel is set up only once it can carry data, whatever logins that took.
-    const isChannel = this.closers !== null;
+    const readyAt = this.closers && !error ? endedAt : null;
     const since = (/** @type {number | null} */ from, /** @type {number | null} */ to) =>
       from === null || to === null ? null : Math.max(0, to - from);
     return {
@@ -80,22 +106,22 @@ export class Session {
       roomSize: roomSizeMet,
       startMs: plannedAt - startedAt,
       endMs: endedAt - startedAt,
-      connectMs: since(openedAt, isChannel && !error ? endedAt : connectedAt),
+      connectMs: since(openedAt, readyAt ?? connectedAt),
       authMs: since(connectedAt, loggedInAt),
       roomJoinMs: since(loggedInAt, joinedAt),
-      roundtripMs: error ? null : since(plannedAt, isChannel ? endedAt : (loggedInAt ?? endedAt)),
+      roundtripMs: error ? null : since(plannedAt, readyAt ?? loggedInAt ?? endedAt),
       error: error?.toJSON() ?? null,
-      updates: tally.updates,
-      bytesRead: tally.bytesRead,
+      updates: traffic.updates,
+      bytesRead: traffic.bytesRead,
     };
   }
 
   /** @returns {Promise<number>} the roundtrip */
   async rejoin() {
     this.client.close();
-    if (this.stage.isStopped) throw this.client.ended;
+    if (this.shard.signal.aborted) throw this.client.ended;
     const startedAt = performance.now();
-    this.stage.meter.count('rejoins');
+    this.shard.metrics.note('rejoins');
     this.client = this.#createOwnClient();
     try {
       await this.#logIn();
@@ -106,69 +132,77 @@ export class Session {
     return (this.client.loggedInAt ?? performance.now()) - startedAt;
   }
 
+  /** One deadline covers the whole login, however many waits it has, and even if it waits on the bare socket. */
   async #logIn() {
-    const { scenario, spec, joining } = this.stage;
-    this.#isJoining = true;
-    joining.add(this);
+    const { client } = this;
+    const { scenario, spec } = this.shard;
+    const expire = () => {
+      const late = timedOut('auth', spec.timeoutMs);
+      client.lose(late);
+      // The scenario may have closed the client, and still be waiting.
+      this.#failLogin?.(late);
+    };
+    const deadline = setTimeout(expire, spec.timeoutMs);
     try {
-      await (scenario.login ? this.#runOwnLogin(scenario.login) : logIn(this.client, this.room, spec.join));
-      if (this.client.ended) throw new Failure('auth', this.client.ended.code, this.client.ended.message);
+      await new Promise((resolve, reject) => {
+        // A wait through the client rejects first, and knows its stage better.
+        this.#failLogin = (failure) =>
+          setImmediate(reject, failure.at(client.connectedAt === null ? 'connect' : 'auth'));
+        const login = async () =>
+          scenario.login ? scenario.login(this.#user) : logIn(client, this.room, spec.join);
+        login().then(resolve, reject);
+      });
+      if (client.ended) throw client.ended.at('auth');
     } finally {
-      this.#isJoining = false;
-      joining.delete(this);
+      clearTimeout(deadline);
+      this.#failLogin = null;
     }
   }
 
-  /**
-   * A scenario may wait on the bare socket, where nothing has a deadline or hears of a lost connection.
-   * @param {(user: import('../public.js').User) => unknown} login
-   */
-  #runOwnLogin(login) {
-    const { client } = this;
-    const { timeoutMs } = this.stage.spec;
-    const stage = () => (client.connectedAt === null ? 'connect' : 'auth');
-    /** @type {NodeJS.Timeout} */
-    let timer;
-    return new Promise((resolve, reject) => {
-      timer = setInterval(() => client.isWaiting || reject(timedOut(stage(), timeoutMs)), timeoutMs);
-      // Whatever waits through the client rejects first, and knows its stage better.
-      this.onLost = () =>
-        setImmediate(() =>
-          reject(new Failure(stage(), String(client.ended?.code), String(client.ended?.message))),
-        );
-      Promise.resolve(this.actor.user).then(login).then(resolve, reject);
-    }).finally(() => {
-      clearInterval(timer);
-      this.onLost = null;
-    });
+  /** Runs the scenario's function. It never rejects: an exception is counted against this user. */
+  async act() {
+    try {
+      await this.shard.scenario.default?.(this.#user);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  /** Aborts the signal that the scenario sees. */
+  endTurn() {
+    this.#face?.abort();
   }
 
   /** @param {Failure} failure the connection ended without being asked to */
-  lose({ code, message }) {
-    if (this.#isJoining) return this.client.ended ? this.onLost?.() : undefined;
+  lose(failure) {
+    if (this.isJoining) return this.client.ended ? this.#failLogin?.(failure) : undefined;
     if (this.lost || !this.hasJoined) return;
-    this.lost = new Failure('stay', code, message);
+    this.lost = failure.at('stay');
+    this.silenceMs = performance.now() - this.client.wire.heardAt;
     this.#count(this.lost);
-    this.#actor?.abort();
+    this.endTurn();
   }
 
   /** @param {unknown} error */
   fail(error) {
-    // What breaks off with a connection is part of that one loss.
-    const isAftermath = error instanceof Failure && (this.lost || error.code === 'LEFT');
+    // What breaks off with a connection, or with the trial, is no error of its own.
+    const isAftermath =
+      error instanceof Failure ? this.lost || error.code === 'LEFT' : this.shard.signal.aborted;
     if (!isAftermath) this.#count(this.#explain(error));
   }
 
   /** @param {Failure} failure */
   #count(failure) {
-    this.stage.meter.error(failure, this.#hasErred ? null : this.index);
+    this.shard.metrics.error(failure, this.#hasErred ? null : this.index);
     this.#hasErred = true;
   }
 
   /** @param {unknown} error */
   #explain(error) {
     if (error instanceof Failure) return error;
-    return new Failure('scenario', 'EXCEPTION', describeException(error, this.stage.spec.scenario.path));
+    const { scenario, protocol } = this.shard.spec;
+    const { path } = !protocol.bundled && lineIn(error, protocol.path) ? protocol : scenario;
+    return new Failure('scenario', 'EXCEPTION', describeException(error, path));
   }
 
   close() {
@@ -176,9 +210,6 @@ export class Session {
     for (const close of this.closers?.splice(0) ?? []) close();
   }
 }
-
-/** @type {import('../public.js').Identity} */
-const NO_IDENTITY = Object.freeze({});
 
 /**
  * The standard way in: the room is named in the login, or joined after it.

@@ -15,13 +15,26 @@ import { MAX_MESSAGE_BYTES, oversized } from './frames.js';
  * @property {tls.SecureContext} [secureContext]
  * @property {boolean} insecure
  */
-/** @typedef {{ updates: number, updateBytes: number, pushes: number, bytesRead: number, bytesWritten: number }} Tally */
 
 const IDLE_CONNECTION_MS = 60_000;
+const MAX_COOKIES = 180;
+const MAX_UNSENT_BYTES = 64 * 2 ** 20;
+/** Roughly what Node keeps for each write that waits, beyond its bytes. */
+const WRITE_OVERHEAD_BYTES = 512;
 
-/** @returns {Tally} what a shard's clients have received and sent, together */
-export function createTally() {
-  return { updates: 0, updateBytes: 0, pushes: 0, bytesRead: 0, bytesWritten: 0 };
+export const notReading = () =>
+  new Failure('connect', 'NOT_READING', 'the server has stopped reading from this client');
+
+/**
+ * A socket's `write`, which gives up on a server that provokes replies and does not read them.
+ * @this {net.Socket & { unsentWrites: number }}
+ * @param {any[]} args
+ */
+function writeWithinBounds(...args) {
+  this.unsentWrites = this.writableLength > 0 ? this.unsentWrites + 1 : 0;
+  if (this.writableLength + this.unsentWrites * WRITE_OVERHEAD_BYTES > MAX_UNSENT_BYTES)
+    this.destroy(notReading());
+  return !this.destroyed && net.Socket.prototype.write.apply(this, /** @type {any} */ (args));
 }
 
 /**
@@ -53,6 +66,8 @@ export function httpFailure(status, detail = '') {
 export class Wire {
   /** @type {Failure | null} The first real cause seen. Socket.IO's own errors say only that a transport failed. */
   problem = null;
+  /** When the server last sent anything. */
+  heardAt = 0;
   /** @type {Map<string, string> | null} */
   #cookies = null;
   /** @type {http.Agent | null} */
@@ -81,6 +96,7 @@ export class Wire {
           checkServerIdentity: (_, certificate) => tls.checkServerIdentity(host, certificate),
         })
       : net.connect(options);
+    Object.assign(socket, { write: writeWithinBounds, unsentWrites: 0 });
     return socket.setNoDelay().on('error', (error) => this.note(error));
   }
 
@@ -118,7 +134,8 @@ export class Wire {
   #watch(response) {
     for (const cookie of response.headers['set-cookie'] ?? []) {
       const [pair] = cookie.split(';');
-      (this.#cookies ??= new Map()).set(pair.split('=')[0], pair);
+      this.#cookies ??= new Map();
+      if (this.#cookies.size < MAX_COOKIES) this.#cookies.set(pair.split('=')[0], pair);
     }
     const { statusCode = 0 } = response;
     if (statusCode >= 300) this.note(httpFailure(statusCode, response.headers.location));

@@ -2,15 +2,19 @@
 import cliProgress from 'cli-progress';
 import { differingKeys, labelOf } from '../plan/labels.js';
 import { formatBytes, formatNumber, printable } from '../base/format.js';
+import { BOOKKEEPING, metricOf } from '../record/metrics.js';
+import { follow } from './trial-state.js';
 
-/** @typedef {import('../run/trial.js').Trial} Trial */
+/** @typedef {import('./trial-state.js').TrialState} TrialState */
 
 const INTERVAL_MS = { bar: 250, lines: 1000, json: 1000 };
 /** While clients only join, a log gets a line this many times less often. */
 const QUIET_FACTOR = 5;
+const MOST_RATES = 3;
 
 /** @param {import('../plan/plan.js').Plan} plan */
-export function createProgress({ settings, variants }) {
+export function createProgress({ command, settings, scenario, variants }) {
+  const total = command === 'run' ? settings.repeat * variants.length : null;
   const style = settings.progress === 'auto' ? (process.stderr.isTTY ? 'bar' : 'lines') : settings.progress;
   const keys = differingKeys(variants);
   const bar =
@@ -20,7 +24,7 @@ export function createProgress({ settings, variants }) {
           cliProgress.Presets.shades_classic,
         )
       : null;
-  /** @type {{ trial: Trial, total: number | null, label: string, startedAt: number } | null} */
+  /** @type {{ trial: TrialState, label: string, startedAt: number } | null} */
   let current = null;
   /** @type {Map<string, number>} how long each variant's latest trial took */
   const tookMs = new Map();
@@ -32,20 +36,20 @@ export function createProgress({ settings, variants }) {
   let beats = 0;
 
   function timeLeft() {
-    if (!current?.total || current.total === 1 || tookMs.size === 0) return '';
+    if (!current || !total || total === 1 || tookMs.size === 0) return '';
     const meanMs = [...tookMs.values()].reduce((sum, ms) => sum + ms) / tookMs.size;
     const ownMs = Math.max(
       0,
       (tookMs.get(current.label) ?? meanMs) - (performance.now() - current.startedAt),
     );
-    const seconds = Math.ceil((ownMs + meanMs * (current.total - current.trial.number)) / 1000);
+    const seconds = Math.ceil((ownMs + meanMs * (total - current.trial.number)) / 1000);
     return `, about ${seconds < 90 ? `${seconds} s` : `${Math.round(seconds / 60)} min`} left`;
   }
 
   function show() {
     if (!current) return;
-    const { trial, total, label } = current;
-    const { phase, params, admission, counters, actingSince } = trial;
+    const { trial, label } = current;
+    const { phase, params, counters, joined, failed } = trial;
     const now = performance.now();
     const perSecond = Object.fromEntries(
       Object.entries(counters).map(([name, count]) => [
@@ -54,17 +58,19 @@ export function createProgress({ settings, variants }) {
       ]),
     );
     if (now - lastAt > 900) [lastCounters, lastAt, rates] = [{ ...counters }, now, perSecond];
-    const { joined, failed, online } = admission;
+    const online = trial.online.reduce((sum, count) => sum + count, 0);
     if (style === 'json')
       return void process.stderr.write(
         `${JSON.stringify({ trial: trial.number, variant: label, phase, joined, failed, online, perSecond: rates })}\n`,
       );
 
-    const actedMs = now - (actingSince ?? now);
-    const flow = ['delivered', 'calls', 'visits', 'operations']
-      .filter((name) => name in rates)
-      .map((name) => `, ${formatNumber(rates[name])} ${name}/s`);
-    const action = `, ${Math.round(actedMs / 1000)} s${flow.join('')}${'bytes' in rates ? `, ${formatBytes(rates.bytes)}/s` : ''}`;
+    const actedMs = now - trial.phaseStartedAt;
+    const flow = Object.entries(rates).flatMap(([name, rate]) => {
+      const { role, unit } = metricOf(scenario.metrics, 'counter', name);
+      if (role !== 'flow' || BOOKKEEPING.some((each) => each === name)) return [];
+      return unit === 'bytes' ? `, ${formatBytes(rate)}/s` : `, ${formatNumber(rate)} ${name}/s`;
+    });
+    const action = `, ${Math.round(actedMs / 1000)} s${flow.slice(0, MOST_RATES).join('')}`;
     const which = total === 1 ? '' : `trial ${trial.number}${total ? `/${total}` : ''} (${label}): `;
     const counts = `${formatNumber(joined)}/${formatNumber(params.connections)} joined${failed ? `, ${formatNumber(failed)} failed` : ''}`;
     const text = printable(`${which}${phase}, ${counts}${phase === 'acting' ? action : ''}${timeLeft()}`);
@@ -75,26 +81,32 @@ export function createProgress({ settings, variants }) {
     if (bar && !bar.isActive) bar.start(1, 0, { text });
     if (bar)
       bar.update(Math.min(1, share), { text: text.slice(0, Math.max(10, process.stderr.columns - 12)) });
-    else if (beats++ % QUIET_FACTOR === 0 || (phase === 'acting' && 'bytes' in rates))
+    else if (beats++ % QUIET_FACTOR === 0 || (phase === 'acting' && params.channel))
       process.stderr.write(`${text}\n`);
   }
 
   const timer = style === 'none' ? undefined : setInterval(show, INTERVAL_MS[/** @type {'bar'} */ (style)]);
+
+  /** @param {string} text whole lines */
+  function print(text) {
+    bar?.stop();
+    process.stderr.write(text.split('\n').map(printable).join('\n'));
+  }
+
   return {
-    /** @type {NonNullable<import('../run/run.js').StudyHooks['onTrial']>} */
-    onTrial(trial, total) {
+    print,
+    /** @param {import('../record/schema.js').Line} line */
+    onLine(line) {
+      if (line.type === 'notice') print(`Note: ${printable(line.text)}\n`);
+      const trial = follow(current?.trial ?? null, line);
+      if (!trial || trial === current?.trial) return;
       const startedAt = performance.now();
       if (current) tookMs.set(current.label, startedAt - current.startedAt);
-      current = { trial, total, startedAt, label: labelOf(trial.params, keys) };
+      current = { trial, startedAt, label: labelOf(trial.params, keys) };
       [lastCounters, lastAt, rates, beats] = [{}, startedAt, {}, 0];
       if (timer) show();
     },
-    /** @param {string} text whole lines */
-    print(text) {
-      bar?.stop();
-      process.stderr.write(text.split('\n').map(printable).join('\n'));
-    },
-    stop() {
+    close() {
       clearInterval(timer);
       bar?.stop();
     },

@@ -1,6 +1,6 @@
 /** Combinations of options that cannot work, refused before any load. */
 import { UsageError } from '../base/errors.js';
-import { isBaseline } from './options.js';
+import { isBaseline, traitsOf } from '../channels/traits.js';
 
 /**
  * @param {import('./given.js').Given} given what the user gave, without any defaults
@@ -38,14 +38,14 @@ export function refuseConflicts(given, values) {
     [first('redis') && first('local-address'), 'with --redis, give --local-address to each worker instead'],
     [
       baseline && first('tweak', 'server'),
-      `--${first('tweak', 'server')} changes EasyRTC, which the ${baseline} channel does not use; run them apart`,
+      `--${first('tweak', 'server')} changes the signaling server, which the ${baseline} channel does not use; run them apart`,
     ],
     [
       values.channel[0] && first('room-size', 'room'),
       `--${first('room-size', 'room')} does not apply over a channel, where each pair has its own room; drop it`,
     ],
     [
-      values.channel.includes('webrtc') &&
+      values.channel.some((/** @type {string} */ channel) => traitsOf(channel).usesIce) &&
         first('ice-server') &&
         first('latency', 'jitter', 'loss', 'bandwidth'),
       'packets through an ICE server would bypass the impaired link; drop --ice-server',

@@ -1,5 +1,6 @@
 /** Every option, declared once: its flag, help and plan-file key, how it is read, and how reports treat it. */
 import { formatBytes, formatMs, formatNumber, formatShare } from '../base/format.js';
+import { CHANNELS } from '../channels/traits.js';
 import { COMMAND_CREDENTIALS, URL_CREDENTIALS, VALUE_OF_PAIR, WHOLE_VALUE } from './redaction.js';
 import * as values from './values.js';
 
@@ -23,16 +24,6 @@ import * as values from './values.js';
  */
 
 const MAX_CLIENTS = 1_000_000;
-export const CHANNELS = ['relay', 'webrtc', 'websocket', 'https', 'tcp', 'quic', 'webtransport-h2'];
-
-/**
- * Two channels run between EasyRTC clients. The others are baselines to an echo listener.
- * @param {string | null} channel
- * @returns {channel is string}
- */
-export function isBaseline(channel) {
-  return channel !== null && !['relay', 'webrtc'].includes(channel);
-}
 
 const { oneOf, wholeNumber, parseDuration, parsePositiveDuration } = values;
 const LOAD = ['run', 'capacity'];
@@ -112,6 +103,8 @@ export const OPTION_GROUPS = {
       help: 'webrtc: a STUN or TURN URL; host candidates only without one' },
   ],
   Clients: [
+    { flag: 'protocol', key: 'protocol', fallback: 'easyrtc',
+      help: 'What the server speaks' },
     { flag: 'transport', key: 'transport', kind: 'sweep', parse: oneOf('websocket', 'polling', 'upgrade'), fallback: 'websocket',
       label: String, rank: 40,
       help: 'websocket, polling, or upgrade (polling first, as a browser does)' },

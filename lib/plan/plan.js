@@ -1,15 +1,19 @@
 /** Turns options into a checked Plan. Everything that can be refused before any load is refused here. */
 import { randomInt } from 'node:crypto';
+import { hostOf, isLoopback } from '../base/addresses.js';
 import { UsageError } from '../base/errors.js';
 import { createScrubber } from '../base/secrets.js';
+import { isBaseline } from '../channels/traits.js';
 import { refuseConflicts } from './conflicts.js';
 import { buildEndpoint } from './endpoint.js';
 import { collectGiven, parseGiven } from './given.js';
-import { OPTIONS, isBaseline, SWEEPS } from './options.js';
-import { findScenario, importScenario } from './scenario.js';
+import { findModule } from './modules.js';
+import { OPTIONS, SWEEPS } from './options.js';
+import { describeProtocol } from './protocol.js';
+import { describeScenario } from './scenario.js';
 import { secretsOf, storedFlags } from './stored-flags.js';
 import { combine } from './sweep.js';
-import { parseThreshold } from './thresholds.js';
+import { defaultThresholds, parseThreshold } from './thresholds.js';
 import { expandTweaks } from './tweak-specs.js';
 
 /** @typedef {import('./given.js').Given} Given */
@@ -45,8 +49,6 @@ import { expandTweaks } from './tweak-specs.js';
  * @property {string} progress
  */
 
-/** A search holds these to the same default as the roundtrip, where a scenario has them. */
-const ACTION_TIMERS = ['delivery', 'call', 'echo'];
 /** Giving one of a pair sets aside a plan file's or a scenario's value for the other. */
 const RIVALS = [
   ['rate', 'no-of-concurrent-connections'],
@@ -61,12 +63,14 @@ export async function buildPlan(command, input) {
   /** @type {string[]} */
   const notices = [];
   const given = await withPlanFile(command, collectGiven(command, input), notices);
-  const file = findScenario(parseGiven(given).scenario);
-  const module = await importScenario(file);
-  const values = parseGiven(withScenarioDefaults(given, file, module.defaults ?? {}));
+  const chosen = parseGiven(given);
+  const scenario = await describeScenario(findModule('scenario', chosen.scenario), chosen.timeoutMs);
+  const values = parseGiven(withScenarioDefaults(given, scenario));
+  const protocol = await describeProtocol(findModule('protocol', values.protocol), scenario);
   refuseConflicts(given, values);
 
-  const isOwnServer = Boolean(values.url || values.serverCommand);
+  const target = describeTarget(values);
+  const isOwnServer = target.kind !== 'bundled';
   values.tweak = isOwnServer ? [null] : expandTweaks(values.tweak);
   if (isOwnServer) values.server = [null];
   if (values.rate[0]) values.concurrency = [null];
@@ -74,13 +78,11 @@ export async function buildPlan(command, input) {
   values.seed ??= randomInt(1e6);
   values.repeat ??= values.tweak.length > 1 && command === 'run' ? 5 : 1;
   values.metricsToken ??= process.env.SIGNALBENCH_METRICS_TOKEN || null;
+  const hasOwnThresholds = values.thresholds.length > 0;
   if (command === 'capacity') {
     if (values.connections.length > 1) throw new UsageError('capacity takes one -n, the first count to try');
-    const timed = ['roundtrip', ...(module.timers ?? []).filter((name) => ACTION_TIMERS.includes(name))];
-    if (values.thresholds.length === 0)
-      values.thresholds = [...timed.map((name) => `${name}.p95<500ms`), 'errorRate<=0'];
+    if (!hasOwnThresholds) values.thresholds = defaultThresholds(scenario.metrics);
   }
-  const scenario = { ...file, timers: module.timers ?? [], counters: module.counters ?? [] };
   for (const expression of values.thresholds) parseThreshold(expression, scenario);
 
   const variants = combine(Object.fromEntries(SWEEPS.map(({ key }) => [key, values[key]]))).map((swept) => {
@@ -101,17 +103,36 @@ export async function buildPlan(command, input) {
   return {
     command,
     variants,
-    scenario: { ...scenario, acts: Boolean(module.default), watchesMemory: Boolean(module.watchMemory) },
+    scenario,
+    protocol,
+    target,
+    /** The shape of the load: a file in lib/generator/executors. */
+    executor: 'together',
     settings: /** @type {Settings} */ (values),
+    hasOwnThresholds,
     endpoint,
     identities,
     /** The probe may fall back to polling only when the user did not choose. */
     isTransportChosen: given.has('transport'),
-    /** The server outlasts the trial, so the clients leave it gently and it gets a rest. */
-    serverStaysUp: Boolean(values.url && !values.serverCommand),
     flags: storedFlags(given, values.seed),
     scrub: createScrubber(secretsOf(values, [endpoint, ...(identities ?? [])])),
     notices,
+  };
+}
+
+/**
+ * The kind of server under test. Everything else asks this, and not the flags.
+ * @param {Record<string, any>} values
+ */
+function describeTarget({ url, serverCommand }) {
+  /** @type {'bundled' | 'command' | 'attached'} */
+  const kind = serverCommand ? 'command' : url ? 'attached' : 'bundled';
+  return {
+    kind,
+    /** It shares this machine's cores and limits. */
+    isLocal: !url || isLoopback(hostOf(new URL(url))),
+    /** It is started for each trial. One that is not is left gently, and gets a rest between trials. */
+    isFresh: kind !== 'attached',
   };
 }
 
@@ -141,10 +162,9 @@ function override(weaker, stronger) {
 
 /**
  * @param {Given} given
- * @param {import('./scenario.js').ScenarioFile} scenario
- * @param {Record<string, unknown>} defaults
+ * @param {{ name: string, bundled: boolean, defaults: Record<string, unknown> }} scenario
  */
-function withScenarioDefaults(given, { name, bundled }, defaults) {
+function withScenarioDefaults(given, { name, bundled, defaults }) {
   const unused = OPTIONS.find(
     ({ flag, perScenario }) => perScenario && given.has(flag) && !(flag in defaults),
   );

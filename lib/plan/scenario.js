@@ -1,62 +1,65 @@
-import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, readdirSync } from 'node:fs';
-import { basename, extname, resolve } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
-import { UsageError, describeException } from '../base/errors.js';
-import { findSyntaxError } from './syntax.js';
-import { isModulePath } from './tweak-specs.js';
-import { didYouMean } from './values.js';
+/** What a scenario declares, checked. */
+import { UsageError } from '../base/errors.js';
+import { ROLES, declareMetrics } from '../record/metrics.js';
+import { readExports } from './modules.js';
 
-/** @typedef {import('../public.js').Scenario} ScenarioModule */
-/** @typedef {{ name: string, path: string, hash: string, bundled: boolean }} ScenarioFile */
-
-const FOLDER = fileURLToPath(new URL('../../scenarios/', import.meta.url));
-
-export function bundledScenarioNames() {
-  return readdirSync(FOLDER).map((file) => basename(file, '.js'));
-}
+const STEPS = ['default', 'login'];
+const DECLARED = [...STEPS, 'description', 'defaults', 'timers', 'counters', 'needs', 'watchMemory'];
 
 /**
- * @param {string} typed a bundled scenario's name, or a path
- * @returns {ScenarioFile}
+ * @param {import('./modules.js').ModuleFile} file
+ * @param {number} [timeoutMs]
  */
-export function findScenario(typed) {
-  const bundled = !isModulePath(typed);
-  const path = bundled ? resolve(FOLDER, `${typed.toLowerCase()}.js`) : resolve(typed);
-  if (!existsSync(path) || !/\.[cm]?[jt]s$/.test(path)) {
-    const remedy = bundled
-      ? didYouMean(typed, bundledScenarioNames())
-      : `there is no JavaScript file ${path}`;
-    throw new UsageError(`--scenario: cannot find "${typed}"; ${remedy}`);
-  }
-  const hash = createHash('sha256').update(readFileSync(path, 'utf8').replaceAll('\r\n', '\n')).digest('hex');
-  return { name: basename(path, extname(path)), path, hash, bundled };
-}
-
-/**
- * @param {ScenarioFile} file
- * @returns {Promise<ScenarioModule>}
- */
-export async function importScenario({ path, bundled }) {
-  let module;
-  try {
-    module = await import(pathToFileURL(path).href);
-  } catch (error) {
-    throw new UsageError(
-      `The scenario does not load: ${findSyntaxError(path) ?? describeException(error, path)}`,
-    );
-  }
-  const steps = [module.default, module.login].filter((step) => step !== undefined);
-  if (!bundled && (steps.length === 0 || steps.some((step) => typeof step !== 'function'))) {
+export async function describeScenario(file, timeoutMs) {
+  const { path, bundled } = file;
+  const { functions, values } = await readExports(file, DECLARED, timeoutMs);
+  if (
+    !bundled &&
+    (!STEPS.some((step) => functions.includes(step)) || STEPS.some((step) => values[step] !== undefined))
+  ) {
     throw new UsageError(
       `${path} is not a scenario; export a default function, a function named login, or both`,
     );
   }
-  for (const key of ['timers', 'counters']) {
-    const names = module[key] ?? [];
-    if (!Array.isArray(names) || names.some((name) => typeof name !== 'string')) {
-      throw new UsageError(`${path}: export ${key} as a list of names, such as ['chat']`);
+  for (const kind of /** @type {const} */ (['timer', 'counter'])) {
+    const list = values[`${kind}s`] ?? [];
+    if (
+      !Array.isArray(list) ||
+      !list.every((each) => typeof each === 'string' || isDeclaration(kind, each))
+    ) {
+      throw new UsageError(
+        `${path}: export ${kind}s as a list of names, such as ['chat'], or of { name, role } with the role ${ROLES[kind].slice(0, 3).join(' or ')}`,
+      );
     }
   }
-  return module;
+  const metrics = declareMetrics(values);
+  const namesOf = (/** @type {string} */ kind) =>
+    metrics.filter((each) => each.kind === kind).map(({ name }) => name);
+  return {
+    ...file,
+    description: String(values.description ?? ''),
+    /** @type {Record<string, unknown>} */
+    defaults: values.defaults ?? {},
+    needs: [values.needs ?? []].flat().map(String),
+    metrics,
+    timers: namesOf('timer'),
+    counters: namesOf('counter'),
+    acts: functions.includes('default'),
+    watchesMemory: Boolean(values.watchMemory),
+  };
+}
+
+/**
+ * @param {keyof ROLES} kind
+ * @param {any} given
+ */
+function isDeclaration(kind, given) {
+  const isOneOf = (/** @type {unknown} */ value, /** @type {readonly unknown[]} */ known) =>
+    value === undefined || known.includes(value);
+  return (
+    typeof given?.name === 'string' &&
+    isOneOf(given.role, ROLES[kind]) &&
+    isOneOf(given.unit, kind === 'timer' ? ['ms'] : ['count', 'bytes']) &&
+    typeof (given.says ?? '') === 'string'
+  );
 }

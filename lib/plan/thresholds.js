@@ -1,6 +1,8 @@
 /** The `--threshold` language. */
 import { UsageError } from '../base/errors.js';
 import { formatBytes, formatMs, formatNumber, formatSeconds, formatShare } from '../base/format.js';
+import { ALWAYS_KNOWN_TIMERS } from '../record/first-release.js';
+import { STANDARD_TIMERS } from '../record/metrics.js';
 import { didYouMean, parseDuration, parseShare, parseSize } from './values.js';
 
 /** @typedef {keyof typeof UNITS} Unit */
@@ -33,11 +35,16 @@ export const UNITS = {
   number: { parse: parsePlain, format: formatNumber },
 };
 
-const TIMERS = ['roundtrip', 'connect', 'auth', 'roomJoin', 'ack', 'delivery', 'call', 'echo'];
+/** A join or a delivery that takes longer than this is slow, unless the user's thresholds say otherwise. */
+export const SLOW_MS = 500;
+
 /** @type {Record<string, [Unit, string?]>} each figure's unit, and its path when that is not its name */
 const FIGURES = {
   errorRate: ['share'],
   lossRate: ['share', 'messages.lossRate'],
+  'messages.late': ['number'],
+  'messages.queued': ['number'],
+  'messages.duplicated': ['number'],
   'server.cpuSeconds': ['seconds'],
   'server.cpu': ['percent', 'server.cpuPercent.mean'],
   'server.cpu.max': ['percent', 'server.cpuPercent.max'],
@@ -75,7 +82,7 @@ export function parseMetric(name, declared) {
     .replace(/^p\((.*)\)$/, 'p$1')
     .replace(/^avg$/, 'mean')
     .replace(/^med(ian)?$/, 'p50');
-  const timers = [...new Set([...TIMERS, ...declared.timers])];
+  const timers = [...new Set([...STANDARD_TIMERS, ...ALWAYS_KNOWN_TIMERS, ...declared.timers])];
   const timer = timers.find(same(subject));
   if (timer && STATISTIC.test(statistic))
     return { unit: statistic === 'count' ? 'number' : 'ms', timer, statistic };
@@ -108,4 +115,13 @@ export function parseThreshold(expression, declared) {
   } catch (/** @type {any} */ error) {
     throw new UsageError(`--threshold "${expression}": ${error.message}`);
   }
+}
+
+/**
+ * What a capacity search holds a server to when the user names nothing.
+ * @param {import('../record/schema.js').Metric[]} metrics the scenario's
+ */
+export function defaultThresholds(metrics) {
+  const timers = ['roundtrip', ...metrics.filter(({ role }) => role === 'main').map(({ name }) => name)];
+  return [...timers.map((name) => `${name}.p95<${SLOW_MS}ms`), 'errorRate<=0'];
 }

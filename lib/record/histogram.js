@@ -45,6 +45,21 @@ export class Timer {
     return Math.min(Math.max(this.#histogram.getValueAtPercentile(percent) / 1000, this.minMs), this.maxMs);
   }
 
+  /** @param {number} limitMs */
+  countAbove(limitMs) {
+    if (this.maxMs <= limitMs) return 0;
+    let above = 0;
+    for (const [ms, count] of this.values()) if (ms > limitMs) above += count;
+    return above;
+  }
+
+  /** @param {Timer[]} timers */
+  static merged(timers) {
+    const all = new Timer();
+    for (const timer of timers) all.merge(timer);
+    return all;
+  }
+
   /** @returns {Generator<[number, number]>} each recorded value in milliseconds, with its count */
   *values() {
     const histogram = /** @type {any} */ (this.#histogram);

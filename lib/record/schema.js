@@ -4,6 +4,7 @@
  */
 import { z } from 'zod';
 import { printable } from '../base/format.js';
+import { BOOKKEEPING, ROLES } from './metrics.js';
 
 const text = z.pipe(z.string(), z.transform(printable));
 const amount = z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER));
@@ -15,6 +16,27 @@ const cause = { stage: text, code: text, message: text };
 const ranking = z.array(z.object({ name: text, share: amount }));
 const place = { name: text, file: maybeText, line: maybeAmount };
 const site = { ...place, owner: z.enum(['own', 'fan-out', 'relay', 'library']) };
+
+const count = z.optional(amount);
+
+const metric = z.object({
+  name: text,
+  kind: z.enum(['timer', 'counter']),
+  unit: z.enum(['ms', 'count', 'bytes']),
+  role: z.enum([...ROLES.timer, ...ROLES.counter]),
+  says: z.optional(text),
+});
+
+const protocol = z.object({
+  name: text,
+  title: text,
+  has: z.array(text),
+  joinRoundTrips: whole,
+  tweaks: z.partialRecord(z.enum(['roomUpdates', 'repeatedUpdates', 'messages']), text),
+  hints: z.array(
+    z.object({ codes: z.array(text), side: z.enum(['server', 'tester', 'network', 'setup']), hint: text }),
+  ),
+});
 
 const params = z.object({
   scenario: text,
@@ -55,6 +77,16 @@ export const SCHEMAS = {
       counters: z.array(text),
       watchesMemory: z.boolean(),
     }),
+    metrics: z.optional(z.array(metric)),
+    protocol: z.optional(protocol),
+    conditions: z.optional(
+      z.object({
+        repeat: whole,
+        isFresh: z.boolean(),
+        hasIdentities: z.boolean(),
+        hasOwnThresholds: z.boolean(),
+      }),
+    ),
     variants: z.array(params),
     arrival: text,
     thresholds: z.array(text),
@@ -63,7 +95,7 @@ export const SCHEMAS = {
     machine: z.object({ node: text, platform: text, cpu: text, cores: whole, memoryBytes: amount }),
   }),
   notice: z.object({ text }),
-  trial: z.object({ trial: whole, params, shards: whole }),
+  trial: z.object({ trial: whole, params, shards: whole, givenUp: z.optional(z.array(text)) }),
   target: z.object({ url: text, socketIo: maybeAmount, transport: maybeText }),
   phase: z.object({ atMs: amount, name: z.enum(['joined', 'act', 'acted', 'end']) }),
   connection: z.object({
@@ -110,12 +142,24 @@ export const SCHEMAS = {
     updateBytes: amount,
     bytesRead: amount,
     bytesWritten: amount,
+    pushes: count,
+    upgrades: count,
+    failedUpgrades: count,
+    bookkeeping: z.optional(z.partialRecord(z.enum(BOOKKEEPING), amount)),
     counters: z.record(text, z.number()),
     timers: z.record(text, z.object({ histogram: z.string(), minMs: amount, maxMs: amount, sumMs: amount })),
     errors: z.array(z.object({ ...cause, count: whole, clients: z.array(whole) })),
     link: z.nullable(z.object({ datagrams: whole, dropped: whole, simulatedStalls: whole })),
   }),
-  rosters: z.object({ checked: whole, wrong: whole, largestRoom: whole }),
+  rosters: z.object({ checked: whole, wrong: whole, largestRoom: whole, raced: count }),
+  drain: z.object({
+    waitedMs: amount,
+    server: z.enum(['quiet', 'flowing', 'unanswered']),
+    isDelivering: z.boolean(),
+    pairs: amount,
+    pairsHeard: amount,
+  }),
+  cutOff: z.object({ clients: whole, silenceMs: amount, isAlive: z.boolean(), repeatedAfterMs: maybeAmount }),
   profile: z.object({
     cpu: ranking,
     heap: ranking,
@@ -153,6 +197,7 @@ export const SCHEMAS = {
     failure: z.nullable(z.object(cause)),
     peakInFlight: maybeAmount,
     peakOnline: amount,
+    suspendedMs: count,
   }),
   end: z.object({ status }),
 };
@@ -161,3 +206,7 @@ export const SCHEMAS = {
  * @template {keyof SCHEMAS} Type
  * @typedef {z.infer<(typeof SCHEMAS)[Type]>} Entry
  */
+/** @typedef {{ [Type in keyof SCHEMAS]: { type: Type } & Entry<Type> }[keyof SCHEMAS]} Line */
+/** @typedef {Extract<Line, { type: 'connection' | 'tick' | 'rosters' | 'drain' | 'cutOff' }>} ShardEntry */
+/** @typedef {z.infer<typeof metric>} Metric */
+/** @typedef {z.infer<typeof protocol>} ProtocolTraits */

@@ -5,8 +5,6 @@ import { describeWriteError } from './folder.js';
 import { FORMAT_VERSION, RECORD_FILE } from './format.js';
 
 const FLUSH_INTERVAL_MS = 200;
-/** The fields that can hold words from a server or a user's module. */
-const FOREIGN_FIELDS = new Set(['message', 'code', 'text', 'room']);
 
 /** Appends to a run's record as the run goes, so that a killed run loses at most its last moments. */
 export class RecordWriter {
@@ -14,16 +12,13 @@ export class RecordWriter {
   #failed = new AbortController();
   #timer = setInterval(() => this.flush(), FLUSH_INTERVAL_MS).unref();
   #descriptor;
-  #scrub;
 
   /**
    * @param {string} folder
    * @param {import('./schema.js').Entry<'run'>} header
-   * @param {(text: string) => string} scrub
    */
-  constructor(folder, header, scrub) {
+  constructor(folder, header) {
     this.folder = folder;
-    this.#scrub = scrub;
     try {
       this.#descriptor = openSync(join(folder, RECORD_FILE), 'wx');
       writeFileSync(
@@ -40,17 +35,9 @@ export class RecordWriter {
     return this.#failed.signal;
   }
 
-  /**
-   * @template {keyof typeof import('./schema.js').SCHEMAS} Type
-   * @param {Type} type
-   * @param {import('./schema.js').Entry<Type>} entry
-   */
-  write(type, entry) {
-    const line = JSON.stringify({ type, ...entry }, (key, value) => {
-      if (typeof value === 'number' && key.endsWith('Ms')) return Math.round(value * 1000) / 1000;
-      return typeof value === 'string' && FOREIGN_FIELDS.has(key) ? this.#scrub(value) : value;
-    });
-    if (!this.failed.aborted) this.#pending += `${line}\n`;
+  /** @param {import('./schema.js').Line} line */
+  write(line) {
+    if (!this.failed.aborted) this.#pending += `${JSON.stringify(line)}\n`;
   }
 
   flush() {

@@ -1,7 +1,6 @@
 /** The tables that set variants side by side. */
-import { median } from 'simple-statistics';
 import { valuesOf } from '../analysis/comparison.js';
-import { typicalTrial } from '../analysis/variants.js';
+import { middleOf, typicalTrial } from '../analysis/variants.js';
 import { formatNumber } from '../base/format.js';
 import { UNITS } from '../plan/thresholds.js';
 import { distributionsOf } from './distributions.js';
@@ -27,17 +26,17 @@ function rosterCheck({ trials }) {
  * @returns {Section}
  */
 export function overview({ variants, metrics }) {
-  const hasRosters = variants.some((variant) => rosterCheck(variant) !== 'n/a');
+  const hasRosters = variants.some(({ trials }) => trials.some(({ summary }) => summary.rosters));
   const shown = metrics.filter(({ name }) => name !== 'roomUpdates.bytes');
   const rows = variants.map((variant) => {
     const { trials, label, baseline } = variant;
     const done = trials.filter(({ summary }) => summary.status === 'complete').length;
-    const error = trials.find(({ summary }) => summary.errors.length > 0)?.summary.errors[0];
+    const [breach] = trials.flatMap(({ judgement }) => judgement.breaches);
     const figures = shown
       .map((metric) => valuesOf(variant, metric))
-      .map((values, at) => UNITS[shown[at].unit].format(values.length > 0 ? median(values) : null));
-    const outcome = error
-      ? `FAILED: ${error.code}`
+      .map((values, at) => UNITS[shown[at].unit].format(middleOf(values) ?? null));
+    const outcome = breach
+      ? `FAILED: ${'error' in breach ? breach.error.code : breach.kind}`
       : done === trials.length && done > 0
         ? `${done} ok`
         : `${done} ok, interrupted`;
@@ -50,6 +49,8 @@ export function overview({ variants, metrics }) {
   });
   const head = ['variant', 'trials', ...(hasRosters ? ['rosters'] : []), ...shown.map(({ title }) => title)];
   return {
+    id: 'variants',
+    leads: true,
     title: 'Variants (medians across trials; * is a baseline)',
     table: [head, ...rows],
     textColumns: hasRosters ? 3 : 2,
@@ -63,7 +64,7 @@ export function overview({ variants, metrics }) {
 export function comparisonSection({ summary, variants, metrics }) {
   const rows = summary.comparisons.map(({ metric, candidate, ratio, interval, verdict }, at, all) => {
     const variant = /** @type {Variant} */ (variants.find(({ label }) => label === candidate));
-    const isBroken = verdict === 'better' && rosterCheck(variant).endsWith('WRONG');
+    const isBroken = verdict === 'better' && variant.trials.some((trial) => trial.summary.rosters?.wrong);
     return [
       all[at - 1]?.candidate === candidate ? '' : candidate,
       String(metrics.find(({ name }) => name === metric)?.title),
@@ -73,6 +74,7 @@ export function comparisonSection({ summary, variants, metrics }) {
     ];
   });
   return {
+    id: 'comparisons',
     title: 'Against the baseline',
     table: [['variant', 'metric', 'verdict', 'ratio', '95% interval'], ...rows],
     textColumns: 3,
@@ -95,6 +97,7 @@ export function growthSection(variants) {
       : [[variant.label, ...exponents, slowFromClients ? `at ${formatNumber(slowFromClients)}` : 'never']];
   });
   return {
+    id: 'growth',
     title: 'Growth with the client count (exponent: 1 is linear, 2 is n²)',
     table: [['variant', 'messages', 'bytes', 'CPU', 'over 500 ms'], ...rows],
   };
@@ -105,16 +108,17 @@ export function growthSection(variants) {
  * @returns {Section[]}
  */
 export function distributionSections(analysis) {
-  return distributionsOf(analysis).map(({ title, unit, boxes }) => {
+  return distributionsOf(analysis).map(({ name, title, unit, boxes }) => {
     const rows = boxes.map(({ variant, box: { min, q1, median: middle, q3, max, outlierCount } }) => [
       variant.label + (variant.baseline || analysis.variants.length === 1 ? '' : ' (baseline)'),
       ...[min, q1, middle, q3, max].map(UNITS[unit].format),
       formatNumber(outlierCount),
     ]);
     return {
+      id: `distribution-${name}`,
       title,
       table: [['variant', 'min', 'Q1', 'median', 'Q3', 'max', 'outliers'], ...rows],
-      isDetail: !title.startsWith('Bytes a second'),
+      isDetail: name !== 'throughput.bytesPerSecond',
     };
   });
 }

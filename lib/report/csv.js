@@ -35,11 +35,11 @@ export function* connectionsCsv({ trials }) {
       'message',
     ],
   ]);
-  for (const { stored, summary, fates } of trials) {
+  for (const { stored, summary, outcomes } of trials) {
     const connections = stored.connections.toSorted((a, b) => a.index - b.index);
     for (let at = 0; at < connections.length; at += ROWS_PER_CHUNK) {
       const rows = connections.slice(at, at + ROWS_PER_CHUNK).map((row) => {
-        const fate = row.error ? { outcome: 'failed', ...row.error } : fates.get(row.index);
+        const fate = row.error ? { outcome: 'failed', ...row.error } : outcomes.get(row.index);
         const times = [row.startMs, row.connectMs, row.authMs, row.roomJoinMs, row.roundtripMs];
         return [
           stored.trial,

@@ -19,8 +19,7 @@ export function distributionsOf({ variants, metrics }) {
     const boxes = variants.flatMap((variant) => {
       if (valuesOf(variant, metric).length === 0) return [];
       if (!name) return [{ variant, box: boxOfValues(valuesOf(variant, metric)) }];
-      const all = new Timer();
-      for (const { timers } of completeTrials(variant)) all.merge(timers.get(name) ?? new Timer());
+      const all = Timer.merged(completeTrials(variant).flatMap(({ timers }) => timers.get(name) ?? []));
       return [{ variant, box: boxOf((share) => all.percentile(100 * share), [...all.values()]) }];
     });
     const title = capitalised(name ? `${name}, all readings` : `${metric.title}, across trials`);

@@ -2,7 +2,7 @@
 import { formatMs, formatShare } from '../base/format.js';
 import { escapeMarkup as escape } from './markup.js';
 
-/** @typedef {NonNullable<NonNullable<import('../record/reader.js').StoredTrial['profile']>['flame']>} Flame */
+/** @typedef {NonNullable<NonNullable<import('../record/stored-run.js').StoredTrial['profile']>['flame']>} Flame */
 
 const GROUPS = {
   own: { label: 'your code', colour: '#f5a742', kinds: ['own'] },

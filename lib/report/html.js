@@ -71,15 +71,13 @@ function renderSection({ title, table, textColumns = 1, list: items = [], code }
  * @param {ChartSpec[]} charts
  */
 export function renderHtml(analysis, charts) {
-  const { findings, warnings, command, status, thresholds } = analysis.summary;
+  const { verdict, findings, warnings, command } = analysis.summary;
   const sections = sectionsOf(analysis);
-  const failures = thresholds.filter(({ passed }) => !passed).length;
-  const gate = failures > 0 ? [`${failures} of ${thresholds.length} threshold checks failed.`] : [];
   const figures = charts.map(({ title, series, boxes }) => {
     const height = 21 + 0.8 * Math.max(0, (series ?? boxes ?? []).length - 3);
     return `<figure style="height:${height.toFixed(1)}rem"><canvas role="img" aria-label="${escape(title)}"></canvas></figure>`;
   });
-  const leading = sections.filter(({ title }) => /^(Variants|Thresholds|Errors)/.test(title));
+  const leading = sections.filter(({ leads }) => leads);
   const rest = (/** @type {boolean} */ areDetails) =>
     sections
       .filter((section) => !leading.includes(section) && Boolean(section.isDetail) === areDetails)
@@ -97,7 +95,7 @@ export function renderHtml(analysis, charts) {
 </head>
 <body>
 <h1>${escape(titleOf(analysis))}</h1>
-${list([...gate, ...findings], status === 'complete' && failures === 0 ? 'verdict' : 'verdict bad')}
+${list([verdict.text, ...findings], verdict.passed ? 'verdict' : 'verdict bad')}
 ${list(warnings, 'notes')}
 <p class="caption">To reproduce it:</p>
 <pre class="command">${escape(command)}</pre>

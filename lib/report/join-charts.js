@@ -1,7 +1,8 @@
 /** The four charts of what joining costs, against the number of clients. */
-import { CURVE_POINTS, SLOW_ROUNDTRIP_MS } from '../analysis/growth.js';
+import { CURVE_POINTS } from '../analysis/growth.js';
 import { thin } from '../analysis/statistics.js';
 import { typicalTrial } from '../analysis/variants.js';
+import { SLOW_MS } from '../plan/thresholds.js';
 import { MB, scaled, seriesOf } from './series.js';
 
 /** @typedef {import('../analysis/statistics.js').Point} Point */
@@ -56,13 +57,13 @@ export function joinCharts(variants) {
     1,
     ...variants.flatMap(({ trials }) => trials.map(({ summary }) => summary.clients.joined)),
   );
-  const isNearlySlow = roundtrips.some(({ points }) => points.some(([, ms]) => ms > SLOW_ROUNDTRIP_MS / 2));
+  const isNearlySlow = roundtrips.some(({ points }) => points.some(([, ms]) => ms > SLOW_MS / 2));
   /** @type {Series} */
   const slowLine = {
-    label: `${SLOW_ROUNDTRIP_MS} ms`,
+    label: `${SLOW_MS} ms`,
     points: [
-      [0, SLOW_ROUNDTRIP_MS],
-      [most, SLOW_ROUNDTRIP_MS],
+      [0, SLOW_MS],
+      [most, SLOW_MS],
     ],
   };
   /** @type {Series} */
@@ -83,7 +84,7 @@ export function joinCharts(variants) {
       x: 'Clients joined',
       y: 'Updates received, in total',
       series: updates.length > 0 ? [...updates, formula] : [],
-      whenEmpty: 'No client entered an EasyRTC room',
+      whenEmpty: 'No client entered a room',
     },
     {
       id: 'roundtrip',

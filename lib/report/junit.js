@@ -1,4 +1,3 @@
-import { judgeRun } from '../analysis/outcome.js';
 import { escapeMarkup as escape } from './markup.js';
 import { describeMeasured } from './sections.js';
 
@@ -6,8 +5,7 @@ import { describeMeasured } from './sections.js';
  * A test case for each threshold, and one for the run itself. They fail when the exit code says so.
  * @param {import('../analysis/analyse.js').Analysis} analysis
  */
-export function renderJunit({ summary, thresholds }) {
-  const outcome = judgeRun(summary);
+export function renderJunit({ summary, outcome, thresholds }) {
   const cases = [
     {
       group: 'run',

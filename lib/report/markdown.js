@@ -21,7 +21,7 @@ const bullets = (list) => list.map((text) => `- ${escape(text)}`).join('\n');
  * @param {import('./chart-config.js').ChartSpec[]} charts
  */
 export function renderMarkdown(analysis, charts) {
-  const { findings, warnings, command } = analysis.summary;
+  const { verdict, findings, warnings, command } = analysis.summary;
   const sections = sectionsOf(analysis).flatMap(({ title, table, textColumns = 1, list, code }) => {
     const rule = table?.[0].map((_, column) => (column < textColumns ? '---' : '--:')) ?? [];
     const rows = table?.map((row) => row.map(escape)).toSpliced(1, 0, rule);
@@ -34,6 +34,7 @@ export function renderMarkdown(analysis, charts) {
   });
   const blocks = [
     `# ${escape(titleOf(analysis))}`,
+    `**${escape(verdict.text)}**`,
     bullets([...findings, ...warnings]),
     'To reproduce it:',
     indented(command),

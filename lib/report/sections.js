@@ -10,11 +10,14 @@ import {
 } from '../base/format.js';
 import { UNITS } from '../plan/thresholds.js';
 import { comparisonSection, distributionSections, growthSection, overview } from './comparison-sections.js';
-import { trialSections } from './trial-sections.js';
+import { searchSection } from './search-section.js';
+import { describeTransport, trialSections } from './trial-sections.js';
 
 /** @typedef {import('../analysis/analyse.js').Analysis} Analysis */
 /**
  * @typedef {object} Section
+ * @property {string} id
+ * @property {boolean} [leads] it goes above the charts
  * @property {string} title
  * @property {string[][]} [table] its first row is the head
  * @property {number} [textColumns] how many columns, from the left, hold words and not figures; 1 without it
@@ -36,10 +39,13 @@ export function sectionsOf(analysis) {
   );
   const isSingle = variants.length === 1;
   const details = measured.flatMap((variant) =>
-    trialSections(typicalTrial(variant)).map((section) => {
+    trialSections(variant).map((section) => {
       const which = [
         !isSingle && variant.label,
-        trials.length > 1 && `trial ${typicalTrial(variant).summary.trial}`,
+        trials.length > 1 &&
+          (section.id === 'latency' && variant.trials.length > 1
+            ? `the middle of ${variant.trials.length} trials`
+            : `trial ${typicalTrial(variant).summary.trial}`),
       ]
         .filter(Boolean)
         .join(', ');
@@ -68,32 +74,6 @@ export function sectionsOf(analysis) {
 
 /**
  * @param {Analysis} analysis
- * @returns {Section}
- */
-function searchSection({ searches }) {
-  const rows = searches.flatMap(({ variant, steps }) =>
-    steps.map(({ clients, outcome, limitedBy, lastJoinsP95Ms, trial: { summary } }) => [
-      variant.label,
-      outcome === 'passed' ? outcome : `failed: ${limitedBy}`,
-      formatNumber(clients),
-      formatMs(summary.latencyMs.roundtrip?.p95),
-      formatMs(lastJoinsP95Ms),
-      formatShare(summary.errorRate),
-      formatSeconds(summary.server.cpuSeconds),
-    ]),
-  );
-  return {
-    title: 'The search',
-    table: [
-      ['variant', 'outcome', 'clients', 'roundtrip p95', 'of the last joins', 'errors', 'server CPU'],
-      ...rows,
-    ],
-    textColumns: 2,
-  };
-}
-
-/**
- * @param {Analysis} analysis
  * @returns {Section | false}
  */
 function errorSection({ trials, variants }) {
@@ -113,7 +93,14 @@ function errorSection({ trials, variants }) {
     list.length > MOST_ERROR_KINDS
       ? [`summary.json has ${formatCount(list.length - MOST_ERROR_KINDS, 'more kind')}.`]
       : [];
-  return list.length > 0 && { title: 'Errors', list: [...list.slice(0, MOST_ERROR_KINDS), ...more] };
+  return (
+    list.length > 0 && {
+      id: 'errors',
+      leads: true,
+      title: 'Errors',
+      list: [...list.slice(0, MOST_ERROR_KINDS), ...more],
+    }
+  );
 }
 
 /** @param {Analysis['thresholds'][number]} result */
@@ -133,6 +120,8 @@ function thresholdSection({ thresholds }) {
     describeMeasured(result),
   ]);
   return {
+    id: 'thresholds',
+    leads: true,
     title: 'Thresholds',
     table: [['result', 'threshold', 'variant', 'worst trial'], ...rows],
     textColumns: 3,
@@ -153,6 +142,7 @@ function trialList({ summary }) {
     formatBytes(server.peakRssBytes),
   ]);
   return {
+    id: 'trials',
     title: 'Trials',
     table: [
       ['trial', 'status', 'joined', 'failed', 'dropped', 'roundtrip p95', 'server CPU', 'peak memory'],
@@ -175,6 +165,7 @@ function profileSections({ variants }) {
       ['cpu', 'CPU time'],
       ['heap', 'live heap'],
     ]).map(([kind, what]) => ({
+      id: `profile-${kind}`,
       title: `Top functions by ${what} (${variant.label}, profiles/trial-${trial}.${kind}profile)`,
       table: [['function', 'share'], ...profile[kind].map(({ name, share }) => [name, formatShare(share)])],
       isDetail: kind === 'heap',
@@ -186,10 +177,10 @@ function profileSections({ variants }) {
  * @param {Analysis} analysis
  * @returns {Section}
  */
-function setupSection({ runs }) {
+function setupSection({ runs, trials: analysed }) {
   const list = runs.flatMap(({ header: { startedAt, machine, packages }, trials }) => {
-    const targets = trials.flatMap(({ target }) =>
-      target?.socketIo ? [`Socket.IO ${target.socketIo} over ${target.transport}`] : [],
+    const targets = analysed.flatMap(
+      ({ stored, summary }) => (trials.includes(stored) && describeTransport(summary)) || [],
     );
     return [
       `Started ${startedAt}${targets.length > 0 ? `, speaking ${[...new Set(targets)].join(' and ')}` : ''}.`,
@@ -199,7 +190,7 @@ function setupSection({ runs }) {
         .join(', ')}.`,
     ];
   });
-  return { title: 'Set-up', list, isDetail: true };
+  return { id: 'set-up', title: 'Set-up', list, isDetail: true };
 }
 
 /** @param {Analysis} analysis */

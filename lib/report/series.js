@@ -3,6 +3,15 @@
 /** @typedef {import('./chart-config.js').Series} Series */
 
 export const MB = 1e6;
+/** @type {Record<string, [string, number]>} how an axis names each unit of a threshold, and what its values are divided by */
+export const AXES = {
+  ms: ['ms', 1],
+  seconds: ['s', 1],
+  bytes: ['MB', MB],
+  number: ['count', 1],
+  share: ['%', 0.01],
+  percent: ['%', 1],
+};
 
 /** @type {(points: Point[], divisor?: number) => Point[]} */
 export const scaled = (points, divisor = 1) =>

@@ -3,6 +3,7 @@ import { CURVE_POINTS } from '../analysis/growth.js';
 import { intervalsOf } from '../analysis/resources.js';
 import { thin } from '../analysis/statistics.js';
 import { typicalTrial } from '../analysis/variants.js';
+import { metricOf } from '../record/metrics.js';
 import { MB, scaled, seriesOf } from './series.js';
 
 /** @typedef {import('../analysis/statistics.js').Point} Point */
@@ -10,9 +11,6 @@ import { MB, scaled, seriesOf } from './series.js';
 /** @typedef {import('../analysis/trial.js').TrialAnalysis} TrialAnalysis */
 /** @typedef {import('./chart-config.js').ChartSpec} ChartSpec */
 /** @typedef {import('./chart-config.js').Series} Series */
-
-/** These have no chart of their own: they are faults or plans rather than a flow. */
-const UNCHARTED_COUNTERS = ['expected', 'sent', 'duplicated', 'reordered', 'rejoins'];
 
 /**
  * @param {Variant[]} variants
@@ -70,8 +68,16 @@ export function chartsOverTime(variants) {
     ]);
   });
   const rates = namesIn('perSecond')
-    .filter((name) => !UNCHARTED_COUNTERS.includes(name))
-    .map((name) => {
+    .filter((name) => variants.some((variant) => typicalTrial(variant)?.counted.has(name)))
+    .map((name) =>
+      metricOf(
+        variants.flatMap(({ run }) => run.header.metrics),
+        'counter',
+        name,
+      ),
+    )
+    .filter(({ role }) => role === 'flow')
+    .map(({ name, unit }) => {
       // The step that the end of the action cuts short would read as a fall.
       const read = (/** @type {TrialAnalysis} */ { steps: own, stored }) =>
         own
@@ -80,8 +86,8 @@ export function chartsOverTime(variants) {
       return chart(
         `${name}-rate`,
         `${name[0].toUpperCase()}${name.slice(1)} a second,`,
-        name === 'bytes' ? 'MB a second' : `${name} a second`,
-        overTime(read, name, name === 'bytes' ? MB : 1),
+        unit === 'bytes' ? 'MB a second' : `${name} a second`,
+        overTime(read, name, unit === 'bytes' ? MB : 1),
       );
     });
   return [

@@ -1,4 +1,5 @@
-/** The tables that describe one trial. */
+/** The tables that describe one variant, from its typical trial. */
+import { latenciesOf, typicalTrial } from '../analysis/variants.js';
 import {
   formatBytes,
   formatCount,
@@ -7,39 +8,55 @@ import {
   formatSeconds,
   formatShare,
 } from '../base/format.js';
+import { metricOf } from '../record/metrics.js';
 
 /** @typedef {import('./sections.js').Section} Section */
 /** @typedef {import('../public.js').TrialSummary} TrialSummary */
 
 const HISTOGRAM_ROWS = 8;
 const HISTOGRAM_WIDTH = 36;
-const SHOWN_ELSEWHERE = ['sent', 'expected', 'delivered', 'duplicated', 'reordered', 'bytes', 'rejoins'];
 
 /**
- * @param {import('../analysis/trial.js').TrialAnalysis} trial
+ * @param {import('../analysis/variants.js').Variant} variant
  * @returns {Section[]}
  */
-export function trialSections({ summary, timers, growth }) {
-  const latencies = Object.entries(summary.latencyMs).flatMap(([name, latency]) => {
-    if (!latency || (summary.params.channel && name === 'roundtrip')) return [];
-    const { count, min, mean, p50, p95, p99, max } = latency;
-    return [[name, ...[count, min, mean, p50, p95, p99, max].map(formatNumber)]];
-  });
+export function trialSections(variant) {
+  const { summary, timers, growth, header } = typicalTrial(variant);
+  const figures = Object.entries(latenciesOf(variant));
+  const latencies = figures
+    .filter(([, { role }]) => !(summary.params.channel && role === 'join'))
+    .map(([name, { count, min, mean, p50, p95, p99, max }]) => [
+      name,
+      ...[count, min, mean, p50, p95, p99, max].map(formatNumber),
+    ]);
   const { failed, dropped } = summary.clients;
   const missing =
     failed + dropped > 0
       ? `; ${formatNumber(failed)} failed and ${formatNumber(dropped)} dropped besides`
       : '';
-  const main = ['echo', 'call', 'delivery', 'roundtrip'].find((name) => timers.has(name));
-  const timer = timers.get(String(main));
+  const main = figures.find(([, { role }]) => role === 'main')?.[0] ?? 'roundtrip';
+  const timer = timers.get(main);
   return [
-    { title: 'Counts', table: [['', ''], ...countRows(summary, growth.joinUpdates)], textColumns: 2 },
     {
+      id: 'counts',
+      title: 'Counts',
+      table: [
+        ['', ''],
+        ...countRows(summary, growth.joinUpdates),
+        ...counterRows(typicalTrial(variant), header.metrics),
+      ],
+      textColumns: 2,
+    },
+    {
+      id: 'latency',
       title: `Latency in ms${missing}`,
       table: [['', 'count', 'min', 'mean', 'p50', 'p95', 'p99', 'max'], ...latencies],
     },
-    ...(timer && timer.count > 1 ? [{ title: `Histogram of ${main}`, code: histogramOf(timer) }] : []),
+    ...(timer && timer.count > 1
+      ? [{ id: 'histogram', title: `Histogram of ${main}`, code: histogramOf(timer) }]
+      : []),
     {
+      id: 'resources',
       title: 'Resources',
       table: [
         ['', 'min', 'avg', 'max', 'total'],
@@ -54,10 +71,8 @@ export function trialSections({ summary, timers, growth }) {
  * @param {TrialSummary} summary
  * @param {number} joinUpdates
  */
-function countRows(
-  { clients, rates, roomUpdates, rosters, messages, counters, throughput, link, server, params, target },
-  joinUpdates,
-) {
+function countRows(summary, joinUpdates) {
+  const { clients, rates, roomUpdates, rosters, messages, link, server, params } = summary;
   const joining =
     joinUpdates === roomUpdates.messages ? '' : `, ${formatNumber(joinUpdates)} of them from the joins`;
   /** @type {(rate: { asked: number | null, achieved: number | null }) => string} */
@@ -71,7 +86,7 @@ function countRows(
   const rows = {
     clients: `${formatNumber(clients.joined)} joined of ${formatNumber(clients.asked)} asked, ${formatNumber(clients.failed)} failed, ${formatNumber(clients.dropped)} dropped, ${formatNumber(clients.peakOnline)} online at the peak`,
     joins: pace(rates.joins) + inFlight,
-    spoke: !params.server && target?.socketIo && `Socket.IO ${target.socketIo} over ${target.transport}`,
+    spoke: (!params.server || summary.upgrades) && describeTransport(summary),
     'room updates':
       roomUpdates.messages !== null &&
       `${formatNumber(roomUpdates.messages)} (${formatBytes(roomUpdates.bytes)})${joining}${exponent}`,
@@ -84,21 +99,37 @@ function countRows(
     sends: rates.messages.achieved !== null && pace(rates.messages),
     deliveries:
       messages &&
-      `${formatNumber(messages.delivered)} of ${formatNumber(messages.expected)} (${formatShare(messages.lossRate)} lost), ${formatNumber(messages.duplicated)} duplicated, ${formatNumber(messages.reordered)} reordered`,
-    moved:
-      throughput?.bytesPerSecond &&
-      `${formatBytes(counters.bytes.count)}, ${formatBytes(throughput.bytesPerSecond)} a second`,
+      `${formatNumber(messages.delivered)} of ${formatNumber(messages.expected)} (${formatShare(messages.lossRate)} lost), ${formatNumber(messages.late)} late, ${formatNumber(messages.queued)} still queued, ${formatNumber(messages.duplicated)} duplicated, ${formatNumber(messages.reordered)} reordered`,
+    'delivery rate': rates.deliveries.achieved !== null && pace(rates.deliveries),
     link:
       link &&
       `${formatNumber(link.dropped)} of ${formatCount(link.datagrams, 'datagram')} dropped, ${formatCount(link.simulatedStalls, 'simulated TCP stall')}`,
   };
-  const own = Object.entries(counters)
-    .filter(([name]) => !SHOWN_ELSEWHERE.includes(name))
-    .map(([name, { count, perSecond }]) => [
-      name,
-      formatNumber(count) + (perSecond === null ? '' : `, ${formatNumber(perSecond)} a second`),
-    ]);
-  return [...Object.entries(rows).flatMap(([name, text]) => (text ? [[name, text]] : [])), ...own];
+  return Object.entries(rows).flatMap(([name, text]) => (text ? [[name, text]] : []));
+}
+
+/**
+ * The scenario's own counters, and the sends that were left out.
+ * @param {import('../analysis/trial.js').TrialAnalysis} trial
+ * @param {import('../record/schema.js').Metric[]} metrics
+ */
+function counterRows({ summary, counted, hasSkipped }, metrics) {
+  return Object.entries(summary.counters).flatMap(([name, { count, perSecond }]) => {
+    const isShown =
+      counted.has(name) || metrics.some((each) => each.name === name) || (name === 'skipped' && hasSkipped);
+    if (!isShown || (summary.messages && name in summary.messages)) return [];
+    const format = metricOf(metrics, 'counter', name).unit === 'bytes' ? formatBytes : formatNumber;
+    return [[name, format(count) + (perSecond === null ? '' : `, ${format(perSecond)} a second`)]];
+  });
+}
+
+/** @param {TrialSummary} summary */
+export function describeTransport({ target, upgrades }) {
+  if (!target?.socketIo) return null;
+  const transport = upgrades
+    ? `polling, from which ${formatNumber(upgrades.succeeded)} of ${formatNumber(upgrades.succeeded + upgrades.failed)} upgraded to WebSocket`
+    : target.transport;
+  return `Socket.IO ${target.socketIo} over ${transport}`;
 }
 
 /**

@@ -1,12 +1,12 @@
 /** The coordinator's count of joins: who may start next, who is online, and when to give up. */
 import { Failure } from '../base/errors.js';
-import { formatCount } from '../base/format.js';
 
 /** With none in after this many refusals and this long, the rest would fare no better. */
 const HOPELESS_FAILURES = 50;
 const HOPELESS_MS = 5000;
 const MIN_STALL_MS = 10_000;
-const CONNECTION_LOST = ['CLOSED', 'ECONNRESET', 'ECONNREFUSED', 'EPIPE'];
+
+const refused = () => new Failure('server', 'SERVER_DIED', 'The server stopped accepting connections.');
 
 export class Admission {
   started = 0;
@@ -14,7 +14,7 @@ export class Admission {
   failed = 0;
   peakInFlight = 0;
   peakOnline = 0;
-  #cutOff = 0;
+  #firstGoesAlone = false;
   #lastSuccessAt = 0;
   /** @type {number[]} by shard */
   #online = [];
@@ -24,7 +24,6 @@ export class Admission {
    * @param {number} rules.connections
    * @param {number | null} rules.concurrency null in an open loop, where the shards keep the timetable
    * @param {number} rules.timeoutMs
-   * @param {boolean} rules.firstGoesAlone easyrtc refuses logins that race to create an application
    * @param {(index: number) => void} rules.admit
    */
   constructor(rules) {
@@ -39,17 +38,19 @@ export class Admission {
     return this.joined + this.failed === this.rules.connections;
   }
 
-  begin() {
+  /** @param {boolean} firstGoesAlone the first join must end before another may start */
+  begin(firstGoesAlone) {
+    this.#firstGoesAlone = firstGoesAlone;
     this.#lastSuccessAt = performance.now();
     this.fill();
   }
 
   /** Hands out every free permit. */
   fill() {
-    const { connections, concurrency, firstGoesAlone, admit } = this.rules;
+    const { connections, concurrency, admit } = this.rules;
     if (concurrency === null) return;
     const ended = this.joined + this.failed;
-    const permits = firstGoesAlone && ended === 0 ? 1 : concurrency;
+    const permits = this.#firstGoesAlone && ended === 0 ? 1 : concurrency;
     while (this.started < connections && this.started - ended < permits) admit(this.started++);
     this.peakInFlight = Math.max(this.peakInFlight, this.started - ended);
   }
@@ -65,9 +66,7 @@ export class Admission {
       return this.#setOnline(shard, (this.#online[shard] ?? 0) + 1);
     }
     this.failed++;
-    if (error.code === 'ECONNREFUSED' && this.joined > 0) {
-      return new Failure('server', 'SERVER_DIED', 'The server stopped accepting connections.');
-    }
+    if (error.code === 'ECONNREFUSED' && this.joined > 0) return refused();
     if (this.isOver) return;
     const silentMs = performance.now() - this.#lastSuccessAt;
     if (this.joined === 0 && this.failed >= HOPELESS_FAILURES && silentMs > HOPELESS_MS) {
@@ -92,15 +91,7 @@ export class Admission {
    */
   noteTick({ shard, online, errors }) {
     this.#setOnline(shard, online);
-    for (const { stage, code, count } of errors)
-      if (stage === 'stay' && CONNECTION_LOST.includes(code)) this.#cutOff += count;
-    if (this.isOver && this.joined > 0 && this.#cutOff >= this.joined) {
-      return new Failure(
-        'server',
-        'SERVER_DIED',
-        `The server lost all of its ${formatCount(this.joined, 'client')}.`,
-      );
-    }
+    if (errors.some(({ code }) => code === 'ECONNREFUSED')) return refused();
   }
 
   /**

@@ -4,14 +4,6 @@ import { availableParallelism, cpus, totalmem } from 'node:os';
 import { VERSION } from '../base/product.js';
 
 const require = createRequire(import.meta.url);
-const PACKAGES = [
-  'open-easyrtc',
-  'easyrtc',
-  'socket.io',
-  'socket.io-v2',
-  'socket.io-client',
-  'socket.io-client-v2',
-];
 
 /**
  * The first line of the record: the plan without its secrets, the software and the machine.
@@ -19,7 +11,10 @@ const PACKAGES = [
  * @param {import('../record/schema.js').Entry<'run'>['ceiling']} ceiling
  * @returns {import('../record/schema.js').Entry<'run'>}
  */
-export function describeRun({ command, flags, scenario, variants, settings, scrub }, ceiling) {
+export function describeRun(
+  { command, flags, scenario, protocol, target, identities, hasOwnThresholds, variants, settings, scrub },
+  ceiling,
+) {
   const { name, hash, timers, counters, watchesMemory } = scenario;
   const versionOf = (/** @type {string} */ module) =>
     JSON.parse(readFileSync(require.resolve(`${module}/package.json`), 'utf8')).version;
@@ -28,13 +23,21 @@ export function describeRun({ command, flags, scenario, variants, settings, scru
     startedAt: new Date().toISOString(),
     flags: flags.map((flag) => (flag.startsWith('--server-cmd=') ? scrub(flag) : flag)),
     scenario: { name, hash, timers, counters, watchesMemory },
+    metrics: scenario.metrics,
+    protocol: protocol.traits,
+    conditions: {
+      repeat: settings.repeat,
+      isFresh: target.isFresh,
+      hasIdentities: identities !== null,
+      hasOwnThresholds,
+    },
     variants,
     arrival: settings.arrival,
     thresholds: settings.thresholds,
     ceiling,
     packages: {
       signalbench: VERSION,
-      ...Object.fromEntries(PACKAGES.map((module) => [module, versionOf(module)])),
+      ...Object.fromEntries(protocol.packages.map((module) => [module, versionOf(module)])),
     },
     machine: {
       node: process.version,

@@ -1,6 +1,7 @@
 /** What this machine can carry, and how many generator processes that calls for. */
 import { availableParallelism } from 'node:os';
-import { hostOf, isLoopback } from '../base/addresses.js';
+import { hostOf } from '../base/addresses.js';
+import { traitsOf } from '../channels/traits.js';
 import { isImpaired } from '../net/impaired/link.js';
 
 /** @typedef {import('../public.js').Params} Params */
@@ -30,7 +31,8 @@ export function descriptorLimit() {
 /** @param {Params} params */
 function socketsPerClient({ transport, channel }) {
   const perConnection = transport === 'websocket' ? 1 : 2;
-  return { relay: 2 * perConnection, webrtc: 2 * perConnection + 2 }[String(channel)] ?? perConnection;
+  const { clients = 1, ownSockets = 0 } = traitsOf(channel);
+  return clients * perConnection + ownSockets;
 }
 
 /**
@@ -60,8 +62,7 @@ function targetHost({ endpoint, settings }) {
  */
 export function chooseWorkers(plan, params) {
   if (plan.settings.workers) return { workers: plan.settings.workers };
-  const isServerHere = !plan.endpoint.origin || isLoopback(targetHost(plan));
-  const cores = Math.max(1, availableParallelism() - Number(isServerHere));
+  const cores = Math.max(1, availableParallelism() - Number(plan.target.isLocal));
   const useful = Math.ceil(
     params.connections / CLIENTS_WORTH_A_PROCESS[plan.scenario.acts ? 'acting' : 'joining'],
   );

@@ -2,9 +2,11 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UsageError } from '../base/errors.js';
-import { formatNumber, printable } from '../base/format.js';
+import { formatNumber } from '../base/format.js';
 import { interleave } from '../plan/sweep.js';
 import { createFolder } from '../record/folder.js';
+import { addLine, startRun } from '../record/stored-run.js';
+import { createStream } from '../record/stream.js';
 import { RecordWriter } from '../record/writer.js';
 import { watchProcess } from '../target/process-tree.js';
 import { describeRun } from './header.js';
@@ -16,11 +18,14 @@ import { Trial } from './trial.js';
 /** @typedef {import('../plan/plan.js').Plan} Plan */
 /** @typedef {import('../public.js').Params} Params */
 /**
- * @typedef {object} StudyHooks
+ * @typedef {object} RunHooks
  * @property {AbortSignal} [signal]
- * @property {(trial: Trial, total: number | null) => void} [onTrial] `total` is unknown in a search
- * @property {(text: string) => void} [onNotice]
- * @property {(text: string) => void} [onOutput] what a scenario prints
+ * @property {import('../outputs/output.js').Output[]} [outputs]
+ * @property {(text: string) => void} [onPrint] gets what a scenario prints
+ * @property {(run: import('../record/stored-run.js').StoredRun) => Iterable<Params>} [search]
+ *   chooses each trial from what the run holds so far, in place of the plan's variants
+ * @property {(plan: Plan, count: number, signal: AbortSignal) => Promise<import('../generator/messages.js').ShardPort[]>} [recruit]
+ *   finds generators elsewhere than on this machine
  */
 
 /** No later trial would get further. */
@@ -29,70 +34,72 @@ const NO_WORKERS = ['TOO_FEW_WORKERS', 'WORKER_MISMATCH', 'REDIS_LOST'];
 
 /**
  * @param {Plan} plan
- * @param {StudyHooks} hooks
- * @param {typeof import('./hosts/redis/coordinator.js').recruitWorkers} [recruit] finds shards elsewhere than here
+ * @param {RunHooks} hooks
  * @returns {Promise<{ folder: string, writeError: string | null }>}
  */
-export async function runStudy(plan, hooks, recruit) {
+export async function runTrials(plan, { outputs = [], onPrint, search, recruit, ...hooks }) {
   const { settings, command } = plan;
-  const ceiling = command === 'capacity' ? ceilingOf(plan) : null;
   await refuseImpossible(plan);
-  const folder = createFolder(settings.out, command === 'capacity' ? 'capacity' : plan.scenario.name);
-  const record = new RecordWriter(folder, describeRun(plan, ceiling), plan.scrub);
+  const folder = createFolder(settings.out, search ? command : plan.scenario.name);
+  const header = describeRun(plan, search ? ceilingOf(plan) : null);
+  const record = new RecordWriter(folder, header);
+  const soFar = startRun(folder, header);
+  const publish = createStream(plan.scrub, [
+    (line) => record.write(line),
+    (line) => search && addLine(soFar, line),
+    ...outputs.map((output) => output.onLine),
+  ]);
   const signal = AbortSignal.any([record.failed, ...(hooks.signal ? [hooks.signal] : [])]);
   setMaxListeners(0, signal);
 
   const told = new Set();
   const notify = (/** @type {string} */ text) => {
-    if (told.has(text)) return;
+    if (!told.has(text)) publish('notice', { text });
     told.add(text);
-    record.write('notice', { text });
-    hooks.onNotice?.(printable(plan.scrub(text)));
   };
   plan.notices.forEach(notify);
   const dealIdentities = createIdentityPool(plan, notify);
 
-  /** @type {import('./trial.js').Study['openShards']} */
+  /** @type {import('./trial.js').TrialContext['openShards']} */
   const openShards = async (count, trialSignal) => {
     if (recruit) return recruit(plan, count, trialSignal);
-    return Array.from({ length: count }, () => forkShard((text) => hooks.onOutput?.(plan.scrub(text))));
+    return Array.from({ length: count }, () => forkShard((text) => onPrint?.(plan.scrub(text))));
   };
+  const context = { plan, folder, publish, signal, openShards, notify, dealIdentities };
 
-  const schedule = command === 'run' ? interleave(plan.variants, settings.repeat) : null;
-  const order = schedule ?? (await import('./capacity-search.js')).searchCapacity(plan, record);
+  const schedule = search ? [] : interleave(plan.variants, settings.repeat);
   let number = 0;
   let hasFailed = false;
   let needsRest = false;
   try {
-    for await (const params of order) {
+    for (const params of search?.(soFar) ?? schedule) {
       if (needsRest) await sleep(settings.settleMs, null, { signal }).catch(() => {});
       if (signal.aborted) break;
-      const trial = new Trial({ plan, record, signal, openShards, notify, dealIdentities }, params, ++number);
-      hooks.onTrial?.(trial, schedule?.length ?? null);
-      const { failure, madeLoad } = await trial.run();
+      const { failure, madeLoad } = await new Trial(context, params, ++number).run();
       // A search expects to break the server.
-      hasFailed ||= Boolean(failure) && !(command === 'capacity' && failure?.stage === 'server');
-      needsRest = plan.serverStaysUp && madeLoad;
+      hasFailed ||= Boolean(failure) && !(search && failure?.stage === 'server');
+      needsRest = !plan.target.isFresh && madeLoad;
       // A server that has answered before may only be recovering from the last trial.
       const isUnreachable =
         failure?.stage === 'connect' &&
         (UNREACHABLE.includes(failure.code) || (failure.code === 'TIMEOUT' && number === 1));
       if (signal.aborted) break;
-      if ((plan.serverStaysUp && isUnreachable) || NO_WORKERS.includes(String(failure?.code))) {
-        if (schedule && number < schedule.length)
+      if ((!plan.target.isFresh && isUnreachable) || NO_WORKERS.includes(String(failure?.code))) {
+        if (number < schedule.length)
           notify(`The other ${schedule.length - number} of ${schedule.length} trials were not tried.`);
         break;
       }
     }
-    record.write('end', { status: signal.aborted ? 'interrupted' : hasFailed ? 'failed' : 'complete' });
+    publish('end', { status: signal.aborted ? 'interrupted' : hasFailed ? 'failed' : 'complete' });
   } finally {
     record.close();
+    for (const output of outputs) output.close();
   }
   return { folder, writeError: record.failed.aborted ? record.failed.reason : null };
 }
 
 /** @param {Plan} plan */
-async function refuseImpossible({ settings, variants, command }) {
+async function refuseImpossible({ settings, target, variants, command }) {
   if (settings.pid && !(await watchProcess(settings.pid)())) {
     throw new UsageError(
       `--pid: there is no process ${settings.pid} to read; for a server on another machine, use --metrics-url`,
@@ -101,7 +108,8 @@ async function refuseImpossible({ settings, variants, command }) {
   // A server that we start inherits the limit, and would fail in ways that look like its own.
   const tooMany =
     command === 'run' &&
-    !settings.url &&
+    target.isFresh &&
+    target.isLocal &&
     variants.find((params) => params.connections > clientsPerProcess(params));
   if (tooMany) {
     throw new UsageError(
@@ -111,7 +119,7 @@ async function refuseImpossible({ settings, variants, command }) {
 }
 
 /** @param {Plan} plan */
-function ceilingOf({ settings, identities, variants }) {
+function ceilingOf({ settings, target, identities, variants }) {
   const descriptors = Math.min(...variants.map(clientsPerProcess));
   const remedy = ulimitRemedy({ ...variants[0], connections: settings.maxConnections });
   return [
@@ -126,7 +134,7 @@ function ceilingOf({ settings, identities, variants }) {
       reason: 'the search ran out of identities; add rows to --users',
     },
     {
-      clients: settings.url ? Infinity : descriptors,
+      clients: target.isFresh && target.isLocal ? descriptors : Infinity,
       limitedBy: 'generator',
       reason: `the tester's limit of open files stopped the search; ${remedy}`,
     },

@@ -1,70 +1,64 @@
 /** Brings a trial's shards to the starting line: their work, the way to the server, and what the probe found. */
-import { Failure, withDeadline } from '../base/errors.js';
+import { Failure, unlessAborted, withDeadline } from '../base/errors.js';
 import { MIN_START_MS } from '../target/server-child.js';
 import { specifyShards } from './shard-spec.js';
 
 const SETUP_MS = 90_000;
 
 /**
- * @param {import('./trial.js').Study} study
+ * @param {import('./trial.js').TrialContext} context
  * @param {import('../public.js').Params} params
  * @param {import('./shard-group.js').ShardGroup} shards
  * @param {Promise<import('../target/target.js').Address>} address
- * @param {Promise<never>} cutShort
+ * @param {AbortSignal} signal
  * @returns {Promise<{ firstGoesAlone: boolean }>}
  */
 export async function setUpShards(
-  { plan, record, notify, dealIdentities },
+  { plan, publish, notify, dealIdentities },
   params,
   shards,
   address,
-  cutShort,
+  signal,
 ) {
-  /** @type {(type: string, count?: number) => Promise<any[]>} */
+  /** @type {typeof shards.replies} */
   const replies = (type, count) =>
-    withDeadline(Promise.race([cutShort, shards.replies(type, count)]), SETUP_MS, 'generator');
+    withDeadline(unlessAborted(shards.replies(type, count), signal), SETUP_MS, 'generator');
   const { identities, spare } = dealIdentities(params.connections);
   for (const spec of specifyShards(plan, params, shards.size, identities))
     shards.send(spec.shard, { type: 'init', spec });
   await replies('ready');
-  const { origin, socketIo, echo } = await Promise.race([cutShort, address]);
-
+  const { origin, socketIo, echo = null } = await unlessAborted(address, signal);
   const endpoint = { ...plan.endpoint, origin };
-  const { transport } = params;
-  const isAnonymous = identities !== null && !spare;
-  let dialect = echo ? null : { socketIo, transport, compresses: false, path: '/socket.io', namespace: '/' };
-  if (dialect && !socketIo) {
-    const { isTransportChosen, settings } = plan;
-    const patienceMs = settings.serverCommand ? MIN_START_MS : 0;
-    shards.send(0, {
-      type: 'probe',
+
+  async function probe() {
+    const spec = {
       endpoint,
-      transport,
-      isTransportChosen,
-      isAnonymous,
-      patienceMs,
-      socketIo: settings.socketIo,
+      bundledSocketIo: socketIo ?? null,
+      transport: params.transport,
+      isTransportChosen: plan.isTransportChosen,
+      socketIo: plan.settings.socketIo,
+      patienceMs: plan.target.isFresh ? MIN_START_MS : 0,
+      isAnonymous: identities !== null && !spare,
       identity: spare ?? {},
-    });
-    const [probed] = await replies('probed', 1);
-    if (probed.failure) {
-      const { stage, code, message } = probed.failure;
-      throw new Failure(
-        stage,
-        code,
-        `Cannot ${stage === 'connect' ? 'connect' : 'log in'} to ${origin}: ${message.replace(/\.$/, '')}.`,
-      );
-    }
-    probed.notices.forEach(notify);
-    dialect = probed.dialect;
+    };
+    shards.send(0, { type: 'probe', spec });
+    const [{ probed, failure }] = await replies('probed', 1);
+    if (probed) return probed;
+    const { stage, code, message, more } = Failure.from(/** @type {NonNullable<typeof failure>} */ (failure));
+    const what = stage === 'connect' ? 'connect' : 'log in';
+    throw new Failure(stage, code, `Cannot ${what} to ${origin}: ${message.replace(/\.$/, '')}.`, more);
   }
-  record.write('target', {
+
+  // An echo listener speaks no signaling protocol.
+  const probed = echo ? null : await probe();
+  const dialect = probed?.dialect ?? {};
+  probed?.notices.forEach(notify);
+  publish('target', {
     url: origin,
-    socketIo: dialect?.socketIo ?? null,
-    transport: dialect?.transport ?? null,
+    socketIo: dialect.socketIo ?? null,
+    transport: dialect.transport ?? null,
   });
-  shards.broadcast({ type: 'prepare', endpoint, dialect: dialect ?? { namespace: '/' }, echo });
+  shards.broadcast({ type: 'prepare', endpoint, dialect, echo });
   await replies('prepared');
-  // Otherwise the probe's login, or the bundled server itself, has already created the application.
-  return { firstGoesAlone: isAnonymous && !socketIo && Number(dialect?.socketIo) < 3 };
+  return { firstGoesAlone: probed?.firstGoesAlone ?? false };
 }

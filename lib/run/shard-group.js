@@ -1,111 +1,127 @@
 /** The coordinator's hold on a trial's shards: messages to all of them, their replies, and their barriers. */
 import { Failure } from '../base/errors.js';
 
-/** @typedef {import('../generator/messages.js').ShardLink} ShardLink */
+/** @typedef {import('../generator/messages.js').ToShard} ToShard */
+/** @typedef {import('../generator/messages.js').FromShard} FromShard */
+/** @typedef {Extract<FromShard, { type: 'barrier' }>} Arrival */
 
 /** A running shard ticks twice a second, so this much silence means that its event loop is stuck. */
-const SILENCE_MS = 20_000;
+const SILENT_SECONDS = 20;
 
 export class ShardGroup {
-  /** @type {Map<string, any>[]} each shard's latest message of each type */
+  /** @type {Map<string, FromShard>[]} each shard's latest reply of each type */
   #replies;
   /** @type {Set<number>} */
   #gone = new Set();
   /** @type {Set<() => void>} */
   #waiters = new Set();
-  /** @type {Map<number, { name: string, members: unknown[] }>} */
+  /** @type {Map<number, Arrival>} */
   #atBarrier = new Map();
-  /** @type {NodeJS.Timeout[]} */
-  #watchdogs = [];
-  #links;
+  /** @type {Map<number, number>} the seconds for which each running shard has been silent */
+  #silences = new Map();
+  /** Silence is counted in turns of this timer, so that a time in which we were suspended ourselves counts as one. */
+  #watchdog = setInterval(() => this.#checkSilences(), 1000).unref();
+  #ports;
+  #events;
 
   /**
-   * @param {ShardLink[]} links
+   * @param {import('../generator/messages.js').ShardPort[]} ports
    * @param {object} events
-   * @param {(message: any) => void} events.onMessage
-   * @param {(name: string) => Promise<void> | void} events.onBarrier all have reached it, and wait until this is done
+   * @param {(entry: import('../record/schema.js').ShardEntry) => void} events.onEntry
+   * @param {(text: string) => void} events.onNotice
+   * @param {(barrier: Arrival['barrier']) => Promise<void> | void} events.onBarrier all have reached it, and wait until this is done
    * @param {(failure: Failure) => void} events.onFailure
    */
-  constructor(links, events) {
-    this.#links = links;
-    this.size = links.length;
-    this.events = events;
-    this.#replies = links.map(() => new Map());
-    links.forEach((link, shard) => link.listen((message) => this.#receive(shard, message)));
+  constructor(ports, events) {
+    this.#ports = ports;
+    this.#events = events;
+    this.size = ports.length;
+    this.#replies = ports.map(() => new Map());
+    ports.forEach((port, shard) => port.listen((message) => this.#receive(shard, message)));
   }
 
   /**
    * @param {number} shard
-   * @param {any} message
+   * @param {FromShard} message
    */
   #receive(shard, message) {
-    const { type } = message;
-    if (type === 'tick') {
-      this.#watchdogs[shard] ??= setTimeout(() => {
-        const failure = new Failure(
-          'generator',
-          'WORKER_LOST',
-          `A generator process was silent for ${SILENCE_MS / 1000} s.`,
-        );
-        this.#receive(shard, { type: 'fatal', isGone: true, failure });
-      }, SILENCE_MS);
-      this.#watchdogs[shard].refresh();
+    switch (message.type) {
+      case 'entry':
+        this.#silences.set(shard, 0);
+        return this.#events.onEntry(message.entry);
+      case 'notice':
+        return this.#events.onNotice(message.text);
+      case 'barrier':
+        return void this.#arrive(shard, message);
+      case 'fatal':
+        if (message.isGone) this.#gone.add(shard);
+        this.#events.onFailure(Failure.from(message.failure));
     }
-    if (type === 'tick' || type === 'connection' || type === 'notice') return this.events.onMessage(message);
-    if (type === 'barrier') return void this.#arrive(shard, message);
-    if (type === 'done' || message.isGone) clearTimeout(this.#watchdogs[shard]);
-    if (message.isGone) this.#gone.add(shard);
-    if (type === 'fatal')
-      this.events.onFailure(
-        new Failure(message.failure.stage, message.failure.code, message.failure.message),
-      );
-    this.#replies[shard].set(type, message);
+    if (message.type === 'done' || this.#gone.has(shard)) this.#silences.delete(shard);
+    this.#replies[shard].set(message.type, message);
     for (const check of this.#waiters) check();
   }
 
+  #checkSilences() {
+    for (const [shard, seconds] of this.#silences) {
+      this.#silences.set(shard, seconds + 1);
+      if (seconds < SILENT_SECONDS) continue;
+      const failure = new Failure(
+        'generator',
+        'WORKER_LOST',
+        `A generator process was silent for ${SILENT_SECONDS} s.`,
+      );
+      this.#receive(shard, { type: 'fatal', isGone: true, failure });
+    }
+  }
+
   /**
-   * A shard whose users have all finished counts as present at the other shards' user barriers.
    * @param {number} shard
-   * @param {{ name: string, members: unknown[] }} arrival
+   * @param {Arrival} arrival
    */
   async #arrive(shard, arrival) {
     this.#atBarrier.set(shard, arrival);
-    if (this.#atBarrier.size < this.#links.length) return;
-    const all = [...this.#atBarrier];
-    const name = all.some(([, each]) => each.name === 'user') ? 'user' : arrival.name;
-    const members = name === 'act' ? null : all.flatMap(([, each]) => each.members);
-    const released = all.filter(([, each]) => each.name === name).map(([index]) => index);
-    for (const index of released) this.#atBarrier.delete(index);
-    await this.events.onBarrier(name);
-    for (const index of released) this.send(index, { type: 'release', name, members });
+    if (this.#atBarrier.size < this.size) return;
+    const all = [...this.#atBarrier.values()];
+    const { barrier } = all.find((each) => each.barrier.goesFirst) ?? arrival;
+    const members = all.flatMap((each) => each.members);
+    /** @type {Record<string, number>} */
+    const tally = {};
+    for (const [name, amount] of all.flatMap((each) => Object.entries(each.tally)))
+      tally[name] = (tally[name] ?? 0) + amount;
+    const released = [...this.#atBarrier].filter(([, each]) => each.barrier.name === barrier.name);
+    for (const [index] of released) this.#atBarrier.delete(index);
+    await this.#events.onBarrier(barrier);
+    for (const [index] of released) this.send(index, { type: 'release', members, tally });
   }
 
   /**
    * @param {number} shard
-   * @param {Parameters<ShardLink['send']>[0]} message
+   * @param {ToShard} message
    */
   send(shard, message) {
-    if (!this.#gone.has(shard)) this.#links[shard].send(message);
+    if (!this.#gone.has(shard)) this.#ports[shard].send(message);
   }
 
-  /** @param {Parameters<ShardLink['send']>[0]} message */
+  /** @param {ToShard} message */
   broadcast(message) {
-    this.#links.forEach((_, shard) => this.send(shard, message));
+    this.#ports.forEach((_, shard) => this.send(shard, message));
   }
 
   /**
    * Resolves once every shard that is still there has sent a message of this type.
-   * @param {string} type
+   * @template {FromShard['type']} Type
+   * @param {Type} type
    * @param {number} [count] only the first so many shards
-   * @returns {Promise<any[]>}
+   * @returns {Promise<Extract<FromShard, { type: Type }>[]>}
    */
-  replies(type, count = this.#links.length) {
+  replies(type, count = this.size) {
     return new Promise((resolve) => {
       const check = () => {
         const replies = this.#replies.slice(0, count).map((each) => each.get(type));
         if (!replies.every((reply, shard) => reply || this.#gone.has(shard))) return;
         this.#waiters.delete(check);
-        resolve(replies.filter(Boolean));
+        resolve(/** @type {any} */ (replies.filter(Boolean)));
       };
       this.#waiters.add(check);
       check();
@@ -113,7 +129,7 @@ export class ShardGroup {
   }
 
   async close() {
-    this.#watchdogs.forEach(clearTimeout);
-    await Promise.all(this.#links.map((link) => link.close()));
+    clearInterval(this.#watchdog);
+    await Promise.all(this.#ports.map((port) => port.close()));
   }
 }

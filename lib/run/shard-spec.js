@@ -1,9 +1,22 @@
 import { shardOf } from '../plan/layout.js';
-import { parseTweak } from '../plan/tweak-specs.js';
+import { describeTweaks, parseTweak } from '../plan/tweak-specs.js';
 import { chooseLocalAddresses } from './limits.js';
 
 /** A lost TCP segment holds up what follows for about this long, beyond the round trip. */
 const LOSS_SLACK_MS = 500;
+
+/** @param {import('../public.js').Params} params */
+const tweaksOf = ({ tweak }) => describeTweaks(tweak ? parseTweak(tweak) : []);
+
+/**
+ * What the user has asked to do without, so that its lack is no failure. A presence travels in room updates.
+ * @param {import('../plan/plan.js').Plan} plan
+ * @param {import('../public.js').Params} params
+ */
+export function givenUpUnder({ scenario }, params) {
+  if (tweaksOf(params).keepsRosters) return [];
+  return scenario.needs.includes('presence') ? ['rosters', 'messages'] : ['rosters'];
+}
 
 /**
  * Everything that each shard needs to know before the server is up.
@@ -14,18 +27,25 @@ const LOSS_SLACK_MS = 500;
  * @returns {import('../generator/messages.js').ShardSpec[]}
  */
 export function specifyShards(plan, params, shards, identities) {
-  const { app, room, join, arrival, seed, timeoutMs, iceServers, url, serverCommand } = plan.settings;
-  const { name, path, hash, bundled } = plan.scenario;
-  const windowMs = (params.tweak ? parseTweak(params.tweak) : []).reduce(
-    (sum, { options }) => sum + (Number(options.window) || 0),
-    0,
-  );
+  const { app, room, join, arrival, seed, timeoutMs, iceServers } = plan.settings;
+  const { kind, name, path, hash, bundled } = plan.scenario;
+  const linkMs = 2 * ((params.latencyMs ?? 0) + (params.jitterMs ?? 0)) + (params.loss ? LOSS_SLACK_MS : 0);
   const common = {
-    ...{ shards, params, app, room, join, arrival, seed, timeoutMs, iceServers },
-    scenario: { name, path, hash, bundled },
-    slackMs:
-      windowMs + 2 * ((params.latencyMs ?? 0) + (params.jitterMs ?? 0)) + (params.loss ? LOSS_SLACK_MS : 0),
-    allowsStrangers: Boolean(url || serverCommand),
+    shards,
+    params,
+    app,
+    room,
+    join,
+    arrival,
+    seed,
+    timeoutMs,
+    iceServers,
+    executor: plan.executor,
+    scenario: { kind, name, path, hash, bundled },
+    protocol: plan.protocol.file,
+    slackMs: tweaksOf(params).delayMs + linkMs,
+    givenUp: givenUpUnder(plan, params),
+    allowsStrangers: plan.target.kind !== 'bundled',
     localAddresses: chooseLocalAddresses(plan, params),
   };
   /** @type {import('../generator/messages.js').ShardSpec[]} */

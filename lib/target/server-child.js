@@ -19,7 +19,7 @@ export async function deathOf(child, agents) {
   const how = await Promise.race([child.ended, ...(agents ? [agents.faulted] : [])]);
   return (
     agents?.findFault('server') ??
-    new Failure('server', 'SERVER_DIED', `The server ${how}.${child.lastWords}`)
+    new Failure('server', 'SERVER_DIED', `The server ${how}.`, { detail: child.lastWords })
   );
 }
 

@@ -1,7 +1,7 @@
 /** The server under test, whoever starts it and wherever its figures come from. */
 import { writeFile } from 'node:fs/promises';
 import { Failure } from '../base/errors.js';
-import { isBaseline } from '../plan/options.js';
+import { isBaseline } from '../channels/traits.js';
 import { startBundled } from './bundled.js';
 import { startCommand } from './command.js';
 import { httpGet } from '../net/http-get.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { CHANNELS } from '../../lib/plan/options.js';
+import { CHANNELS } from '../../lib/channels/traits.js';
 import { between, cli, read, study } from '../support/harness.js';
 
 test('every channel echoes, in 100 ms over a link of 50 ms each way and in 200 ms on relay', async () => {

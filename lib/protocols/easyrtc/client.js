@@ -1,6 +1,9 @@
 /** One simulated EasyRTC user, who says what the browser client says. */
-import { Failure } from '../../base/errors.js';
-import { Connection } from '../socket-io/client.js';
+import { Failure, textOf } from '../../base/errors.js';
+import { SocketIoClient } from '../socket-io/client.js';
+import { FastTransport } from './fast-transport.js';
+import { Roster } from './roster.js';
+import { traits } from './traits.js';
 
 /** @typedef {import('../../public.js').Message} Message */
 /** @typedef {import('../../public.js').Recipient} Recipient */
@@ -9,6 +12,11 @@ const API_VERSION = '1.1.1-beta';
 const USER_CONFIG = {
   userSettings: { sharingAudio: false, sharingVideo: false, sharingData: true, language: 'en-US' },
 };
+const ACK = { msgType: 'ack' };
+const PUSH = /^2[^[]*\["easyrtc(Cmd|Msg)",/;
+/** What a call is set up with goes as a command, and everything else between peers as a message. */
+const CALL_SIGNALS = ['offer', 'answer', 'candidate', 'reject', 'hangup'];
+const KNOWN_CODES = ['REFUSED', ...traits.hints.flatMap(({ codes }) => codes)];
 
 /**
  * @param {string} stage
@@ -20,28 +28,52 @@ function refuseError(stage, reply) {
     throw new Failure(stage, 'MALFORMED', 'the reply is not an EasyRTC message');
   if (reply.msgType !== 'error') return reply;
   const { errorCode, errorText } = reply.msgData ?? {};
-  const text = (/** @type {unknown} */ value) => (typeof value === 'string' ? value : JSON.stringify(value));
-  throw new Failure(stage, text(errorCode ?? 'REFUSED'), text(errorText ?? 'the server refused'));
+  const code = textOf(errorCode ?? 'REFUSED');
+  throw new Failure(stage, code, textOf(errorText ?? 'the server refused'), {
+    isForeignCode: !KNOWN_CODES.includes(code),
+  });
 }
 
-export class Client extends Connection {
-  id = '';
-  room = '';
-  /** @type {number | null} how many were in the room on arrival, this client too */
-  roomSizeMet = null;
-  /** @type {number | null} */
-  loggedInAt = null;
-  /** @type {number | null} when the room was joined, if that took a command */
-  joinedAt = null;
-  /** @type {import('./roster.js').Roster | null} */
+export class EasyrtcClient extends SocketIoClient {
+  /** @type {Roster | null} */
   roster = null;
+  /** The fast transport decodes only the pushes that someone reads. */
+  readsUpdates = false;
+  readsMessages = false;
+  /** The size of a roster that the fast transport counted and cut from the token. */
+  occupantsUnread = 0;
   /** @type {Map<string, Set<(message: Message) => void>> | null} */
   #listeners = null;
 
-  /** @param {import('./roster.js').Roster} roster */
-  keep(roster) {
-    this.roster = roster;
+  get ownTransport() {
+    return this.config.isFast ? FastTransport : null;
+  }
+
+  keepRoster() {
+    this.roster = new Roster(this.config.dialect.socketIo < 3);
     this.readsUpdates = true;
+  }
+
+  /** @param {import('socket.io-client').Socket} socket */
+  listenTo(socket) {
+    const onPush = (/** @type {unknown} */ message, /** @type {unknown} */ acknowledge) => {
+      if (this.config.acknowledges && typeof acknowledge === 'function') acknowledge(ACK);
+      this.deliver(message);
+    };
+    socket.on('easyrtcCmd', onPush).on('easyrtcMsg', onPush);
+  }
+
+  /**
+   * @param {string} packet
+   * @param {number} bytes
+   */
+  countPush(packet, bytes) {
+    const { traffic } = this.config;
+    const push = PUSH.exec(packet);
+    if (push) traffic.pushes++;
+    if (push?.[1] !== 'Cmd' || !packet.includes('"msgType":"roomData"')) return;
+    traffic.updates++;
+    traffic.updateBytes += bytes;
   }
 
   /** @param {any} message */
@@ -49,6 +81,14 @@ export class Client extends Connection {
     // A peer may call its own message `roomData`; a browser takes only the server's for an update.
     if (message?.msgType === 'roomData' && !message.senderEasyrtcid)
       this.roster?.apply(message.msgData?.roomData);
+    if (this.roster?.isOverfull)
+      return this.lose(
+        new Failure(
+          'stay',
+          'ROSTER_FLOOD',
+          'the server sent updates for more rooms or clients than a roster may hold',
+        ),
+      );
     const listeners = this.#listeners?.get(message?.msgType);
     if (!listeners) return;
     try {
@@ -87,13 +127,28 @@ export class Client extends Connection {
    * @param {string} room
    * @returns {Promise<string[]>}
    */
-  join(room) {
+  async join(room) {
     const command = { msgType: 'roomJoin', msgData: { roomJoin: { [room]: { roomName: room } } } };
-    return this.ask('roomJoin', ['easyrtcCmd', command], (reply) => {
+    /** @type {string[] | null} */
+    const ids = await this.ask('roomJoin', ['easyrtcCmd', command], (reply) => {
       const { msgData } = refuseError('roomJoin', reply);
       this.joinedAt ??= performance.now();
-      return this.#enter(msgData?.roomData, room).filter((id) => id !== this.id);
+      return this.#enter(msgData?.roomData, room);
     });
+    if (!ids) await this.#findRoom();
+    return ids?.filter((id) => id !== this.id) ?? [];
+  }
+
+  /** The reply to a join that a listener has redirected names no room. The reply to a presence names all of ours. */
+  async #findRoom() {
+    const { msgData } = await this.command('setPresence', { setPresence: { show: 'chat' } });
+    const name = Object.keys(msgData?.roomData ?? {}).findLast((each) => each !== this.room);
+    if (name === undefined) return;
+    this.room = name.slice(0, 100);
+    this.roomSizeMet = this.roster = null;
+    this.config.notify(
+      'The server put some clients in another room than they asked for, and sent them no list of who is in it. They use that room, and their rosters are not checked.',
+    );
   }
 
   /**
@@ -103,7 +158,7 @@ export class Client extends Connection {
   #enter(roomData, asked) {
     this.roster?.apply(roomData);
     const name = asked && roomData?.[asked] ? asked : Object.keys(roomData ?? {})[0];
-    if (name === undefined) return [];
+    if (name === undefined) return null;
     const ids = Object.keys(roomData[name]?.clientList ?? {});
     this.room = name.slice(0, 100);
     this.roomSizeMet = ids.length || this.occupantsUnread;
@@ -141,13 +196,31 @@ export class Client extends Connection {
     );
   }
 
+  /** @type {SocketIoClient['broadcast']} */
+  broadcast(kind, data) {
+    return this.send(kind, data, { targetRoom: this.room });
+  }
+
+  /** @type {SocketIoClient['sendTo']} */
+  sendTo(targetEasyrtcid, kind, data) {
+    return this[CALL_SIGNALS.includes(kind) ? 'command' : 'send'](kind, data, { targetEasyrtcid });
+  }
+
+  /** @type {SocketIoClient['onMessage']} */
+  onMessage(kind, listener) {
+    return this.on(kind, ({ msgData, senderEasyrtcid }) => listener(msgData, String(senderEasyrtcid)));
+  }
+
   /**
-   * Resolves once the server has worked through what it was sent before, or after `timeoutMs` without a sign.
+   * Polling has no WebSocket to ping, so there a command that changes nothing stands in.
    * @param {number} timeoutMs
    */
-  async catchUp(timeoutMs) {
+  ping(timeoutMs) {
     const command = { msgType: 'setUserCfg', msgData: { setUserCfg: USER_CONFIG } };
-    await this.ask('drain', ['easyrtcCmd', command], () => {}, timeoutMs).catch(() => {});
+    return (
+      super.ping(timeoutMs) ??
+      (this.id ? this.ask('drain', ['easyrtcCmd', command], () => {}, timeoutMs) : null)
+    );
   }
 
   /**

@@ -1,6 +1,7 @@
 /**
  * A WebSocket transport for socket.io-client that counts and acknowledges EasyRTC's pushes straight from the
  * read buffer. Every other packet goes up to socket.io-client as usual, and the server sees the same frames.
+ * It rests on private fields of socket.io-client and engine.io-client, so package.json pins their versions.
  */
 import { writeSync } from 'node:fs';
 import { NodeWebSocket } from 'socket.io-client';
@@ -8,7 +9,6 @@ import { Failure } from '../../base/errors.js';
 import {
   FrameReader,
   MAX_HEADER_BYTES,
-  MAX_MESSAGE_BYTES,
   OPCODE,
   encodeFrame,
   maskPayload,
@@ -18,20 +18,6 @@ import { notePushRead } from '../../net/flood.js';
 import { cutRoster } from './token.js';
 import { beginUpgrade } from '../../net/upgrade.js';
 
-/**
- * @typedef {object} PushSink the client's side of the fast path
- * @property {import('../../net/wire.js').Wire} wire
- * @property {import('../../net/wire.js').Tally} tally
- * @property {Buffer} namespacePrefix such as `/chat,`, and empty for the main namespace
- * @property {boolean} acknowledges
- * @property {boolean} takesFastPath false once someone listens on the bare socket
- * @property {boolean} readsUpdates
- * @property {boolean} readsMessages
- * @property {number} occupantsUnread the size of a roster that was cut from the token
- * @property {number} largestSentBytes
- * @property {(message: any) => void} deliver
- */
-
 const ROOM_UPDATE = Buffer.from('["easyrtcCmd",{"msgData":{"roomData":');
 const MESSAGE = Buffer.from('["easyrtcMsg",{');
 const EVENT_NAME_BYTES = '["easyrtcMsg",'.length;
@@ -40,6 +26,7 @@ const MAX_ACK_ID_END = 1024;
 const LONG_TOKEN_BYTES = 2048;
 const [DIGIT_0, DIGIT_2, DIGIT_3, DIGIT_4, DIGIT_9] = Buffer.from('02349');
 const NORMAL_CLOSURE = Buffer.from([0x03, 0xe8]);
+const MAIN_NAMESPACE = Buffer.alloc(0);
 const CLOSE_WAIT_MS = 5000;
 
 // Each read is handled to its end before the next, so all sockets can share these.
@@ -61,9 +48,13 @@ function startsWith(buffer, at, end, prefix) {
   return true;
 }
 
+/** @param {string} namespace */
+const prefixOf = (namespace) => (namespace === '/' ? MAIN_NAMESPACE : Buffer.from(`${namespace},`));
+
 export class FastTransport extends NodeWebSocket {
-  /** @type {PushSink} */
-  #sink = /** @type {any} */ (this.opts).pushSink;
+  /** @type {import('./client.js').EasyrtcClient} */
+  #client = /** @type {any} */ (this.opts).client;
+  #namespacePrefix = prefixOf(this.#client.config.dialect.namespace);
   #frames = new FrameReader(this);
   /** @type {ReturnType<typeof beginUpgrade> | null} */
   #upgrade = null;
@@ -74,7 +65,7 @@ export class FastTransport extends NodeWebSocket {
   #descriptor = -1;
 
   doOpen() {
-    const { wire } = this.#sink;
+    const { wire } = this.#client;
     const { host, pathname, search } = new URL(/** @type {any} */ (this).uri());
     const headers = /** @type {Record<string, string>} */ (this.opts.extraHeaders);
     this.#upgrade = beginUpgrade(pathname + search, {
@@ -92,14 +83,25 @@ export class FastTransport extends NodeWebSocket {
 
   /**
    * @param {unknown} _packet
-   * @param {string | Buffer} data
+   * @param {string | ArrayBuffer | ArrayBufferView} data
    */
   doWrite(_packet, data) {
     this.#flushAcks();
     const frame =
       typeof data === 'string'
         ? encodeFrame(OPCODE.text, data)
-        : encodeFrame(OPCODE.binary, Buffer.from(data));
+        : encodeFrame(
+            OPCODE.binary,
+            ArrayBuffer.isView(data)
+              ? Buffer.from(data.buffer, data.byteOffset, data.byteLength)
+              : Buffer.from(data),
+          );
+    this.#write(frame, frame.length);
+  }
+
+  /** The transport emits `pong` at the answer. */
+  ping() {
+    const frame = encodeFrame(OPCODE.ping, '');
     this.#write(frame, frame.length);
   }
 
@@ -125,6 +127,7 @@ export class FastTransport extends NodeWebSocket {
         this.#frames.read(rest, rest.length);
       } else {
         this.#frames.read(readBuffer, length);
+        this.#client.wire.heardAt = performance.now();
         if (!this.#hasPassedUp) notePushRead();
       }
     } catch (error) {
@@ -147,7 +150,7 @@ export class FastTransport extends NodeWebSocket {
    */
   onMessage(opcode, buffer, start, end) {
     if (opcode === OPCODE.text) {
-      if (this.#sink.takesFastPath && this.#takePush(buffer, start, end)) return;
+      if (!this.#client.isSocketShared && this.#takePush(buffer, start, end)) return;
       this.#hasPassedUp = true;
       this.onData(this.#textOf(buffer.subarray(start, end)));
     } else if (opcode === OPCODE.binary) {
@@ -156,6 +159,8 @@ export class FastTransport extends NodeWebSocket {
     } else if (opcode === OPCODE.ping) {
       const pong = encodeFrame(OPCODE.pong, buffer.subarray(start, end));
       this.#write(pong, pong.length);
+    } else if (opcode === OPCODE.pong) {
+      /** @type {any} */ (this).emit('pong');
     } else if (opcode === OPCODE.close) {
       // socket.io-client hands packets on a tick later, and must get to those before it hears of the end.
       process.nextTick(() => this.close());
@@ -164,12 +169,12 @@ export class FastTransport extends NodeWebSocket {
 
   /** @param {Buffer} packet */
   #textOf(packet) {
-    const sink = this.#sink;
+    const client = this.#client;
     const token =
-      sink.takesFastPath && !sink.readsUpdates && packet.length > LONG_TOKEN_BYTES && cutRoster(packet);
+      !client.isSocketShared && !client.readsUpdates && packet.length > LONG_TOKEN_BYTES && cutRoster(packet);
     if (!token) return packet.toString();
-    sink.occupantsUnread = token.occupants;
-    sink.tally.bytesRead += packet.length - Buffer.byteLength(token.text);
+    client.occupantsUnread = token.occupants;
+    client.config.traffic.bytesRead += packet.length - Buffer.byteLength(token.text);
     return token.text;
   }
 
@@ -180,28 +185,28 @@ export class FastTransport extends NodeWebSocket {
    * @param {number} end
    */
   #takePush(buffer, start, end) {
-    const sink = this.#sink;
+    const client = this.#client;
     if (buffer[start] !== DIGIT_4 || buffer[start + 1] !== DIGIT_2) return false;
-    if (!startsWith(buffer, start + 2, end, sink.namespacePrefix)) return false;
-    const idStart = start + 2 + sink.namespacePrefix.length;
+    if (!startsWith(buffer, start + 2, end, this.#namespacePrefix)) return false;
+    const idStart = start + 2 + this.#namespacePrefix.length;
     let idEnd = idStart;
     while (idEnd < end && buffer[idEnd] >= DIGIT_0 && buffer[idEnd] <= DIGIT_9) idEnd++;
     const isUpdate = startsWith(buffer, idEnd, end, ROOM_UPDATE);
     if ((!isUpdate && !startsWith(buffer, idEnd, end, MESSAGE)) || idEnd - start > MAX_ACK_ID_END)
       return false;
 
-    const { tally } = sink;
-    tally.pushes++;
-    tally.bytesRead += end - start;
+    const { traffic, acknowledges } = client.config;
+    traffic.pushes++;
+    traffic.bytesRead += end - start;
     if (isUpdate) {
-      tally.updates++;
-      tally.updateBytes += end - start;
+      traffic.updates++;
+      traffic.updateBytes += end - start;
     }
-    if (idEnd > idStart && sink.acknowledges) this.#queueAck(buffer, start, idEnd);
-    if (isUpdate ? sink.readsUpdates : sink.readsMessages) {
+    if (idEnd > idStart && acknowledges) this.#queueAck(buffer, start, idEnd);
+    if (isUpdate ? client.readsUpdates : client.readsMessages) {
       const [message] = JSON.parse(`[${buffer.toString('utf8', idEnd + EVENT_NAME_BYTES, end)}`);
-      if (this.#hasPassedUp) process.nextTick(() => sink.deliver(message));
-      else sink.deliver(message);
+      if (this.#hasPassedUp) process.nextTick(() => client.deliver(message));
+      else client.deliver(message);
     }
     return true;
   }
@@ -223,7 +228,7 @@ export class FastTransport extends NodeWebSocket {
     maskPayload(ackBuffer, payloadStart, at);
     ackBytes = at;
     acksOwner = this;
-    this.#sink.tally.bytesWritten += payloadBytes;
+    this.#client.config.traffic.bytesWritten += payloadBytes;
   }
 
   /** @param {boolean} [isReading] the socket is certainly still open then, unless we have closed it ourselves */
@@ -256,14 +261,11 @@ export class FastTransport extends NodeWebSocket {
     if (written === length) return;
     this.#descriptor = -1;
     connection.write(Buffer.from(buffer.subarray(written, length)));
-    if (connection.writableLength > 4 * MAX_MESSAGE_BYTES) {
-      this.#fail(new Failure('connect', 'NOT_READING', 'the server has stopped reading from this client'));
-    }
   }
 
   /** @param {Failure} failure */
   #fail(failure) {
-    this.#sink.wire.note(failure);
+    this.#client.wire.note(failure);
     this.#descriptor = -1;
     this.#connection.destroy();
   }

@@ -1,6 +1,7 @@
-/** Far above real use. A server that sends more is not followed, so it cannot fill the generator's memory. */
+/** Far above real use, and under 100 MB together. A server that sends more cannot fill the generator's memory. */
 const MOST_ROOMS = 1000;
 const MOST_ENTRIES = 500_000;
+const LONGEST_NAME = 128;
 
 /**
  * Who a client believes is in its rooms, by the rules of EasyRTC's browser client. A list replaces whatever
@@ -12,6 +13,18 @@ export class Roster {
   #entries = 0;
   /** When a member was last added or removed. */
   changedAt = 0;
+  /** The server has sent more than a roster may hold. */
+  isOverfull = false;
+  /** @type {Set<string> | null} those who were announced before a list that left them out */
+  #overtaken;
+
+  /**
+   * @param {boolean} [forgivesRace] The original easyrtc lets updates overtake the token. Its browser client
+   *   announces each newcomer once more, which repairs that, and our clients do not.
+   */
+  constructor(forgivesRace = false) {
+    this.#overtaken = forgivesRace ? new Set() : null;
+  }
 
   /** @param {any} roomData from a token, a reply or a push */
   apply(roomData) {
@@ -19,6 +32,7 @@ export class Roster {
       if (room?.roomStatus === 'leave') {
         this.#forget(name);
       } else if (room?.clientList) {
+        if (this.#overtaken?.size === 0) this.#overtaken = new Set(this.#rooms.get(name));
         this.#forget(name);
         this.#add(name, room.clientList);
         this.changedAt = performance.now();
@@ -40,10 +54,13 @@ export class Roster {
    * @param {object | undefined} clients by id
    */
   #add(name, clients) {
-    const ids = this.#rooms.get(name) ?? (this.#rooms.size < MOST_ROOMS ? new Set() : null);
-    if (!ids) return;
+    const ids = this.#rooms.get(name) ?? new Set();
     const before = ids.size;
-    for (const id in clients) if (this.#entries + ids.size - before < MOST_ENTRIES) ids.add(id);
+    this.isOverfull ||= before === 0 && (this.#rooms.size >= MOST_ROOMS || name.length > LONGEST_NAME);
+    for (const id in clients) {
+      this.isOverfull ||= this.#entries + ids.size - before >= MOST_ENTRIES || id.length > LONGEST_NAME;
+      if (!this.isOverfull) ids.add(id);
+    }
     if (ids.size === before) return;
     this.#rooms.set(name, ids);
     this.#entries += ids.size - before;
@@ -74,5 +91,15 @@ export class Roster {
     if (ids.size === members.length) return true;
     const expected = new Set(members.map(({ id }) => id));
     return [...ids].every((id) => expected.has(id) || mayBeStranger(id));
+  }
+
+  /**
+   * Whether all that it lacks was lost to a race that real clients repair.
+   * @param {string} room
+   * @param {readonly { id: string }[]} members
+   */
+  isRaced(room, members) {
+    const lacking = members.filter(({ id }) => !this.#rooms.get(room)?.has(id));
+    return lacking.length > 0 && lacking.every(({ id }) => this.#overtaken?.has(id));
   }
 }

@@ -1,19 +1,10 @@
-/** One Socket.IO connection, where everything that waits has a deadline and fails with the real cause. */
-import { Failure, messageOf, timedOut } from '../../base/errors.js';
+/** A client of any Socket.IO server. A protocol that runs on Socket.IO adds its own messages to this. */
+import { Failure, messageOf, textOf } from '../../base/errors.js';
+import { Client } from '../client.js';
+import { watchEngine } from './engine-watch.js';
 import { openSocket } from './socket.js';
-import { Wire } from '../../net/wire.js';
 
-/**
- * @typedef {object} ClientConfig what all of a shard's clients have in common
- * @property {import('../../net/wire.js').Route} route
- * @property {import('./socket.js').Dialect} dialect
- * @property {import('./socket.js').Credentials} credentials
- * @property {import('../../net/wire.js').Tally} tally
- * @property {string} app
- * @property {number} timeoutMs
- * @property {boolean} acknowledges
- * @property {boolean} isFast
- */
+/** @typedef {import('socket.io-client').Socket} Socket */
 
 /** @type {Record<string, string>} */
 const DROP_CODES = {
@@ -22,80 +13,61 @@ const DROP_CODES = {
   'parse error': 'MALFORMED',
 };
 const USUAL_MESSAGE_LIMIT = 1e6;
-const ACK = { msgType: 'ack' };
-const MAIN_NAMESPACE = Buffer.alloc(0);
+const CONNECT_ERROR_PACKET = 4;
 
-export class Connection {
-  /** @type {import('socket.io-client').Socket | null} */
+export class SocketIoClient extends Client {
+  /** @type {Socket | null} */
   #socket = null;
   /** @type {Promise<void> | null} */
   #connected = null;
-  /** @type {Set<(failure: Failure) => void>} */
-  #waiting = new Set();
-  /** @type {Failure | null} why the connection is over */
-  ended = null;
-  /** @type {((failure: Failure) => void) | null} hears of an end that we did not ask for */
-  onLost = null;
-  /** @type {number | null} */
-  connectedAt = null;
-  readsUpdates = false;
-  readsMessages = false;
-  occupantsUnread = 0;
+  /** Someone listens on the bare socket, so every packet has to reach it. */
+  isSocketShared = false;
   largestSentBytes = 0;
-
-  /**
-   * @param {ClientConfig} config
-   * @param {import('../../public.js').Identity} identity
-   * @param {string} [localAddress]
-   */
-  constructor(config, identity, localAddress) {
-    const { namespace } = config.dialect;
-    this.config = config;
-    this.identity = identity;
-    this.wire = new Wire(config.route, localAddress);
-    this.tally = config.tally;
-    this.acknowledges = config.acknowledges;
-    this.takesFastPath = config.isFast;
-    this.namespacePrefix = namespace === '/' ? MAIN_NAMESPACE : Buffer.from(`${namespace},`);
-  }
 
   get socket() {
     const socket = this.#open();
-    this.takesFastPath = false;
+    this.isSocketShared = true;
     return socket;
   }
 
-  get isWaiting() {
-    return this.#waiting.size > 0;
+  get connectionId() {
+    return this.#socket?.id ?? '';
   }
 
-  /** The server's limit on a message, which Socket.IO tells from 4.5 on. */
+  /** Socket.IO tells it from 4.5 on. */
   get maxMessageBytes() {
     const limit = /** @type {any} */ (this.#socket)?.io.engine._maxPayload;
     return limit > 0 ? limit : Infinity;
   }
 
-  /** @param {any} _message an EasyRTC push that someone here reads */
-  deliver(_message) {}
-
-  /** @param {keyof import('./socket.js').Credentials} part */
-  credentials(part) {
-    return { ...this.config.credentials[part], ...this.identity[part] };
+  /** @returns {import('./socket.js').TransportClass | null} a WebSocket transport in place of the stock one */
+  get ownTransport() {
+    return null;
   }
+
+  /**
+   * Sets the protocol's listeners, before the socket connects.
+   * @param {Socket} _socket
+   */
+  listenTo(_socket) {}
+
+  /**
+   * Counts a packet in the traffic's `pushes` and `updates`, if it is one.
+   * @param {string} _packet without Engine.IO's type digit
+   * @param {number} _bytes
+   */
+  countPush(_packet, _bytes) {}
 
   #open() {
     if (this.#socket) return this.#socket;
-    const [headers, query, auth] = /** @type {const} */ (['headers', 'query', 'auth']).map((part) =>
-      this.credentials(part),
-    );
-    const socket = openSocket(this.config.dialect, { headers, query, auth, credential: {} }, this);
-    this.#socket = socket;
-    const onPush = (/** @type {unknown} */ message, /** @type {unknown} */ acknowledge) => {
-      if (this.acknowledges && typeof acknowledge === 'function') acknowledge(ACK);
-      this.deliver(message);
-    };
-    const onRefusal = (/** @type {any} */ error) => this.#lose(this.#explainRefusal(error));
-    socket.on('easyrtcCmd', onPush).on('easyrtcMsg', onPush).on('connect_error', onRefusal);
+    const socket = (this.#socket = openSocket(this));
+    const onRefusal = (/** @type {any} */ error) => this.lose(this.#explainRefusal(error));
+    // socket.io-client makes an Error of a refusal's message, and throws on some that are not text.
+    socket.io.on('packet', ({ type, data }) => {
+      if (type === CONNECT_ERROR_PACKET && typeof data?.message === 'object') data.message = messageOf(data);
+    });
+    this.listenTo(socket);
+    socket.on('connect_error', onRefusal);
     // Socket.IO 1 and 2 report a middleware's refusal this way.
     socket.on('error', (error) => !socket.connected && onRefusal(error));
     socket.on('connect', () => {
@@ -104,10 +76,12 @@ export class Connection {
     });
     socket.on('disconnect', (reason) => {
       const cause = !(reason in DROP_CODES) && (this.#explainOversize() ?? this.wire.problem);
-      this.#lose(
+      this.lose(
         cause || new Failure('stay', DROP_CODES[reason] ?? 'CLOSED', `the connection ended: ${reason}`),
       );
     });
+    socket.open();
+    watchEngine(socket.io.engine, this);
     // Socket.IO says nothing when a transport closes before its handshake is done.
     socket.io.engine.on('close', (reason) => {
       if (this.connectedAt === null && reason !== 'forced close')
@@ -131,59 +105,18 @@ export class Connection {
       return new Failure('connect', 'VERSION_MISMATCH', 'the server speaks another generation of Socket.IO');
     }
     if (text === 'Invalid namespace') {
-      return new Failure(
-        'connect',
-        'BAD_NAMESPACE',
-        `the server has no namespace ${this.config.dialect.namespace}`,
-      );
+      const { namespace } = this.config.dialect;
+      return new Failure('connect', 'BAD_NAMESPACE', `the server has no namespace ${namespace}`);
     }
-    if (error?.type !== 'TransportError')
-      return new Failure('connect', 'HANDSHAKE_REFUSED', `the server said: ${text}`);
+    if (error?.type !== 'TransportError') {
+      const reason = error?.data == null ? '' : ` (${textOf(error.data)})`;
+      return new Failure('connect', 'HANDSHAKE_REFUSED', `the server said: ${text}${reason}`);
+    }
     return this.wire.problem ?? new Failure('connect', 'CLOSED', 'the connection ended during the handshake');
   }
 
-  /** @param {Failure} failure */
-  #lose(failure) {
-    if (this.ended) return;
-    this.#end(failure);
-    this.onLost?.(failure);
-  }
-
-  /** @param {Failure} failure */
-  #end(failure) {
-    this.ended ??= failure;
-    for (const reject of this.#waiting) reject(failure);
+  hangUp() {
     this.#socket?.close();
-    this.wire.close();
-  }
-
-  close() {
-    this.#end(new Failure('stay', 'LEFT', 'this client has been closed'));
-  }
-
-  /**
-   * @template T
-   * @param {string} stage
-   * @param {(resolve: (value: T) => void, reject: (error: unknown) => void) => () => void} begin returns its undoing
-   * @param {number} [timeoutMs]
-   * @returns {Promise<T>}
-   */
-  wait(stage, begin, timeoutMs = this.config.timeoutMs) {
-    return new Promise((resolve, reject) => {
-      if (this.ended) throw new Failure(stage, this.ended.code, this.ended.message);
-      /** @type {(settle: (outcome: any) => void) => (outcome: any) => void} */
-      const finish = (settle) => (outcome) => {
-        clearTimeout(timer);
-        this.#waiting.delete(fail);
-        undo();
-        settle(outcome);
-      };
-      const fail = (/** @type {Failure} */ { code, message }) =>
-        finish(reject)(new Failure(stage, code, message));
-      const undo = begin(finish(resolve), finish(reject));
-      const timer = setTimeout(() => fail(timedOut(stage, timeoutMs)), timeoutMs);
-      this.#waiting.add(fail);
-    });
   }
 
   connect() {
@@ -197,6 +130,23 @@ export class Connection {
   }
 
   /**
+   * A WebSocket ping, which the server's own process answers and none of its listeners sees.
+   * @param {number} timeoutMs
+   * @returns {Promise<unknown> | null}
+   */
+  ping(timeoutMs) {
+    const transport = /** @type {any} */ (this.#socket?.io.engine.transport);
+    const webSocket = transport?.ping ? transport : transport?.ws;
+    if (!webSocket) return null;
+    /** @type {Parameters<Client['wait']>[1]} */
+    const begin = (resolve) => {
+      webSocket.on('pong', resolve).ping();
+      return () => webSocket.removeListener('pong', resolve);
+    };
+    return this.wait('drain', begin, timeoutMs);
+  }
+
+  /**
    * Emits an event and waits for its ack.
    * @param {string} stage
    * @param {[string, ...unknown[]]} event its name and arguments
@@ -205,7 +155,7 @@ export class Connection {
    * @returns {Promise<any>}
    */
   ask(stage, event, read, timeoutMs) {
-    /** @type {Parameters<Connection['wait']>[1]} */
+    /** @type {Parameters<Client['wait']>[1]} */
     const begin = (resolve, reject) => {
       const socket = /** @type {any} */ (this.#open());
       const ackId = socket.ids;
@@ -236,7 +186,7 @@ export class Connection {
    * @param {number} [timeoutMs]
    */
   waitForEvent(event, matches = () => true, timeoutMs) {
-    /** @type {Parameters<Connection['wait']>[1]} */
+    /** @type {Parameters<Client['wait']>[1]} */
     const begin = (resolve) => {
       const listener = (/** @type {unknown} */ payload) => matches(payload) && resolve(payload);
       this.socket.on(event, listener);

@@ -4,22 +4,17 @@ import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, toFailure, withDeadline } from '../../base/errors.js';
-import { Client } from '../easyrtc/client.js';
 import { requestHeaders } from './socket.js';
-import { Wire, createTally, httpFailure } from '../../net/wire.js';
+import { createTraffic } from '../../net/traffic.js';
+import { Wire, httpFailure } from '../../net/wire.js';
 
 /** @typedef {import('./socket.js').Dialect} Dialect */
-/** @typedef {Omit<import('./client.js').ClientConfig, 'dialect'>} Config */
+/** @typedef {import('../client.js').ClientConfig} Config */
 /**
- * @typedef {object} ProbeSpec
- * @property {import('../../plan/endpoint.js').Endpoint} endpoint
- * @property {string} transport
- * @property {boolean} isTransportChosen
- * @property {number | null} socketIo
- * @property {number} patienceMs how long a server that we started may take to answer once its port is open
- * @property {boolean} isAnonymous the clients have identities, none of which the probe may spend
- * @property {import('../../public.js').Identity} identity
- * @property {((client: Client) => Promise<unknown>) | null} login
+ * @typedef {import('../protocol.js').ProbeSpec & {
+ *   Client: typeof import('./client.js').SocketIoClient,
+ *   login: ((client: import('../client.js').Client) => Promise<unknown>) | null,
+ * }} ProbeSpec
  */
 
 const PROBE_TIMEOUT_MS = 5000;
@@ -35,7 +30,13 @@ const REFUSALS = ['HTTP_401', 'HTTP_403', 'HANDSHAKE_REFUSED'];
  * @returns {Promise<{ dialect: Dialect, notices: string[] }>}
  * @throws {Failure} with the real cause
  */
-export async function probe(shared, spec) {
+export async function probeSocketIo(shared, spec) {
+  const { bundledSocketIo: socketIo, transport } = spec;
+  if (socketIo)
+    return {
+      dialect: { socketIo, transport, compresses: false, path: '/socket.io', namespace: '/' },
+      notices: [],
+    };
   for (const deadline = performance.now() + spec.patienceMs; ; await sleep(RETRY_MS)) {
     try {
       return await probePaths(shared, spec);
@@ -52,7 +53,7 @@ export async function probe(shared, spec) {
 async function probePaths(shared, spec) {
   const config = {
     ...shared,
-    tally: createTally(),
+    traffic: createTraffic(),
     isFast: false,
     timeoutMs: Math.min(shared.timeoutMs, PROBE_TIMEOUT_MS),
   };
@@ -83,7 +84,7 @@ async function probePaths(shared, spec) {
       failures.push(failure);
     }
   }
-  // That a path leads nowhere says the least.
+  // A path with nothing behind it tells the user least, so any other failure is reported first.
   throw (
     failures.findLast(({ code }) => !['HTTP_404', 'NOT_SOCKET_IO', 'TIMEOUT'].includes(code)) ??
     failures.at(-1)
@@ -216,11 +217,11 @@ async function tryPolling({ route, credentials, timeoutMs }, { identity }, path)
 
 /**
  * Connects and logs in once, and notes in the dialect whether the server compresses.
- * @param {import('./client.js').ClientConfig} config
+ * @param {Config} config
  * @param {ProbeSpec} spec
  * @returns {Promise<string[]>} notices
  */
-async function tryClient(config, { identity, isAnonymous, login }) {
+async function tryClient(config, { identity, isAnonymous, login, Client }) {
   const client = new Client(config, identity);
   const { engine } = /** @type {any} */ (client.socket.io);
   const upgraded = new Promise((resolve) => engine.once('upgrade', resolve).once('upgradeError', resolve));

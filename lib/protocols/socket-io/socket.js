@@ -2,7 +2,6 @@
 import { createRequire } from 'node:module';
 import { NodeWebSocket, NodeXHR, io } from 'socket.io-client';
 import { VERSION } from '../../base/product.js';
-import { FastTransport } from '../easyrtc/fast-transport.js';
 import { MAX_MESSAGE_BYTES } from '../../net/frames.js';
 
 /**
@@ -13,18 +12,17 @@ import { MAX_MESSAGE_BYTES } from '../../net/frames.js';
  * @property {string} path
  * @property {string} namespace
  */
-/** @typedef {Required<Omit<import('../../public.js').Identity, 'username'>>} Credentials */
+/** @typedef {typeof NodeWebSocket} TransportClass it finds its client in `opts.client` */
 
 const require = createRequire(import.meta.url);
 /** @type {Record<string, ('polling' | 'websocket')[]>} */
 const TRANSPORTS = { websocket: ['websocket'], polling: ['polling'], upgrade: ['polling', 'websocket'] };
-const PUSH = /^2[^[]*\["easyrtc(Cmd|Msg)",/;
 
 /**
  * The older client is loaded on first use, which is best done before anything is timed.
  * @param {number} socketIo
  */
-export function clientFor(socketIo) {
+export function libraryFor(socketIo) {
   return socketIo >= 3 ? io : require('socket.io-client-v2');
 }
 
@@ -38,64 +36,30 @@ export function requestHeaders(url, given) {
 }
 
 /**
- * @param {Dialect} dialect
- * @param {Credentials} credentials
- * @param {import('../easyrtc/fast-transport.js').PushSink} pushSink
+ * Makes a client's socket, which has yet to be opened.
+ * @param {import('./client.js').SocketIoClient} client
  * @returns {import('socket.io-client').Socket}
  */
-export function openSocket(
-  { socketIo, transport, compresses, path, namespace },
-  { headers, query, auth },
-  pushSink,
-) {
-  const { wire } = pushSink;
+export function openSocket(client) {
+  const { socketIo, transport, compresses, path, namespace } = /** @type {Dialect} */ (client.config.dialect);
+  const { wire } = client;
   const { url } = wire.route;
+  const auth = client.credentials('auth');
   const isCurrent = socketIo >= 3;
-  const isFast = isCurrent && pushSink.takesFastPath && !compresses;
-  const classes = { polling: NodeXHR, websocket: isFast ? FastTransport : NodeWebSocket };
-  const options = {
+  const own = isCurrent && !compresses ? client.ownTransport : null;
+  const classes = { polling: NodeXHR, websocket: own ?? NodeWebSocket };
+  return libraryFor(socketIo)(url.origin + namespace, {
     path,
-    query,
+    query: client.credentials('query'),
     ...(Object.keys(auth).length > 0 && { auth }),
-    extraHeaders: requestHeaders(url, headers),
+    extraHeaders: requestHeaders(url, client.credentials('headers')),
     transports: TRANSPORTS[transport].map((name) => (isCurrent ? classes[name] : name)),
-    agent: isFast && transport === 'websocket' ? false : wire.agent,
+    agent: own && transport === 'websocket' ? false : wire.agent,
     maxPayload: MAX_MESSAGE_BYTES,
     forceNew: true,
+    autoConnect: false,
     reconnection: false,
     timeout: false,
-    pushSink,
-  };
-  const socket = clientFor(socketIo)(url.origin + namespace, options);
-
-  Object.assign(socket.io.engine, { pushSink }).on('data', countReceived).on('packetCreate', countSent);
-  return socket;
-}
-
-/**
- * What the fast transport does not take is counted here, in the same bytes: the packet and its type digit.
- * @this {any} the Engine.IO socket
- * @param {string | Buffer} data
- */
-function countReceived(data) {
-  const { tally } = this.pushSink;
-  const bytes = Buffer.byteLength(data) + 1;
-  tally.bytesRead += bytes;
-  const push = typeof data === 'string' && PUSH.exec(data);
-  if (push) tally.pushes++;
-  if (push && push[1] === 'Cmd' && data.includes('"msgType":"roomData"')) {
-    tally.updates++;
-    tally.updateBytes += bytes;
-  }
-}
-
-/**
- * @this {any} the Engine.IO socket
- * @param {{ type: string, data?: any }} packet
- */
-function countSent({ type, data }) {
-  const { pushSink } = this;
-  const bytes = type === 'message' ? Buffer.byteLength(data) + 1 : 0;
-  pushSink.tally.bytesWritten += bytes;
-  pushSink.largestSentBytes = Math.max(pushSink.largestSentBytes, bytes);
+    client,
+  });
 }

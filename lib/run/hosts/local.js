@@ -5,9 +5,9 @@ import { Failure } from '../../base/errors.js';
 const HEAP_FLAGS = ['--max-semi-space-size=4', '--heap-growing-percent=12'];
 
 /**
- * Runs a shard in a child process.
+ * Runs a shard in a generator on this machine.
  * @param {(text: string) => void} print gets what a scenario prints
- * @returns {import('../../generator/messages.js').ShardLink}
+ * @returns {import('../../generator/messages.js').ShardPort}
  */
 export function forkShard(print) {
   const child = Child.fork(new URL('../../generator/process.js', import.meta.url), HEAP_FLAGS);
@@ -17,7 +17,11 @@ export function forkShard(print) {
   return {
     send: (message) => child.send(message),
     listen(listener) {
-      child.process.on('message', listener);
+      // A user's module may send messages of its own.
+      child.process.on(
+        'message',
+        (/** @type {any} */ message) => typeof message?.type === 'string' && listener(message),
+      );
       child.ended.then((how) => {
         const failure = new Failure(
           'generator',

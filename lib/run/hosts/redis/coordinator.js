@@ -17,7 +17,7 @@ import {
 } from './redis.js';
 import { StreamLink } from './stream-link.js';
 
-/** @typedef {import('../../../generator/messages.js').ShardLink} ShardLink */
+/** @typedef {import('../../../generator/messages.js').ShardPort} ShardPort */
 /** @typedef {{ shard: number, version: string, scenario: { name: string, hash: string } }} ShardJob */
 
 const GATHER_MS = 20_000;
@@ -33,7 +33,7 @@ const EXPIRY_MS = 60_000;
  * @param {import('../../../plan/plan.js').Plan} plan
  * @param {number} count
  * @param {AbortSignal} signal
- * @returns {Promise<ShardLink[]>}
+ * @returns {Promise<ShardPort[]>}
  */
 export async function recruitWorkers({ settings, endpoint, scenario: { name, hash } }, count, signal) {
   const access = { redis: String(settings.redis), ca: endpoint.ca };

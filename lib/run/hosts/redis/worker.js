@@ -2,12 +2,13 @@
 import { randomUUID } from 'node:crypto';
 import { on } from 'node:events';
 import { hostname } from 'node:os';
+import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'bullmq';
 import { messageOf, withDeadline } from '../../../base/errors.js';
 import { formatCount } from '../../../base/format.js';
 import { VERSION } from '../../../base/product.js';
-import { bundledScenarioNames, findScenario } from '../../../plan/scenario.js';
+import { bundledNames, findModule } from '../../../plan/modules.js';
 import { forkShard } from '../local.js';
 import { COMMAND_MS, PREFIX, callChannel, connectRedis, streamsOf, sweep } from './redis.js';
 import { StreamLink } from './stream-link.js';
@@ -16,7 +17,7 @@ import { StreamLink } from './stream-link.js';
 /**
  * @typedef {import('./redis.js').RedisAccess & {
  *   slots: number,
- *   scenarios: import('../../../plan/scenario.js').ScenarioFile[],
+ *   scenarios: import('../../../plan/modules.js').ModuleFile[],
  *   localAddresses: string[],
  * }} WorkerConfig
  */
@@ -112,8 +113,8 @@ async function serveCall(id, config, say, signal) {
  */
 function matchJob({ version, scenario: { name, hash } }, { scenarios }) {
   if (version !== VERSION) return { refusal: `has signalbench ${VERSION}, and the coordinator ${version}` };
-  const named = [...scenarios.map(({ path }) => path), ...bundledScenarioNames()]
-    .map(findScenario)
+  const named = [...scenarios.map(({ path }) => path), ...bundledNames('scenario')]
+    .map((typed) => findModule('scenario', typed))
     .filter((each) => each.name === name);
   const scenario = named.find((each) => each.hash === hash);
   return scenario
@@ -152,7 +153,11 @@ async function runJob(id, job, writer, config, signal) {
     onMessage(message) {
       if (message.type === 'dismissed') return end({ text: 'is done', lastWord: { type: 'bye' } });
       if (message.type === 'init')
-        Object.assign(message.spec, { scenario, localAddresses: config.localAddresses });
+        Object.assign(message.spec, {
+          scenario,
+          protocol: findModule('protocol', basename(message.spec.protocol.name, '.js')),
+          localAddresses: config.localAddresses,
+        });
       shard?.send(message);
     },
   });

@@ -2,10 +2,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { WebSocket, WebSocketServer, createWebSocketStream } from 'ws';
-import { listeningUrl } from '../base/addresses.js';
-import { listenAt } from './listening.js';
+import { listeningUrl } from '../../base/addresses.js';
+import { listenAt } from '../listening.js';
 
-/** @type {import('./load.js').Listen} */
+/** @type {import('../load.js').Listen} */
 export function listen(at, serve) {
   const server = createServer();
   new WebSocketServer({ server })
@@ -14,7 +14,7 @@ export function listen(at, serve) {
   return listenAt(server, at);
 }
 
-/** @type {import('./load.js').ChannelModule['connect']} */
+/** @type {import('../load.js').ChannelModule['connect']} */
 export async function connect({ reach, onClose }) {
   const { host, port } = await reach('tcp');
   const socket = new WebSocket(listeningUrl(host, port), { perMessageDeflate: false });

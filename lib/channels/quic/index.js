@@ -16,7 +16,7 @@ const logger = { getChild: () => logger, debug() {}, info() {}, warn() {}, error
 const sign = (key, data) =>
   Uint8Array.from(createHmac('sha256', Buffer.from(key)).update(Buffer.from(data)).digest());
 
-/** @type {import('./load.js').Listen} */
+/** @type {import('../load.js').Listen} */
 export async function listen({ host, port, key, cert }, serve) {
   const server = new QUICServer({
     crypto: {
@@ -43,7 +43,7 @@ export async function listen({ host, port, key, cert }, serve) {
 /** @param {any} stream */
 const toDuplex = ({ readable, writable }) => Duplex.fromWeb({ readable, writable });
 
-/** @type {import('./load.js').ChannelModule['connect']} */
+/** @type {import('../load.js').ChannelModule['connect']} */
 export async function connect({ reach, cert, onClose }) {
   const pinned = new X509Certificate(cert).raw;
   const client = await QUICClient.createQUICClient({

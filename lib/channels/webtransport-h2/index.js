@@ -1,7 +1,7 @@
 /** WebTransport streams over HTTP/2, not over QUIC: the package's HTTP/3 mode needs a download from outside npm. */
 import { X509Certificate, createHash, randomUUID } from 'node:crypto';
 import { Duplex } from 'node:stream';
-import { listeningUrl } from '../base/addresses.js';
+import { listeningUrl } from '../../base/addresses.js';
 
 // On import the package tries its HTTP/3 mode, and logs at length that it is not there.
 const { log, warn, error } = console;
@@ -25,7 +25,7 @@ const WINDOWS = {
 /** @param {any} stream */
 const toDuplex = ({ readable, writable }) => Duplex.fromWeb({ readable, writable });
 
-/** @type {import('./load.js').Listen} */
+/** @type {import('../load.js').Listen} */
 export async function listen({ host, port, key, cert }, serve) {
   const server = new Http2Server({
     ...WINDOWS,
@@ -50,7 +50,7 @@ export async function listen({ host, port, key, cert }, serve) {
   return server.address().port;
 }
 
-/** @type {import('./load.js').ChannelModule['connect']} */
+/** @type {import('../load.js').ChannelModule['connect']} */
 export async function connect({ reach, cert, onClose }) {
   const { host, port } = await reach('tcp');
   const value = createHash('sha256').update(new X509Certificate(cert).raw).digest();

@@ -1,4 +1,4 @@
-/** `easyrtcMsg` between two clients, through the EasyRTC server. Both clients are in this process. */
+/** Messages between two clients, through the signaling server. Both clients are in this process. */
 import { Duplex } from 'node:stream';
 
 /** The server buffers without limit and acks before it delivers, so a sender waits on what its peer has read. */
@@ -6,7 +6,7 @@ const WINDOW_BYTES = 2 * 2 ** 20;
 /** The packet's type, ack id, event name, message type and recipient. */
 const ENVELOPE_BYTES = 100;
 
-/** @type {import('./load.js').ChannelModule['connect']} */
+/** @type {import('../load.js').ChannelModule['connect']} */
 export async function connect({ logInPair, serve }) {
   const clients = await logInPair();
   /** @type {{ onItsWay: number, resume: (() => void) | null }[]} what each end has sent, and its waiting write */
@@ -22,8 +22,8 @@ export async function connect({ logInPair, serve }) {
 
   /** @type {Duplex[]} */
   const streams = clients.map((client, side) => {
-    client.on('data', ({ msgData }) => {
-      const chunk = Buffer.from(String(msgData), 'latin1');
+    client.onMessage('data', (data) => {
+      const chunk = Buffer.from(String(data), 'latin1');
       flows[1 - side].onItsWay -= chunk.length;
       streams[side].push(chunk);
       release(1 - side);
@@ -34,7 +34,7 @@ export async function connect({ logInPair, serve }) {
         flows[side].onItsWay += chunk.length;
         flows[side].resume = done;
         client
-          .send('data', chunk.toString('latin1'), { targetEasyrtcid: clients[1 - side].id })
+          .sendTo(clients[1 - side].id, 'data', chunk.toString('latin1'))
           .catch((error) => streams[0].destroy(error));
         release(side);
       },

@@ -1,8 +1,8 @@
 /** HTTP/2 over TLS. Each stream is one POST whose request and response bodies stay open. */
 import { once } from 'node:events';
 import { connect as dial, createSecureServer } from 'node:http2';
-import { listeningUrl } from '../base/addresses.js';
-import { listenAt } from './listening.js';
+import { listeningUrl } from '../../base/addresses.js';
+import { listenAt } from '../listening.js';
 
 /** The default of 64 KiB would cap a transfer at that much for each round trip. */
 const WINDOW_BYTES = 4 * 2 ** 20;
@@ -12,7 +12,7 @@ const OPTIONS = {
   peerMaxConcurrentStreams: 1000,
 };
 
-/** @type {import('./load.js').Listen} */
+/** @type {import('../load.js').Listen} */
 export function listen(at, serve) {
   const server = createSecureServer({ ...OPTIONS, key: at.key, cert: at.cert });
   server.on('session', (session) => session.setLocalWindowSize(WINDOW_BYTES));
@@ -23,7 +23,7 @@ export function listen(at, serve) {
   return listenAt(server, at);
 }
 
-/** @type {import('./load.js').ChannelModule['connect']} */
+/** @type {import('../load.js').ChannelModule['connect']} */
 export async function connect({ reach, cert, onClose }) {
   const { host, port } = await reach('tcp');
   const session = dial(listeningUrl(host, port).replace('http', 'https'), {

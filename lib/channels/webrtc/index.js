@@ -1,13 +1,13 @@
-/** Real data channels between two clients, negotiated through the EasyRTC server. Both are in this process. */
+/** Real data channels between two clients, negotiated through the signaling server. Both are in this process. */
 import { Duplex } from 'node:stream';
 import { PeerConnection } from 'node-datachannel';
-import { Failure } from '../base/errors.js';
+import { Failure } from '../../base/errors.js';
 
 /** @typedef {import('node-datachannel').DataChannel} DataChannel */
 
 const BUFFER_BYTES = 2 ** 20;
 
-/** @type {import('./load.js').ChannelModule['connect']} */
+/** @type {import('../load.js').ChannelModule['connect']} */
 export async function connect({ logInPair, reach, serve, onClose, iceServers }) {
   const clients = await logInPair();
   const isLocal = iceServers.length === 0;
@@ -27,12 +27,12 @@ export async function connect({ logInPair, reach, serve, onClose, iceServers }) 
 
   await new Promise((resolve, reject) => {
     for (const [side, peer] of [caller, callee].entries()) {
-      const [client, to] = [clients[side], { targetEasyrtcid: clients[1 - side].id }];
+      const [client, to] = [clients[side], clients[1 - side].id];
       let said = Promise.resolve();
       /** @type {(type: string, data: () => unknown) => void} */
       const say = (type, data) =>
         void (said = said
-          .then(async () => void client.command(type, await data(), to).catch(reject))
+          .then(async () => void client.sendTo(to, type, await data()).catch(reject))
           .catch(reject));
       peer.onLocalDescription((sdp, type) =>
         say(type, () => ({ type, sdp: sdp.replace(/^a=(candidate|end-of-candidates).*\r?\n/gm, '') })),
@@ -46,10 +46,10 @@ export async function connect({ logInPair, reach, serve, onClose, iceServers }) 
             candidate: await overLink(candidate),
           }));
       });
-      client.on(peer === caller ? 'answer' : 'offer', ({ msgData }) =>
-        peer.setRemoteDescription(msgData.sdp, msgData.type),
+      client.onMessage(peer === caller ? 'answer' : 'offer', ({ sdp, type }) =>
+        peer.setRemoteDescription(sdp, type),
       );
-      client.on('candidate', ({ msgData }) => peer.addRemoteCandidate(msgData.candidate, msgData.id));
+      client.onMessage('candidate', ({ candidate, id }) => peer.addRemoteCandidate(candidate, id));
     }
     caller.onStateChange((state) => {
       if (state !== 'failed') return;

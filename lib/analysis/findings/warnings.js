@@ -1,0 +1,187 @@
+/** What is wrong in a variant's trials without failing them. Each rule gives findings, or none. */
+import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
+import { SLOW_MS } from '../../plan/thresholds.js';
+import { causeOfDelay } from '../causes.js';
+import { causeOfSlowness } from '../judgement.js';
+import { latenciesOf, typicalTrial } from '../variants.js';
+import { describePace, joinSentences, toSentence } from './breaches.js';
+import { describeCause } from './causes.js';
+
+/** @typedef {import('./index.js').Rule} Rule */
+
+const BEHIND = 0.9;
+
+/** @type {Rule} the slowest first, whoever declared the timer */
+function slowTimers(variant) {
+  const trial = typicalTrial(variant);
+  const { slowFromClients, params } = trial.summary;
+  const slow = Object.entries(latenciesOf(variant))
+    .filter(
+      ([, { role, p95 }]) =>
+        (role === 'main' && p95 > SLOW_MS) ||
+        (role === 'join' && !params.channel && (slowFromClients || p95 > SLOW_MS)),
+    )
+    .filter(([name]) => !trial.thresholds.some(({ timer }) => timer === name))
+    .sort((a, b) => b[1].p95 - a[1].p95);
+  return slow.map(([name, { role, p50, p95 }], at) => {
+    const headline =
+      role === 'join' && slowFromClients
+        ? `the roundtrip passed ${SLOW_MS} ms at ${formatCount(slowFromClients, 'client')} (p95 ${formatMs(p95)})`
+        : `the timer ${name} is slow, with a p95 of ${formatMs(p95)} and a median of ${formatMs(p50)}`;
+    const cause = at === 0 ? causeOfSlowness(trial, name, SLOW_MS) : null;
+    const why = cause && describeCause(cause, trial.stored, trial.header);
+    return {
+      id: `slow:${name}`,
+      severity: 'warning',
+      headline,
+      cause: cause?.id,
+      text: joinSentences(
+        toSentence(headline),
+        cause?.id === 'busy' && role === 'main' && describePace(trial.summary),
+        why,
+      ),
+    };
+  });
+}
+
+/** @type {Rule} */
+function generatorLimit({ trials }) {
+  return trials.flatMap(({ stored, strain, header }) => {
+    const period = [strain.act, strain.join].find((each) => each.isGeneratorLimited);
+    const cause = period || stored.end?.suspendedMs ? causeOfDelay(stored, period ?? strain.join) : null;
+    if (!cause) return [];
+    const headline = 'the tester, and not the server, may have set the figures';
+    return {
+      id: 'generator',
+      severity: 'warning',
+      headline,
+      cause: cause.id,
+      isOnlyCause: true,
+      text: describeCause(cause, stored, header),
+    };
+  });
+}
+
+/** @type {Rule} */
+function fallingBehind({ trials }) {
+  return trials.flatMap(({ summary, stored, strain, header, hasSkipped }) => {
+    const { asked, achieved } = summary.rates.messages;
+    const isBehind =
+      asked && achieved !== null && (hasSkipped || (strain.act.isServerBusy && achieved < BEHIND * asked));
+    const cause = causeOfDelay(stored, strain.act);
+    if (!isBehind) return [];
+    const text = joinSentences(describePace(summary), cause && describeCause(cause, stored, header));
+    return {
+      id: 'behind',
+      severity: 'warning',
+      headline: 'the load that was asked for was not reached',
+      cause: cause?.id,
+      isOnlyCause: true,
+      text,
+    };
+  });
+}
+
+/** @type {Rule} */
+function leak(variant) {
+  const { retention } = typicalTrial(variant).summary;
+  if (!retention?.basis) return [];
+  const { bytesPerVisit, verdict, visits, basis, beforeBytes, peakBytes, afterBytes, smallestBytesPerVisit } =
+    retention;
+  const levels = `Its ${basis} was ${formatBytes(beforeBytes)} before, ${formatBytes(peakBytes)} at the peak and ${formatBytes(afterBytes)} after all had left.`;
+  const change = `${formatBytes(bytesPerVisit)} a visit over ${formatCount(visits, 'visit')}`;
+  if (verdict === 'leak') {
+    const headline = `the server seems to leak ${formatBytes(bytesPerVisit)} a visit`;
+    return [
+      {
+        id: 'leak',
+        severity: 'warning',
+        headline,
+        text: `The server seems to leak: it grew steadily by ${change}. ${levels}`,
+      },
+    ];
+  }
+  if (verdict === 'none') {
+    const text = `No sign of a leak, and this run would have shown one of ${formatBytes(smallestBytesPerVisit)} a visit: once warm, the server changed by ${change}. ${levels}`;
+    return [{ id: 'leak', severity: 'note', text }];
+  }
+  const seen =
+    bytesPerVisit === null
+      ? `${formatCount(visits, 'visit')} are too few`
+      : `its memory changed by ${change}, which a heap that is warming up could do too`;
+  const remedy =
+    'A run with several times as many visits would settle it: raise --duration or -n, or shorten --stay.';
+  return [
+    {
+      id: 'leak',
+      severity: 'warning',
+      headline: 'this run cannot tell whether the server leaks',
+      text: `Cannot tell whether the server leaks: ${seen}. ${remedy} ${levels}`,
+    },
+  ];
+}
+
+/** @type {Rule} */
+function failedUpgrades({ trials }) {
+  return trials.flatMap(({ summary: { upgrades } }) => {
+    if (!upgrades?.failed) return [];
+    const headline = `${formatNumber(upgrades.failed)} of ${formatCount(upgrades.failed + upgrades.succeeded, 'upgrade')} to WebSocket failed`;
+    const why =
+      upgrades.succeeded === 0
+        ? 'A proxy probably does not pass the Upgrade header on. In nginx, set proxy_http_version 1.1, and the Upgrade and Connection headers with proxy_set_header.'
+        : 'The upgrade probably reached another process than the polling did, so the load balancer needs sticky sessions.';
+    return {
+      id: 'upgrades',
+      severity: 'warning',
+      headline,
+      text: `${toSentence(headline)} Those clients stayed on polling, which costs the server more. ${why}`,
+    };
+  });
+}
+
+/** @type {Rule} */
+function faultyDeliveries({ trials }) {
+  return trials.flatMap(({ summary: { messages } }) => {
+    if (!messages?.duplicated) return [];
+    const headline = `${formatNumber(messages.duplicated)} deliveries (${formatShare(messages.duplicated / messages.expected)}) came twice`;
+    return {
+      id: 'duplicates',
+      severity: 'warning',
+      headline,
+      text: `${toSentence(headline)} They are not counted as delivered.`,
+    };
+  });
+}
+
+/** @type {Rule} */
+function noRoom(variant) {
+  const { summary, growth } = typicalTrial(variant);
+  const isRoomless =
+    summary.clients.joined > 1 &&
+    summary.roomUpdates.messages === 0 &&
+    growth.neededUpdates === 0 &&
+    !summary.params.roomSize &&
+    summary.status === 'complete' &&
+    !summary.rosters;
+  if (!isRoomless || !variant.run.header.protocol.has.includes('rooms')) return [];
+  const headline = 'the server put the clients in no room';
+  return [
+    {
+      id: 'noRoom',
+      severity: 'warning',
+      headline,
+      text: 'The server put the clients in no room, so there was no fan-out to measure. Name one with --room.',
+    },
+  ];
+}
+
+/** The worst first. */
+export const WARNINGS = [
+  slowTimers,
+  generatorLimit,
+  fallingBehind,
+  leak,
+  failedUpgrades,
+  faultyDeliveries,
+  noRoom,
+];

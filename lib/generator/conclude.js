@@ -1,0 +1,75 @@
+/** The end of a trial on one shard: what is still missing, and whether the server is still there. */
+import { median } from 'simple-statistics';
+import { Failure, toFailure } from '../base/errors.js';
+import { formatCount } from '../base/format.js';
+import { PATIENCE_MS, checkRosters, drain } from './drain.js';
+
+/** @typedef {import('./context.js').ShardContext} ShardContext */
+
+const HUNG_UP = ['CLOSED', 'ECONNRESET', 'EPIPE'];
+/** Any other refusal is an answer, and shows that the server lives. */
+const NO_ANSWER = /^(CLOSED|ECONN\w+|EPIPE|E\w+UNREACH|TIMEOUT|HTTP_50[234])$/;
+/** No idle timeout is shorter, and a longer one is not worth waiting for a second time. */
+const IDLE_MS = { least: 900, most: 65_000 };
+
+/**
+ * @param {ShardContext} shard
+ * @throws {Failure} when the server has died or frozen
+ */
+export async function conclude(shard) {
+  const { spec, members } = shard;
+  const outcome = await drain(shard, Math.max(spec.timeoutMs, PATIENCE_MS));
+  const { online } = shard;
+  shard.record({
+    type: 'drain',
+    ...outcome,
+    pairsHeard: online.reduce((sum, user) => sum + user.arrivals.senders, 0),
+    pairs: online.reduce((sum, user) => sum + Math.max(0, members.of(user.member?.[2] ?? '').length - 1), 0),
+  });
+  if (outcome.server === 'unanswered') {
+    const seconds = Math.round(outcome.waitedMs / 1000);
+    throw new Failure(
+      'server',
+      'SERVER_FROZEN',
+      `The server stopped answering: it sent nothing for ${seconds} s, not even a reply to a ping.`,
+    );
+  }
+  if (outcome.server === 'flowing') {
+    shard.notify(
+      `The server was still sending after ${Math.round(outcome.waitedMs / 1000)} s of waiting, so the counts may fall short. A longer --timeout waits longer.`,
+    );
+  }
+  shard.record({ type: 'rosters', ...checkRosters(shard) });
+  await examineCutOffs(shard);
+}
+
+/**
+ * When clients were cut off, one more connects. That shows whether the server lives and, if it then stays
+ * silent and is cut off in its turn, that something has an idle timeout.
+ * @param {ShardContext} shard
+ */
+async function examineCutOffs(shard) {
+  const cutOff = shard.users.filter(
+    ({ lost, client }) => lost && client.ended && HUNG_UP.includes(lost.code),
+  );
+  if (cutOff.length === 0) return;
+  const silenceMs = median(cutOff.map((user) => user.silenceMs));
+  const client = shard.createClient(cutOff[0].identity);
+  const refusal = await client.connect().then(
+    () => null,
+    (error) => toFailure('connect', error),
+  );
+  const isAlive = !refusal || !NO_ANSWER.test(refusal.code);
+  const mayBeIdle = !refusal && silenceMs > IDLE_MS.least && silenceMs < IDLE_MS.most;
+  const isCutOff =
+    mayBeIdle && (await shard.until(performance.now() + 1.2 * silenceMs + 500, () => client.ended !== null));
+  const repeatedAfterMs = isCutOff ? performance.now() - client.wire.heardAt : null;
+  client.close();
+  shard.record({ type: 'cutOff', clients: cutOff.length, silenceMs, isAlive, repeatedAfterMs });
+  if (!isAlive && shard.online.length === 0)
+    throw new Failure(
+      'server',
+      'SERVER_DIED',
+      `The server lost ${formatCount(cutOff.length, 'client')} and takes no new one.`,
+    );
+}

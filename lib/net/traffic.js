@@ -1,0 +1,23 @@
+/**
+ * @typedef {object} Traffic what a shard's clients have received and sent, together, since the start
+ * @property {number} pushes what the server sent unasked, in the protocol's own messages
+ * @property {number} updates the pushes that say who is in a room
+ * @property {number} updateBytes
+ * @property {number} bytesRead
+ * @property {number} bytesWritten
+ * @property {number} upgrades clients that got from polling to WebSocket
+ * @property {number} failedUpgrades
+ */
+
+/** @returns {Traffic} */
+export function createTraffic() {
+  return {
+    pushes: 0,
+    updates: 0,
+    updateBytes: 0,
+    bytesRead: 0,
+    bytesWritten: 0,
+    upgrades: 0,
+    failedUpgrades: 0,
+  };
+}

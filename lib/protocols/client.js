@@ -1,0 +1,204 @@
+/**
+ * What the engine knows of a client, whatever its protocol: who and where it is, and that every wait has a
+ * deadline and fails with the real cause. A protocol extends this class.
+ */
+import { Failure, timedOut } from '../base/errors.js';
+import { Wire } from '../net/wire.js';
+
+/** @typedef {Required<Omit<import('../public.js').Identity, 'username'>>} Credentials */
+/**
+ * @typedef {object} ClientConfig what all of a shard's clients have in common
+ * @property {import('../net/wire.js').Route} route
+ * @property {any} dialect what the protocol's probe found out about the server
+ * @property {Credentials} credentials
+ * @property {import('../net/traffic.js').Traffic} traffic
+ * @property {string} app
+ * @property {number} timeoutMs
+ * @property {boolean} acknowledges
+ * @property {boolean} isFast
+ * @property {(text: string) => void} notify puts a note in the report
+ */
+/**
+ * @typedef {object} Roster who a client believes is in its rooms
+ * @property {(room: string, members: readonly { id: string }[], mayBeStranger: (id: string) => boolean) => boolean} isRight
+ * @property {(room: string, members: readonly { id: string }[]) => boolean} [isRaced] it is wrong only by a race that real clients repair
+ * @property {number} changedAt when a member was last added or removed
+ */
+/** @typedef {(data: any, from: string) => void} MessageListener */
+
+/** @param {string} what */
+const lacks = (what) => new TypeError(`this protocol cannot ${what}`);
+
+export class Client {
+  /** What the server and the other clients call this one, once it has logged in. */
+  id = '';
+  /** The room that the server says it is in. */
+  room = '';
+  /** @type {number | null} how many were in the room on arrival, this client too */
+  roomSizeMet = null;
+  /** @type {number | null} */
+  connectedAt = null;
+  /** @type {number | null} */
+  loggedInAt = null;
+  /** @type {number | null} when the room was joined, if that took a step of its own */
+  joinedAt = null;
+  /** @type {Roster | null} */
+  roster = null;
+  /** @type {Failure | null} why the connection is over */
+  ended = null;
+  /** @type {((failure: Failure) => void) | null} hears of an end that we did not ask for */
+  onLost = null;
+  /** @type {Set<(failure: Failure) => void>} */
+  #waiting = new Set();
+
+  /**
+   * @param {ClientConfig} config
+   * @param {import('../public.js').Identity} identity
+   * @param {string} [localAddress]
+   */
+  constructor(config, identity, localAddress) {
+    this.config = config;
+    this.identity = identity;
+    this.wire = new Wire(config.route, localAddress);
+  }
+
+  /** What the server calls the bare connection. It stands in for `id` when a scenario does its own login. */
+  get connectionId() {
+    return '';
+  }
+
+  /** The server's limit on one message, where it tells. */
+  get maxMessageBytes() {
+    return Infinity;
+  }
+
+  /** @returns {Promise<void>} */
+  async connect() {
+    throw lacks('connect');
+  }
+
+  /**
+   * Connects, logs in and sets `id`, `loggedInAt` and, if that puts it in one, `room`.
+   * @param {string | null} _room with null the server chooses
+   * @returns {Promise<void>}
+   */
+  async login(_room) {
+    throw lacks('log in');
+  }
+
+  /**
+   * @param {string} _room
+   * @returns {Promise<string[]>} the ids of the others in it
+   */
+  async join(_room) {
+    throw lacks('join a room');
+  }
+
+  /**
+   * @param {string} _kind
+   * @param {unknown} _data
+   * @returns {Promise<unknown>} resolves at the server's acknowledgement, or once written if there is none
+   */
+  async broadcast(_kind, _data) {
+    throw lacks('send to a room');
+  }
+
+  /**
+   * @param {string} _id
+   * @param {string} _kind
+   * @param {unknown} [_data]
+   * @returns {Promise<unknown>}
+   */
+  async sendTo(_id, _kind, _data) {
+    throw lacks('send to one peer');
+  }
+
+  /**
+   * @param {string} _kind
+   * @param {MessageListener} _listener
+   * @returns {() => void} stops listening
+   */
+  onMessage(_kind, _listener) {
+    throw lacks('receive messages');
+  }
+
+  /** Starts to keep a `roster`, if the protocol has one. */
+  keepRoster() {}
+
+  /**
+   * Resolves once the server has worked through what it was sent before.
+   * @param {number} _timeoutMs
+   * @returns {Promise<unknown> | null} null when there is no way to ask
+   */
+  ping(_timeoutMs) {
+    return null;
+  }
+
+  /** Closes what the protocol has opened. */
+  hangUp() {}
+
+  /**
+   * @param {string} kind
+   * @param {(data: any, from: string) => boolean} [matches]
+   * @param {number} [timeoutMs]
+   * @returns {Promise<any>} the message's data
+   */
+  waitForMessage(kind, matches = () => true, timeoutMs) {
+    return this.wait(
+      kind,
+      (resolve) => this.onMessage(kind, (data, from) => matches(data, from) && resolve(data)),
+      timeoutMs,
+    );
+  }
+
+  /** @param {keyof Credentials} part */
+  credentials(part) {
+    return { ...this.config.credentials[part], ...this.identity[part] };
+  }
+
+  /**
+   * @template T
+   * @param {string} stage what is being waited for, as an error would name it
+   * @param {(resolve: (value: T) => void, reject: (error: unknown) => void) => () => void} begin returns its undoing
+   * @param {number} [timeoutMs]
+   * @returns {Promise<T>}
+   */
+  wait(stage, begin, timeoutMs = this.config.timeoutMs) {
+    return new Promise((resolve, reject) => {
+      if (this.ended) throw this.ended.at(stage);
+      /** @type {(settle: (outcome: any) => void) => (outcome: any) => void} */
+      const finish = (settle) => (outcome) => {
+        clearTimeout(timer);
+        this.#waiting.delete(fail);
+        undo();
+        settle(outcome);
+      };
+      const fail = (/** @type {Failure} */ failure) => finish(reject)(failure.at(stage));
+      const undo = begin(finish(resolve), finish(reject));
+      const timer = setTimeout(() => fail(timedOut(stage, timeoutMs)), timeoutMs);
+      this.#waiting.add(fail);
+    });
+  }
+
+  /**
+   * Ends the connection for a reason that was not our choice.
+   * @param {Failure} failure
+   */
+  lose(failure) {
+    if (this.ended) return;
+    this.#end(failure);
+    this.onLost?.(failure);
+  }
+
+  close() {
+    this.#end(new Failure('stay', 'LEFT', 'this client has been closed'));
+  }
+
+  /** @param {Failure} failure */
+  #end(failure) {
+    this.ended ??= failure;
+    for (const reject of this.#waiting) reject(failure);
+    this.hangUp();
+    this.wire.close();
+  }
+}

@@ -1,0 +1,32 @@
+/** What a protocol's module exports. The engine and the analysis know a protocol by this alone. */
+
+/** @typedef {import('./client.js').Client} Client */
+/** @typedef {import('./client.js').ClientConfig} ClientConfig */
+/**
+ * @typedef {object} ProbeSpec
+ * @property {import('../plan/endpoint.js').Endpoint} endpoint
+ * @property {number | null} bundledSocketIo the generation of the bundled server, which needs no probe
+ * @property {string} transport
+ * @property {boolean} isTransportChosen
+ * @property {number | null} socketIo the generation that the user named
+ * @property {number} patienceMs how long a server that we started may take to answer once its port is open
+ * @property {boolean} isAnonymous the clients have identities, none of which the probe may spend
+ * @property {import('../public.js').Identity} identity
+ */
+/**
+ * @typedef {object} Probed
+ * @property {{ socketIo?: number, transport?: string }} dialect JSON, which every client finds in its config
+ * @property {string[]} notices
+ * @property {boolean} firstGoesAlone the first login must end before another may start
+ */
+/**
+ * @typedef {object} Protocol
+ * @property {import('../record/schema.js').ProtocolTraits} traits stored with each run, for the analysis
+ * @property {string[]} packages those whose versions a run records
+ * @property {(config: ClientConfig, spec: ProbeSpec, login: ((client: Client) => Promise<unknown>) | null) => Promise<Probed>} probe
+ *   finds out how to talk to the server, and whether one client can; rejects with a Failure
+ * @property {(dialect: any) => Promise<typeof import('./client.js').Client>} loadClient
+ *   loads all that the clients need, before anything is timed
+ */
+
+export {};
