@@ -1,5 +1,6 @@
 /** Reduces an agent's profile, which runs to megabytes, to the line that the record keeps. It judges nothing. */
 import { chargeStack, createFrameReader, keyOf } from './owners.js';
+import { shareOutCollections, weighAllocators } from './collections.js';
 import { NO_NODE, weighTurns } from './time.js';
 
 /** @typedef {import('../../../server/agent/profiler.js').RawProfile} RawProfile */
@@ -41,7 +42,8 @@ export function digestProfile(raw) {
   };
 
   const { slices, owed } = weighTurns(raw);
-  const charged = slices.map(({ nodes }) => chargeSlice(nodes, describe));
+  const allocators = weighAllocators(slices);
+  const charged = slices.map(({ nodes }) => chargeSlice(shareOutCollections(nodes, allocators), describe));
   const { sites, indexOf } = chooseSites(charged);
   const busy = raw.cpu.nodes.filter(({ callFrame }) => callFrame.functionName !== '(idle)');
   const heapNodes = [raw.heap.profile.head];

@@ -7,8 +7,8 @@
  * @property {number} lengthMs
  * @property {number} starvedMs it had work to do, and other programs had the cores
  * @property {number} longestMs the most work in one turn of the loop
- * @property {Map<number, Times>} nodes by the profile's node. Garbage collection goes to the node that ran before it,
- *   since allocation is what sets it off.
+ * @property {Map<number, Times>} nodes by the profile's node. A garbage collection goes to the function that it
+ *   interrupted, since allocation is what sets it off, and one between two functions goes to NO_NODE.
  */
 
 const SHORTEST_SLICE_MS = 250;
@@ -106,7 +106,17 @@ function readSamples({ nodes, samples = [], timeDeltas = [], startTime, endTime 
   );
   let at = 0;
   let atMs = endMs - (endTime - startTime - (timeDeltas[0] ?? 0)) / 1000;
-  let lastNode = NO_NODE;
+  const parents = new Map(nodes.flatMap(({ id, children = [] }) => children.map((child) => [child, id])));
+  const isScript = (/** @type {number} */ node) => node !== idle && node !== program && node !== undefined;
+  let interrupted = NO_NODE;
+  /** The function that ran both before and after the collection that starts at this sample. */
+  const findInterrupted = (/** @type {number} */ from) => {
+    let to = from;
+    while (samples[to] === collector) to++;
+    const [before, after] = [samples[from - 1], samples[to]];
+    const isSame = before === after || parents.get(before) === after || parents.get(after) === before;
+    return isSame && isScript(before) && isScript(after) ? before : NO_NODE;
+  };
 
   /** @param {Turn} turn each in order */
   return (turn) => {
@@ -117,11 +127,12 @@ function readSamples({ nodes, samples = [], timeDeltas = [], startTime, endTime 
       const node = samples[at];
       taken.count++;
       if (node === idle || node === program) taken.outside++;
-      else if (node === collector) taken.collections.push(lastNode);
-      else {
+      else if (node === collector) {
+        if (samples[at - 1] !== collector) interrupted = findInterrupted(at);
+        taken.collections.push(interrupted);
+      } else {
         if (node === samples[at - 1] || node === samples[at + 1]) taken.repeated++;
         taken.hits.set(node, (taken.hits.get(node) ?? 0) + 1);
-        lastNode = node;
       }
     }
     return taken;
