@@ -28,6 +28,7 @@ export interface Params {
   transport: string;
   ack: string;
   client: string;
+  /** Which bundled server, or the label of a `--server-cmd`. */
   server: string | null;
   tweak: string | null;
   messageRate: number | null;
@@ -105,7 +106,7 @@ export interface TrialSummary {
     afterBytes: number | null;
   } | null;
   /** With --profile. */
-  diagnosis?: Diagnosis | null;
+  diagnosis: Diagnosis | null;
   link: { datagrams: number; dropped: number; simulatedStalls: number } | null;
   server: Resources & { peakHeapBytes: number | null; peakPendingAcks: number | null };
   generator: Resources & { limited: boolean; processes: number };

@@ -131,6 +131,17 @@ const HINTS = [
     'setup',
     'The server must stay in the foreground and listen on $PORT, and its tweaks must load. Its output is in logs/.',
   ],
+  [
+    / NO_AGENT$/,
+    'setup',
+    'Keep $NODE_OPTIONS in the command. For a server behind ssh or docker, start it there with "signalbench monitor -- COMMAND" and add --metrics-url.',
+  ],
+  [
+    / NO_EASYRTC$/,
+    'setup',
+    'Tweaks need a server that loads easyrtc or open-easyrtc from its own files, not from a bundle.',
+  ],
+  [/ TWEAK_FAILED$/, 'setup', "Mend the tweak at that line. The server's output is in logs/."],
   [/ PORT_TAKEN$/, 'setup', 'Stop what is listening there, or choose another port in --url.'],
   [
     / NO_METRICS$/,

@@ -1,4 +1,5 @@
 /** One stored trial, summed up. */
+import { diagnoseTrial } from './diagnosis.js';
 import { analyseErrors } from './errors.js';
 import { analyseGrowth } from './growth.js';
 import { analyseMessages, deliveryRates } from './messages.js';
@@ -134,6 +135,7 @@ export function analyseTrial(stored, header, variant) {
           operationsPerSecond: perSecond(counters.get('operations')),
         }
       : null,
+    diagnosis: null,
     retention: header.scenario.watchesMemory ? analyseRetention(stored) : null,
     link: finals.some((tick) => tick.link)
       ? {
@@ -157,6 +159,7 @@ export function analyseTrial(stored, header, variant) {
     },
     errors: errors.map(({ error }) => error),
   };
+  summary.diagnosis = diagnoseTrial(stored, summary);
   return {
     summary,
     stored,

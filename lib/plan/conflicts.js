@@ -9,7 +9,7 @@ import { isBaseline, traitsOf } from '../channels/traits.js';
 export function refuseConflicts(given, values) {
   const first = (/** @type {string[]} */ ...flags) => flags.find((flag) => given.has(flag));
   const own = first('url', 'server-cmd');
-  const bundledOnly = first('server', 'tweak', 'profile', 'host');
+  const bundledOnly = first('server', 'host');
   const ownOnly = first('pid', 'metrics-url', 'path', 'namespace', 'socket-io');
   const baseline = values.channel.find(isBaseline);
 
@@ -22,6 +22,26 @@ export function refuseConflicts(given, values) {
     [
       own && bundledOnly,
       `--${bundledOnly} is for the bundled server, and --${own} names your own; give one of them`,
+    ],
+    [
+      first('tweak') && first('url') && !first('server-cmd'),
+      '--tweak is for the bundled server, or for yours when --server-cmd starts it; a server that already runs cannot be changed',
+    ],
+    [
+      first('profile') && first('url') && !first('server-cmd', 'metrics-url'),
+      '--profile needs to be inside the server; start it with --server-cmd, or with "signalbench monitor -- COMMAND" and give --metrics-url',
+    ],
+    [
+      first('label') && values.labels.length !== values.serverCommands.length,
+      `--label names each --server-cmd in order, and there are ${values.labels.length} for ${values.serverCommands.length}; give one for each`,
+    ],
+    [
+      new Set(values.labels).size < values.labels.length,
+      '--label: two servers have the same name; change one',
+    ],
+    [
+      baseline && values.serverCommands.length > 1,
+      `a repeated --server-cmd compares signaling servers, which the ${baseline} channel does not use; run them apart`,
     ],
     [!own && ownOnly, `--${ownOnly} is about your own server; add --url`],
     [

@@ -34,7 +34,8 @@ import { expandTweaks } from './tweak-specs.js';
  * @property {string} host
  * @property {number | null} port
  * @property {string | null} url
- * @property {string | null} serverCommand
+ * @property {string[]} serverCommands
+ * @property {string[]} labels of those commands, where there are several or the user gave some
  * @property {number | null} pid
  * @property {string | null} metricsUrl
  * @property {string | null} metricsToken
@@ -71,12 +72,14 @@ export async function buildPlan(command, input) {
 
   const target = describeTarget(values);
   const isOwnServer = target.kind !== 'bundled';
-  values.tweak = isOwnServer ? [null] : expandTweaks(values.tweak);
-  if (isOwnServer) values.server = [null];
+  values.tweak = isOwnServer && !given.has('tweak') ? [null] : expandTweaks(values.tweak);
+  if (values.serverCommands.length > 1 && values.labels.length === 0)
+    values.labels = [...values.serverCommands.keys()].map((at) => `server ${at + 1}`);
+  if (isOwnServer) values.server = values.labels.length > 0 ? values.labels : [null];
   if (values.rate[0]) values.concurrency = [null];
   if (values.transferBytes[0]) values.durationMs = null;
   values.seed ??= randomInt(1e6);
-  values.repeat ??= values.tweak.length > 1 && command === 'run' ? 5 : 1;
+  values.repeat ??= Math.max(values.tweak.length, values.labels.length) > 1 && command === 'run' ? 5 : 1;
   values.metricsToken ??= process.env.SIGNALBENCH_METRICS_TOKEN || null;
   const hasOwnThresholds = values.thresholds.length > 0;
   if (command === 'capacity') {
@@ -124,9 +127,9 @@ export async function buildPlan(command, input) {
  * The kind of server under test. Everything else asks this, and not the flags.
  * @param {Record<string, any>} values
  */
-function describeTarget({ url, serverCommand }) {
+function describeTarget({ url, serverCommands }) {
   /** @type {'bundled' | 'command' | 'attached'} */
-  const kind = serverCommand ? 'command' : url ? 'attached' : 'bundled';
+  const kind = serverCommands.length > 0 ? 'command' : url ? 'attached' : 'bundled';
   return {
     kind,
     /** It shares this machine's cores and limits. */

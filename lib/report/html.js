@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { chartConfig } from './chart-config.js';
+import { flameGraphs } from './diagnosis-sections.js';
 import { escapeMarkup as escape } from './markup.js';
 import { sectionsOf, titleOf } from './sections.js';
 
@@ -102,6 +103,7 @@ ${list(warnings, 'notes')}
 ${leading.map(renderSection).join('\n')}
 <div class="charts">${figures.join('\n')}</div>
 ${rest(false)}
+${flameGraphs(analysis)}
 <details${analysis.variants.length > 1 ? '' : ' open'}><summary>Details</summary>${rest(true)}</details>
 <script>${browserBuild('chart.js', 'chart.umd.min.js')}</script>
 ${charts.some(({ boxes }) => boxes) ? `<script>${browserBuild('@sgratzl/chartjs-chart-boxplot', 'index.umd.min.js')}</script>` : ''}

@@ -1,15 +1,9 @@
 /** The tables of a report, as text. The terminal, Markdown and HTML each lay out these same sections. */
 import { typicalTrial } from '../analysis/variants.js';
-import {
-  formatBytes,
-  formatCount,
-  formatMs,
-  formatNumber,
-  formatSeconds,
-  formatShare,
-} from '../base/format.js';
+import { formatBytes, formatCount, formatMs, formatNumber, formatSeconds } from '../base/format.js';
 import { UNITS } from '../plan/thresholds.js';
 import { comparisonSection, distributionSections, growthSection, overview } from './comparison-sections.js';
+import { diagnosisSections } from './diagnosis-sections.js';
 import { searchSection } from './search-section.js';
 import { describeTransport, trialSections } from './trial-sections.js';
 
@@ -67,7 +61,7 @@ export function sectionsOf(analysis) {
     ...distributionSections(analysis),
     trials.length > 1 && searches.length === 0 && trialList(analysis),
     ...(isSingle ? [] : details),
-    ...profileSections(analysis),
+    ...diagnosisSections(analysis),
     setupSection(analysis),
   ].flatMap((section) => (section && (section.table?.length ?? 2) > 1 ? [section] : []));
 }
@@ -151,26 +145,6 @@ function trialList({ summary }) {
     textColumns: 2,
     isDetail: true,
   };
-}
-
-/**
- * @param {Analysis} analysis
- * @returns {Section[]}
- */
-function profileSections({ variants }) {
-  return variants.flatMap((variant) => {
-    const { profile, trial } = typicalTrial(variant)?.stored ?? {};
-    if (!profile) return [];
-    return /** @type {const} */ ([
-      ['cpu', 'CPU time'],
-      ['heap', 'live heap'],
-    ]).map(([kind, what]) => ({
-      id: `profile-${kind}`,
-      title: `Top functions by ${what} (${variant.label}, profiles/trial-${trial}.${kind}profile)`,
-      table: [['function', 'share'], ...profile[kind].map(({ name, share }) => [name, formatShare(share)])],
-      isDetail: kind === 'heap',
-    }));
-  });
 }
 
 /**

@@ -119,7 +119,7 @@ export class Trial {
     const { plan, folder, openShards, notify } = this.#context;
     const { signal } = this.#ending;
     const logPath = join(folder, 'logs', `server-${this.#number}.log`);
-    const target = (this.#target = await openTarget({ plan, params: this.#params, logPath }));
+    const target = (this.#target = await openTarget({ plan, params: this.#params, logPath, notify }));
     target.ready.catch((error) => this.#fail(toFailure('setup', error)));
     target.died.then(
       (failure) => this.#fail(failure),

@@ -125,6 +125,9 @@ export async function openAgents({ tweaks = [], hangMs = null } = {}) {
       const limitMs = isBoundary ? ANSWER_MS.boundary : ANSWER_MS.sample;
       const delays = await Promise.all(open().map((link) => link.refresh(isBoundary, limitMs)));
       if (delays.length === 0) return {};
+      // Old totals would read as a pause, and then as a burst.
+      if (!isBoundary && open().some((link) => link.silentMs > 0))
+        return { loopDelayMs: Math.max(...delays) };
       /** @type {(from: AgentLink[], field: keyof AgentLink['reading']) => number | null} */
       const sum = (from, field) => {
         const values = from.flatMap(({ reading }) => reading[field] ?? []);

@@ -24,7 +24,7 @@ const MARK = 'SIGNALBENCH_SERVER';
  * @returns {Promise<import('./target.js').Server>}
  */
 export async function startCommand(context) {
-  const { plan, logPath } = context;
+  const { plan, params, logPath } = context;
   const { settings, endpoint, scrub } = plan;
   const url = new URL(endpoint.origin ?? `http://localhost:${settings.port || (await freePort())}`);
   // With --port, the URL leads to a proxy in front of the server.
@@ -37,7 +37,7 @@ export async function startCommand(context) {
       `Something already listens at ${own.host}, before --server-cmd has run.`,
     );
   }
-  const command = commandOf(context);
+  const command = settings.serverCommands[Math.max(0, settings.labels.indexOf(String(params.server)))];
   const isHere = isLoopback(hostOf(url)) && !GO_BETWEEN.test(command);
   const config = agentConfig(context);
   const need = config.tweaks.length > 0 ? '--tweak' : settings.profile && !settings.metricsUrl && '--profile';
@@ -95,11 +95,6 @@ export async function startCommand(context) {
       agents?.close();
     },
   };
-}
-
-/** @param {import('./target.js').TargetContext} context */
-function commandOf({ plan }) {
-  return String(plan.settings.serverCommand);
 }
 
 async function freePort() {

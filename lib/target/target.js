@@ -48,10 +48,10 @@ const NO_MONITOR =
 export async function openTarget(context) {
   const { plan, params, notify } = context;
   const { settings, endpoint } = plan;
-  const isBundled = !settings.url && !settings.serverCommand;
+  const isBundled = plan.target.kind === 'bundled';
   const server = isBundled
     ? await startBundled(context)
-    : settings.serverCommand
+    : plan.target.kind === 'command'
       ? await startCommand(context)
       : attachTo(String(endpoint.origin), settings.pid);
   const metrics = settings.metricsUrl
@@ -61,7 +61,7 @@ export async function openTarget(context) {
 
   const ready = server.ready.then(async (address) => {
     // A fresh server's metrics may come up a moment after its port.
-    instruments = (await metrics?.open(settings.serverCommand ? METRICS_START_MS : 0)) ?? instruments;
+    instruments = (await metrics?.open(plan.target.isFresh ? METRICS_START_MS : 0)) ?? instruments;
     if (settings.profile) {
       if (!instruments) throw new Failure('setup', 'NO_AGENT', NO_MONITOR);
       await instruments.confirm?.('--profile');

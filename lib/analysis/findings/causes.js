@@ -34,7 +34,7 @@ export function describeCause(cause, trial, header) {
     case 'both':
       return describeTester(cause.strain, trial);
     case 'busy':
-      return `The server gave out: it used ${formatShare(cause.strain.serverCores)} of a core while the generator was busy ${formatShare(cause.strain.busyShare)} of the time. ${describeWork(cause.strain, trial, header)}`;
+      return `The server gave out: it used ${formatShare(cause.strain.serverCores)} of a core while the generator was busy ${formatShare(cause.strain.busyShare)} of the time. ${describeWork(cause.strain, trial, header)}`.trim();
     case 'blocked':
       return `The server used only ${formatShare(cause.strain.serverCores)} of a core, yet its event loop stood still, so it makes a blocking call. --profile names the function.`;
     case 'waiting':
@@ -65,7 +65,9 @@ function describeTester({ busyShare, blockedShare, serverCores, isServerBusy }, 
  * @param {StoredTrial} trial
  * @param {Header} header
  */
-function describeWork({ work, mainWork }, { params }, { protocol }) {
+function describeWork({ work, mainWork }, { params, profile }, { protocol }) {
+  // A profile knows better than these counts, and has a finding of its own.
+  if (profile?.slices) return '';
   const what = `Most of its work was ${formatCount(work[mainWork], WORK[mainWork])}.`;
   if (mainWork === 'logins') return `${what} --profile shows what a login spends its time on.`;
   const tweak = protocol.tweaks[mainWork];

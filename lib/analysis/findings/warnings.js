@@ -2,6 +2,7 @@
 import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
 import { SLOW_MS } from '../../plan/thresholds.js';
 import { causeOfDelay } from '../causes.js';
+import { diagnosisFinding } from '../diagnosis-findings.js';
 import { causeOfSlowness } from '../judgement.js';
 import { latenciesOf, typicalTrial } from '../variants.js';
 import { describePace, joinSentences, toSentence } from './breaches.js';
@@ -177,6 +178,7 @@ function noRoom(variant) {
 
 /** The worst first. */
 export const WARNINGS = [
+  diagnosisFinding,
   slowTimers,
   generatorLimit,
   fallingBehind,

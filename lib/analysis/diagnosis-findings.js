@@ -1,0 +1,30 @@
+/** The diagnosis that speaks for a variant. */
+import { describeDiagnosis } from './diagnosis-text.js';
+import { typicalTrial } from './variants.js';
+
+/**
+ * In a search it is that of the fewest clients that failed, and otherwise that of the typical trial.
+ * @param {import('./variants.js').Variant} variant
+ * @returns {import('./variants.js').JudgedTrial | undefined}
+ */
+export function diagnosedTrial(variant) {
+  const failed = (variant.search ? variant.tried : [])
+    .filter(({ judgement }) => judgement.breaches.length > 0)
+    .sort((a, b) => a.summary.params.connections - b.summary.params.connections);
+  return [...failed, typicalTrial(variant), ...variant.tried].find((trial) => trial?.summary.diagnosis);
+}
+
+/** @type {import('./findings/index.js').Rule} */
+export function diagnosisFinding(variant) {
+  const { diagnosis, params } = diagnosedTrial(variant)?.summary ?? {};
+  if (!diagnosis) return [];
+  const isFault = diagnosis.cause !== 'none' || diagnosis.leak.length > 0;
+  const text = describeDiagnosis(diagnosis);
+  return [
+    {
+      id: `diagnosis:${diagnosis.cause}:${diagnosis.owner}`,
+      severity: isFault ? 'warning' : 'note',
+      text: variant.search ? `At ${params?.connections} clients: ${text}` : text,
+    },
+  ];
+}
