@@ -93,3 +93,81 @@ test('an ambiguous users file is refused with its cause', () => {
   for (const [text, message] of cases)
     assert.throws(() => identitiesIn(text), { name: 'UsageError', message });
 });
+
+const planOf = (text) => buildPlan('run', { plan: tempFile('plan.yaml', text) });
+
+test('what YAML would change or refuse is named by its line, and never shown', async () => {
+  const values = [
+    ...[
+      '*Sup3r',
+      '>Sup3r',
+      '|Sup3r',
+      '!Sup3r x',
+      '&Sup3r x',
+      '@Sup3r',
+      '%Sup3r',
+      '`Sup3r',
+      '#Sup3r',
+      'a #Sup3r',
+    ],
+    ...['Sup3r: x', '"Sup3r\\q"', '"Sup3r" x', '{Sup3r}', '!!Sup3r x', '- Sup3r', 'null', '~', ''],
+  ];
+  for (const value of values) {
+    await assert.rejects(planOf(`n: 2\ncredential:\n  token: ${value}\nc: 1\n`), ({ name, message }) => {
+      assert.match(message, /plan\.yaml, line 3\b.*single quotes/, value);
+      assert.doesNotMatch(message, /Sup3r/);
+      return name === 'UsageError';
+    });
+    const { endpoint } = await planOf(`credential:\n  token: '${value}x'\n`);
+    assert.equal(endpoint.credential.token, `${value}x`);
+  }
+  process.env.PLAN_TEST_WRONG = 'Sup3r';
+  for (const [text, message] of [
+    ['c: 1\nn: 1,200', /line 2: this could be one number or a list/],
+    ['loss: 0,5%', /line 1: this could be/],
+    ['metrics-token: [Sup3r]', /line 1: YAML takes this for a list/],
+    ['n: 1\nn: 2', /line 2 .*twice/],
+    ['\nn: ${PLAN_TEST_WRONG}', /line 2: n: expected .*, not "\$\{PLAN_TEST_WRONG\}"/],
+  ])
+    await assert.rejects(planOf(text), { name: 'UsageError', message });
+});
+
+test("a plan's lists, aliases, nulls and blocks mean what they say", async () => {
+  const { variants, settings, endpoint } = await planOf(
+    "n: &counts [1,200]\nc: *counts\nrate: null\nroom: 'null'\nauth:\n  key: |\n    abc\nquery:\n  key: def # a note\n",
+  );
+  assert.deepEqual(
+    [
+      variants.map(({ connections }) => connections),
+      variants[0].rate,
+      settings.room,
+      endpoint.auth,
+      endpoint.query,
+    ],
+    [[1, 1, 200, 200], null, 'null', { key: 'abc' }, { key: 'def' }],
+  );
+});
+
+test('no row of a users file is swallowed, and nothing else becomes a user', () => {
+  const head = 'username,credential.token\n';
+  for (const [text, message] of [
+    [`${head}ann,"Sup3r\nbob,x"\ncy,y`, /line 2: a quote there runs on/],
+    ['credential.token\nx\n"Sup3r\ny"', /line 3: a quote there runs on/],
+    [`${head}ann,x\n# Sup3r, for staging\n`, /line 3 looks like a note/],
+    ['username\nann\n#Sup3r', /line 3 looks like a note/],
+    [`${head}ann,1.23457E+15`, /line 2: a spreadsheet has changed column 2/],
+  ]) {
+    assert.throws(() => identitiesIn(text), { name: 'UsageError', message });
+    assert.throws(
+      () => identitiesIn(text),
+      ({ message }) => !message.includes('Sup3r'),
+    );
+  }
+  for (const text of [
+    '| username | credential.token |\n|:---|---:|\n| ann | x |\n',
+    '| username | credential.token |\n|-|-|\n| ann | x |\n',
+    `# username, then credential.token\n${head}--------\nann,x`,
+  ])
+    assert.deepEqual(identitiesIn(text), [{ username: 'ann', credential: { token: 'x' } }]);
+  assert.deepEqual(identitiesIn(`${head}"#1","a\nb"`), [{ username: '#1', credential: { token: 'a\nb' } }]);
+});

@@ -1,53 +1,111 @@
+/** Blanks secrets in text from outside, for servers that repeat them in errors and logs. */
+import { unescape } from 'node:querystring';
+import { DIGITS, ESCAPES, asBytes } from './encodings.js';
+
 export const HIDDEN = '***';
 /** Anything shorter turns up in ordinary text by chance. */
 const SHORTEST_SECRET = 4;
 /** A long secret may have been cut off, by the server or by us. This much of its start gives it away. */
 const TELLING_START = 20;
+/** How many encodings may lie on top of each other, as with base64 in a URL. */
+const LAYERS = 2;
+
+/** @typedef {[start: number, end: number]} Span */
 
 /**
- * Returns a function that blanks the given secrets in a text, for servers that echo them in errors and logs.
- * It takes time in proportion to the text, however many secrets there are.
+ * Returns a function that blanks the given secrets in a text, plain or encoded. It decodes the text rather than
+ * encoding each secret, so it takes time in proportion to the text, however many secrets there are.
  * @param {Iterable<string>} values
  * @returns {(text: string) => string}
  */
 export function createScrubber(values) {
+  const findPlain = createFinder(values);
+  if (!findPlain) return (text) => text;
+
+  /** @type {(bytes: Buffer, layers: number, decoders: import('./encodings.js').Decoder[]) => Span[]} */
+  const find = (bytes, layers, decoders) =>
+    findPlain(bytes).concat(
+      (layers > 0 ? decoders : []).flatMap((decode) =>
+        decode(bytes).flatMap((reading) =>
+          find(reading.bytes, layers - 1, DIGITS.includes(decode) ? ESCAPES : decoders).map((span) =>
+            reading.source(...span),
+          ),
+        ),
+      ),
+    );
+
+  return (text) => {
+    const bytes = Buffer.from(text);
+    const spans = find(bytes, LAYERS, [...ESCAPES, ...DIGITS]).sort((a, b) => a[0] - b[0]);
+    if (spans.length === 0) return text;
+    let clean = '';
+    let copiedTo = 0;
+    for (const [start, end] of spans) {
+      if (start >= copiedTo) clean += bytes.toString('utf8', copiedTo, start) + HIDDEN;
+      copiedTo = Math.max(copiedTo, end);
+    }
+    return clean + bytes.toString('utf8', copiedTo);
+  };
+}
+
+/**
+ * A value, and what a server may make of it before repeating it: "abc" from "Bearer abc" or "sid=abc; x=y", the
+ * password from a Basic header, a cookie with its escapes read, and a form's "+" for a space.
+ * @param {string} value
+ */
+function formsOf(value) {
+  const parts = value.split(';').map((part) => part.trim().replace(/^[\w-]+[ =](?=[^=])/, ''));
+  if (/^basic /i.test(value)) parts.push(String(Buffer.from(parts[0], 'base64')).replace(/^[^:]*:/, ''));
+  const forms = [...new Set([value, ...parts])].flatMap((form) => [
+    form,
+    unescape(form),
+    form.replaceAll(' ', '+'),
+  ]);
+  return [...new Set(forms)].filter((form) => form.length >= SHORTEST_SECRET).map(asBytes);
+}
+
+/**
+ * @param {Iterable<string>} values
+ * @returns {((bytes: Buffer) => Span[]) | null} null when there is no secret to find
+ */
+function createFinder(values) {
   /** @type {Set<string>} */
   const secrets = new Set();
   /** @type {Set<string>} */
   const starts = new Set();
-  /** @type {Map<string, number[]>} */
+  /** @type {Map<string, number[]>} longest first */
   const lengthsByPrefix = new Map();
+  /** By their first two bytes, which rules out most places at little cost. */
+  const mayStart = new Uint8Array(2 ** 16);
   for (const value of values) {
-    // "Bearer abc" and "sid=abc; x=y" are echoed as "abc" too, and a log may hold the escaped form.
-    const parts = value.split(';').map((part) => part.trim().replace(/^[\w-]+[ =](?=[^=])/, ''));
-    for (const secret of [value, ...parts, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)]) {
-      if (secret.length > TELLING_START) starts.add(secret.slice(0, TELLING_START));
-      if (secret.length < SHORTEST_SECRET) continue;
+    for (const secret of formsOf(value)) {
       secrets.add(secret);
+      if (secret.length > TELLING_START) starts.add(secret.slice(0, TELLING_START));
+      mayStart[(secret.charCodeAt(0) << 8) | secret.charCodeAt(1)] = 1;
       const prefix = secret.slice(0, SHORTEST_SECRET);
       const lengths = lengthsByPrefix.get(prefix) ?? [];
-      if (!lengths.includes(secret.length)) {
+      if (!lengths.includes(secret.length))
         lengthsByPrefix.set(
           prefix,
           [...lengths, secret.length].sort((a, b) => b - a),
         );
-      }
     }
   }
-  return (text) => {
-    if (secrets.size === 0) return text;
-    let clean = '';
-    let copiedTo = 0;
-    for (let at = 0; at < text.length; at++) {
+  if (secrets.size === 0) return null;
+  return (bytes) => {
+    const text = bytes.toString('latin1');
+    /** @type {Span[]} */
+    const spans = [];
+    for (let at = 0; at + SHORTEST_SECRET <= bytes.length; at++) {
+      if (!mayStart[(bytes[at] << 8) | bytes[at + 1]]) continue;
       const lengths = lengthsByPrefix.get(text.slice(at, at + SHORTEST_SECRET));
-      let length = lengths?.find((size) => secrets.has(text.slice(at, at + size)));
-      if (lengths && !length && starts.has(text.slice(at, at + TELLING_START))) {
-        length = TELLING_START + text.slice(at + TELLING_START, at + lengths[0]).search(/[\s"']|$/);
-      }
-      if (!length) continue;
-      if (at >= copiedTo) clean += text.slice(copiedTo, at) + HIDDEN;
-      copiedTo = Math.max(copiedTo, at + length);
+      let length = lengths?.find(
+        (size) => at + size <= text.length && secrets.has(text.slice(at, at + size)),
+      );
+      if (lengths && !length && starts.has(text.slice(at, at + TELLING_START)))
+        length = TELLING_START + text.slice(at + TELLING_START, at + lengths[0]).search(/[ \t\r\n"']|$/);
+      if (length) spans.push([at, at + length]);
     }
-    return clean + text.slice(copiedTo);
+    return spans;
   };
 }

@@ -3,14 +3,14 @@ import { printable } from '../base/format.js';
 import { parseArguments } from './arguments.js';
 import { COMMANDS } from './command-table.js';
 import { EXIT } from './exit-codes.js';
+import { flushResults, printResult, watchOutput } from './stdout.js';
 
 /**
  * Runs the command line to its end, and then ends the process: a scenario's timer or a listener must not keep it.
  * @param {string[]} argv
  */
 export async function main(argv) {
-  // A reader that has gone, such as `head` or a closed terminal, is no reason to lose the run.
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  watchOutput();
   const code = await dispatch(argv).catch((error) => {
     const isExpected = error instanceof UsageError || error instanceof Failure || error?.syscall;
     process.stderr.write(
@@ -18,10 +18,9 @@ export async function main(argv) {
     );
     return error instanceof UsageError ? EXIT.usage : EXIT.failed;
   });
-  await Promise.all(
-    [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))),
-  );
-  process.exit(code);
+  const failure = await flushResults();
+  await new Promise((resolve) => process.stderr.write(failure ? `signalbench: ${failure}\n` : '', resolve));
+  process.exit(failure && [EXIT.passed, EXIT.thresholdFailed].includes(code) ? EXIT.failed : code);
 }
 
 /**
@@ -31,6 +30,6 @@ export async function main(argv) {
 async function dispatch(argv) {
   const parsed = await parseArguments(argv);
   if ('command' in parsed) return COMMANDS[parsed.command].start(parsed);
-  process.stdout.write(parsed.output);
+  printResult(parsed.output);
   return EXIT.passed;
 }

@@ -2,11 +2,13 @@
 import { join } from 'node:path';
 import { printable } from '../base/format.js';
 import { reportStored, runAndReport } from '../commands.js';
+import { announceLength } from '../plan/estimate.js';
 import { collectGiven, parseGiven } from '../plan/given.js';
 import { buildPlan } from '../plan/plan.js';
 import { EXIT } from './exit-codes.js';
 import { createProgress } from '../outputs/progress.js';
 import { watchSignals } from './signals.js';
+import { printResult } from './stdout.js';
 
 /** @typedef {import('../public.js').Options} Options */
 
@@ -17,6 +19,8 @@ import { watchSignals } from './signals.js';
 export async function measure(command, options) {
   const plan = await buildPlan(command, options);
   const progress = createProgress(plan);
+  const length = announceLength(plan);
+  if (length) progress.print(`Note: ${length}\n`);
   const signal = watchSignals(() =>
     progress.print('Stopping, and saving what was measured. Interrupt again to quit at once.\n'),
   );
@@ -66,7 +70,7 @@ async function present({ analysis, folder, writeError }, isJson) {
   const where = writeError
     ? ''
     : `\nReport: ${printable(join(folder, 'report.html'))} (beside it: report.md, summary.json, the CSVs and charts/)\n`;
-  process.stdout.write(
+  printResult(
     isJson
       ? `${JSON.stringify(analysis.summary, null, 2)}\n`
       : renderTerminal(analysis, process.stdout.columns) + where,

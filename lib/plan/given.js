@@ -7,7 +7,7 @@ import { didYouMean, parseBoolean, splitList } from './values.js';
 /**
  * @typedef {object} Entry
  * @property {string[]} texts
- * @property {string} source how a message names it, such as `--rate` or `plan.yaml: rate`
+ * @property {string} source how a message names it, such as `--rate` or `plan.yaml, line 3: rate`
  * @property {string[]} [written] the texts before environment variables were filled in
  */
 /** @typedef {Map<string, Entry>} Given by flag */
@@ -15,7 +15,7 @@ import { didYouMean, parseBoolean, splitList } from './values.js';
 /**
  * @param {string} command
  * @param {Record<string, unknown>} input
- * @param {(name: string) => string} [sourceOf]
+ * @param {(name: string, typed?: string) => string} [sourceOf]
  * @returns {Given}
  */
 export function collectGiven(command, input, sourceOf = (name) => `${name.length > 1 ? '--' : '-'}${name}`) {
@@ -43,12 +43,12 @@ export function collectGiven(command, input, sourceOf = (name) => `${name.length
 /**
  * @param {string} command
  * @param {string} typed
- * @param {(name: string) => string} sourceOf
+ * @param {(name: string, typed?: string) => string} sourceOf
  */
 function unknownOption(command, typed, sourceOf) {
   // What follows a space or a colon is a value that has run into the name, and may be a secret.
   const name = typed.replace(/[^\w-].*/s, '');
-  const source = sourceOf(name);
+  const source = sourceOf(name, typed);
   if (findOption(name)) return new UsageError(`${source} has run into its value; write ${source}=VALUE`);
   const prefix = source.startsWith('-') ? '--' : '';
   const flags = OPTIONS.filter((known) => appliesTo(known, command)).map(({ flag }) => prefix + flag);
@@ -75,7 +75,7 @@ function toTexts(option, value, source) {
  * @param {Entry} entry
  * @returns {any} a list for an option that sweeps or repeats, or else one value
  */
-function parseEntry(option, { texts, source }) {
+function parseEntry(option, { texts, source, written = texts }) {
   const { kind, parse = kind === 'switch' ? parseBoolean : String } = option;
   /** @type {<T>(text: string, read: (text: string) => T) => T} */
   const attempt = (text, read) => {
@@ -84,7 +84,9 @@ function parseEntry(option, { texts, source }) {
       return read(text);
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
-      throw new UsageError(`${source}: ${error.message}, not "${hideSecrets(option, text).slice(0, 80)}"`);
+      // What came from the environment is not shown, in case the wrong variable was named.
+      const shown = String(written) === String(texts) ? text : written.join(',');
+      throw new UsageError(`${source}: ${error.message}, not "${hideSecrets(option, shown).slice(0, 80)}"`);
     }
   };
   const items = kind === 'sweep' ? texts.flatMap((text) => attempt(text, splitList)) : texts;

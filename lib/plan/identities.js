@@ -9,6 +9,7 @@ import { didYouMean, parseHeader } from './values.js';
 
 const MAX_USERS_BYTES = 256e6;
 const MAX_LINES_ABOVE_HEADER = 50;
+const MAX_RULE_LENGTH = 500;
 const PARTS = /** @type {const} */ ({
   credential: 'credential',
   header: 'headers',
@@ -16,6 +17,11 @@ const PARTS = /** @type {const} */ ({
   query: 'query',
 });
 const USERNAME = /^user[ _-]?name$/i;
+/** A line drawn under the header, as in a Markdown table. */
+const RULE = /^[\s|:+,;=-]*[-=]{3}[\s|:+,;=-]*$|^(\s*\|\s*:?-+:?)+\s*\|\s*$/;
+const NOTE = /^\s*(#|\/\/ )/;
+/** What a spreadsheet leaves of a long number, or of text that it took for a formula. */
+const MANGLED = /^(\d[.,]\d+E\+\d\d|#(N\/A|NAME\?|VALUE!|REF!))$/;
 const KEYED = /^(credential|header|auth|query)s?\s*\.\s*(.+)$/i;
 
 /**
@@ -31,19 +37,30 @@ export function readIdentities(path, notify) {
   const twice = keys.findIndex((key, index) => key && keys.indexOf(key) !== index);
   if (twice >= 0) throw new UsageError(`${path} has the column "${names[twice]}" twice; remove one`);
 
+  const sent = columns.filter(Boolean).length;
   /** @type {Identity[]} */
   const identities = [];
   try {
     parse(lines.slice(at + 1).join('\n'), {
       ...csvOptions(delimiter),
       on_record: (/** @type {string[]} */ cells, { lines: line }) => {
-        const where = `${path}, line ${at + 1 + line}`;
+        const first = at + line - (cells.join('').split('\n').length - 1);
+        const where = `${path}, line ${first + 1}`;
+        if (lines[first].length < MAX_RULE_LENGTH && RULE.test(lines[first])) return null;
+        if (NOTE.test(lines[first]))
+          throw new UsageError(
+            `${where} looks like a note; remove it, or quote its first cell if it is a value`,
+          );
+        if (cells.some((cell) => cell.includes('\n') && cell.split(delimiter).length >= sent))
+          throw new UsageError(
+            `${where}: a quote there runs on into the next row; close it, or write a plain quote as "" inside quotes`,
+          );
         if (cells.slice(names.length).some(Boolean)) {
           throw new UsageError(
             `${where} has more cells than the header; quote a value that holds "${delimiter}"`,
           );
         }
-        if (cells.length === 1 && cells[0] && columns.filter(Boolean).length > 1) {
+        if (cells.length === 1 && cells[0] && sent > 1) {
           throw new UsageError(
             `${where} has no "${delimiter}" in it; remove it if it is a note, or give it all its cells`,
           );
@@ -76,6 +93,7 @@ function findHeader(lines, path) {
   const isKnown = (/** @type {string} */ name) =>
     USERNAME.test(name) || (KEYED.test(name) && !/[,;\t|]/.test(name));
   for (const [at, line] of lines.slice(0, MAX_LINES_ABOVE_HEADER).entries()) {
+    if (NOTE.test(line)) continue;
     const [best] = [',', ';', '\t', '|']
       .map((delimiter) => {
         const [cells = []] = parse(line, { ...csvOptions(delimiter), skip_records_with_error: true });
@@ -124,6 +142,10 @@ function readRow(cells, columns, where) {
   for (const [index, column] of columns.entries()) {
     const value = cells[index];
     if (!column) continue;
+    if (MANGLED.test(value))
+      throw new UsageError(
+        `${where}: a spreadsheet has changed column ${index + 1}; format it as text, and enter it again`,
+      );
     if (column.part === 'username') {
       if (!/^.{1,64}$/.test(value ?? '')) {
         throw new UsageError(

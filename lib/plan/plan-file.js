@@ -1,7 +1,7 @@
 import { dirname, isAbsolute, join } from 'node:path';
-import { parse } from 'yaml';
-import { UsageError, messageOf } from '../base/errors.js';
+import { UsageError } from '../base/errors.js';
 import { collectGiven } from './given.js';
+import { parsePlan } from './plan-yaml.js';
 import { readTextFile } from './text-file.js';
 import { isModulePath } from './tweak-specs.js';
 
@@ -15,7 +15,12 @@ const VARIABLE = /\$(\$?)\{(\w+)(?::-([^}]*))?\}/g;
  * @returns {import('./given.js').Given}
  */
 export function readPlanFile(command, path) {
-  const given = collectGiven(command, parsePlan(path), (name) => `${path}: ${name}`);
+  const { options, lines } = parsePlan(readTextFile(path, MAX_PLAN_BYTES).replace(/\r\n?/g, '\n'), path);
+  const given = collectGiven(
+    command,
+    options,
+    (name, key = name) => `${path}, line ${lines.get(key)}: ${name}`,
+  );
   if (given.has('plan')) throw new UsageError(`${path}: a plan cannot name another plan; remove that key`);
   const locate = (/** @type {string} */ file) => (isAbsolute(file) ? file : join(dirname(path), file));
   for (const [flag, entry] of given) {
@@ -32,23 +37,6 @@ export function readPlanFile(command, path) {
     }
   }
   return given;
-}
-
-/** @param {string} path */
-function parsePlan(path) {
-  const text = readTextFile(path, MAX_PLAN_BYTES).replace(/\r\n?/g, '\n');
-  let plan;
-  try {
-    // The failsafe schema keeps every value as it was typed, so that 007 stays 007.
-    plan = parse(text, { schema: 'failsafe', logLevel: 'error' });
-  } catch (error) {
-    // The lines after the first quote the file, which may hold a secret.
-    throw new UsageError(`${path} is not valid YAML or JSON: ${messageOf(error).split(/:?\n/)[0]}`);
-  }
-  if (!plan || typeof plan !== 'object' || Array.isArray(plan)) {
-    throw new UsageError(`${path} holds no options; write one a line, such as "no-of-connection: 700"`);
-  }
-  return Object.fromEntries(Object.entries(plan).filter(([, value]) => !['null', '~'].includes(value)));
 }
 
 /**

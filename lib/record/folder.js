@@ -1,4 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
+import { rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { UsageError, messageOf } from '../base/errors.js';
 import { RECORD_FILE } from './format.js';
@@ -7,6 +9,7 @@ const CAUSES = new Map([
   ['EACCES', 'permission denied'],
   ['ENOTDIR', 'a file is in the way'],
   ['ENOSPC', 'the disk is full'],
+  ['EFBIG', 'the file has reached the limit on its size'],
   ['EDQUOT', 'the disk quota is used up'],
   ['EROFS', 'the file system is read-only'],
   ['ENOENT', 'no folder can be made there'],
@@ -18,6 +21,22 @@ const CAUSES = new Map([
  */
 export function describeWriteError(folder, error) {
   return `Cannot write to ${folder}: ${CAUSES.get(error.code) ?? messageOf(error)}`;
+}
+
+/**
+ * Writes a file whole or not at all, so that a failed write leaves the earlier one as it was.
+ * @param {string} path
+ * @param {Parameters<typeof writeFile>[1]} content
+ */
+export async function replaceFile(path, content) {
+  const draft = `${path}.${randomUUID()}.tmp`;
+  try {
+    await writeFile(draft, content);
+    await rename(draft, path);
+  } catch (error) {
+    await rm(draft, { force: true }).catch(() => {});
+    throw error;
+  }
 }
 
 /**

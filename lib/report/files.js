@@ -1,11 +1,12 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { stringify as toYaml } from 'yaml';
+import { replaceFile } from '../record/folder.js';
 import { specifyCharts } from './chart-specs.js';
 import { connectionsCsv, resourcesCsv } from './csv.js';
 import { renderHtml } from './html.js';
 import { renderJunit } from './junit.js';
 import { renderMarkdown } from './markdown.js';
+import { renderYaml } from './yaml.js';
 
 /**
  * Writes every report. The small ones that programs read go first, in case the disk is nearly full.
@@ -19,7 +20,7 @@ export async function writeReports(analysis, folder, { skipsPictures } = {}) {
   /** @type {Record<string, () => string | Iterable<string>>} */
   const files = {
     'summary.json': () => `${JSON.stringify(summary, null, 2)}\n`,
-    'summary.yaml': () => toYaml(summary, { aliasDuplicateObjects: false }),
+    'summary.yaml': () => renderYaml(summary),
     'junit.xml': () => renderJunit(analysis),
     'report.md': () => renderMarkdown(analysis, charts),
     'report.html': () => renderHtml(analysis, charts),
@@ -30,11 +31,13 @@ export async function writeReports(analysis, folder, { skipsPictures } = {}) {
     'resources.csv': () => resourcesCsv(analysis),
     'connections.csv': () => connectionsCsv(analysis),
   };
-  for (const [name, render] of Object.entries(files)) await writeFile(join(folder, name), render());
+  for (const [name, render] of Object.entries(files)) await replaceFile(join(folder, name), render());
   if (skipsPictures) return;
   const { drawPng } = await import('./png.js');
   await mkdir(join(folder, 'charts'), { recursive: true });
-  await Promise.all(
-    charts.map(async (chart) => writeFile(join(folder, 'charts', `${chart.id}.png`), await drawPng(chart))),
+  // All are awaited, so that the process does not end on one failure while another is half written.
+  const results = await Promise.allSettled(
+    charts.map(async (chart) => replaceFile(join(folder, 'charts', `${chart.id}.png`), await drawPng(chart))),
   );
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
 }

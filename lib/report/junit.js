@@ -20,7 +20,10 @@ export function renderJunit({ summary, outcome, thresholds }) {
   ];
   const counts = `tests="${cases.length}" failures="${cases.filter(({ failure }) => failure).length}"`;
   const lines = cases.map(({ group, name, failure }) => {
-    const body = failure ? `<failure message="${escape(failure)}"/>` : '';
+    // GitLab shows only the body, and other readers only the message.
+    const body = failure
+      ? `<failure message="${escape(failure)}">${escape(`${name}; ${failure}`)}</failure>`
+      : '';
     return `    <testcase classname="signalbench.${escape(group)}" name="${escape(name)}">${body}</testcase>\n`;
   });
   return `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites ${counts}>\n  <testsuite name="signalbench" ${counts}>\n${lines.join('')}  </testsuite>\n</testsuites>\n`;

@@ -6,13 +6,16 @@ const escape = (text) =>
   printable(text)
     .replaceAll('&', '&amp;')
     .replaceAll('<', '&lt;')
-    .replace(/[\\`*_[\]|~#]/g, '\\$&');
+    .replace(/[\\`*_[\]|~#$]/g, '\\$&')
+    .trim()
+    // At the start of a line, these would open a quotation or a list.
+    .replace(/^[>+-]|(?<=^\d+)[.)](?= |$)/, '\\$&');
 /** @param {string} code */
-const indented = (code) =>
-  code
-    .split('\n')
-    .map((line) => `    ${printable(line)}`)
-    .join('\n');
+function fenced(code) {
+  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return [fence, ...code.split('\n').map(printable), fence].join('\n');
+}
 /** @param {string[]} list */
 const bullets = (list) => list.map((text) => `- ${escape(text)}`).join('\n');
 
@@ -29,7 +32,7 @@ export function renderMarkdown(analysis, charts) {
       `## ${escape(title)}`,
       rows?.map((row) => `| ${row.join(' | ')} |`).join('\n'),
       list && bullets(list),
-      code && indented(code),
+      code && fenced(code),
     ];
   });
   const blocks = [
@@ -37,7 +40,7 @@ export function renderMarkdown(analysis, charts) {
     `**${escape(verdict.text)}**`,
     bullets([...findings, ...warnings]),
     'To reproduce it:',
-    indented(command),
+    fenced(command),
     ...charts.map(({ id, title }) => `![${escape(title)}](charts/${id}.png)`),
     ...sections,
   ];
