@@ -119,6 +119,18 @@ test('however the thread spent a turn, waiting for a core or for a client is nev
   );
 });
 
+test('a collector that sleeps until its helper threads get a core is neither idle nor blocked', () => {
+  const nodes = ['(program)', '(garbage collector)'].map((functionName, id) => ({
+    id,
+    callFrame: { functionName },
+  }));
+  const samples = [0, ...Array(99).fill(1)];
+  const cpu = { nodes, samples, timeDeltas: samples.map(() => 1999), startTime: 0, endTime: 200_000 };
+  const turns = [{ endMs: 200, lengthMs: 200, cpuMs: 50, queuedMs: 0, owed: [['chat', 3]] }];
+  const { slices, owed } = weighTurns({ cpu, endMs: 200, stolenShare: 0, turns });
+  assert.deepEqual([owed.get('chat').idleMs, slices[0].starvedMs], [2, 148]);
+});
+
 test("a flame graph keeps each frame under its caller, and a function's name stays text", () => {
   const frame = (depth, ms, name = 'f') => ({ depth, ms, name, file: null, line: null, kind: 'own' });
   const flame = [frame(0, 6), frame(1, 2), frame(1, 3), frame(2, 1), frame(0, 2, '"><script>')];

@@ -72,7 +72,13 @@ function describeOwner({ owner, owners, functions }, verb) {
 /** @param {Diagnosis} diagnosis */
 function describeLeak({ leak }) {
   const named = leak.filter(({ file, share }) => file && share >= NOTABLE_SHARE);
-  if (named.length === 0) return null;
+  const own = leak.find(({ owner }) => owner === 'own');
+  if (named.length === 0) {
+    return (
+      own &&
+      `Its memory grows with each visit, mostly where the profiler cannot see, as in typed arrays; of your functions, ${describeFunction(own)} keeps the most objects that could hold it.`
+    );
+  }
   const places = named.map((site) => `${describeFunction(site)} for ${percent(site.share)}`);
   return `Its memory grows with each visit: the allocations that stay come from ${places.join(', and from ')} of the growth.`;
 }

@@ -10,7 +10,7 @@ import { watchTurns } from './turns.js';
 /** @typedef {RawProfile['heap']} RawHeap */
 
 const CPU_SAMPLE_MICROSECONDS = 2000;
-const HEAP_SAMPLE_BYTES = { forLeaks: 16_384, otherwise: 262_144 };
+const HEAP_SAMPLE_BYTES = { forLeaks: 8192, otherwise: 262_144 };
 
 /** @type {(() => void) | undefined} */
 let collectGarbage;

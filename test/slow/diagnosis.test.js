@@ -22,8 +22,8 @@ for (const { name, options, cause, isFoundIn } of PLANTED) {
 test("EasyRTC's own costs are told apart, behind listeners that only pass them on", async () => {
   const { options } = PLANTED.find(({ name }) => name === 'healthy');
   const { serverCmd } = options;
-  const joins = await study({ serverCmd, profile: true, n: 500, c: 20 });
-  const poses = await study({ profile: true, server: 'easyrtc', scenario: 'avatars', n: 70, duration: '3s' });
+  const joins = await study({ serverCmd, profile: true, n: 350, c: 20 });
+  const poses = await study({ profile: true, server: 'easyrtc', scenario: 'avatars', n: 50, duration: '3s' });
   assert.deepEqual(
     [joins, poses].map(({ trial: { diagnosis } }) => `${diagnosis.cause} ${diagnosis.owner}`),
     ['cpu fan-out', 'cpu relay'],

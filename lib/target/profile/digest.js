@@ -17,6 +17,12 @@ const FLAME = { smallestShare: 0.003, deepest: 80 };
 
 /** @param {Times} times */
 const totalOf = ({ cpuMs, gcMs, blockedMs }) => cpuMs + gcMs + blockedMs;
+/**
+ * Between two callers, these would make a flame graph twice as tall, and say nothing.
+ * @param {Frame} frame
+ */
+const isPlumbing = ({ kind, file }) =>
+  kind === 'node' || kind === 'agent' || (kind === 'library' && /^async\//.test(String(file)));
 /** @param {number} ms */
 const round = (ms) => Math.round(ms * 100) / 100;
 
@@ -148,8 +154,7 @@ function foldFlame(slices, describe) {
   const add = (stack, ms) => {
     let branch = root;
     root.ms += ms;
-    // Node's own plumbing between two callers would make the graph twice as tall, and say nothing.
-    const shown = stack.filter(({ kind }, at) => at === 0 || (kind !== 'node' && kind !== 'agent'));
+    const shown = stack.filter((frame, at) => at === 0 || !isPlumbing(frame));
     for (const frame of shown.reverse().slice(0, FLAME.deepest)) {
       const key = `${frame.name} ${frame.file}:${frame.line}`;
       const child = branch.children.get(key) ?? { frame, ms: 0, children: new Map() };

@@ -6,6 +6,8 @@ import { chargeStack, createFrameReader, keyOf } from './owners.js';
 
 const MOST_FUNCTIONS = 10;
 const SMALLEST_SHARE = 0.03;
+/** Less than this is a sample or two, and may be chance. */
+const FEWEST_BYTES = 20_000;
 
 /**
  * @param {RawHeap} heap
@@ -49,12 +51,16 @@ export function findKept(pairs) {
     }
   }
   const sites = [...grown.values()].filter(({ bytes }) => bytes > 0).sort((a, b) => b.bytes - a.bytes);
-  const totalBytes = Math.max(
-    sites.reduce((sum, { bytes }) => sum + bytes, 0),
-    pairs.reduce((sum, [before, after]) => sum + after.liveBytes - before.liveBytes, 0),
-  );
+  const sampledBytes = sites.reduce((sum, { bytes }) => sum + bytes, 0);
+  const grownBytes = pairs.reduce((sum, [before, after]) => sum + after.liveBytes - before.liveBytes, 0);
+  // Of a typed array, or memory that native code holds, only the small object that points to it is ever sampled.
+  const isMostlyUnseen = sampledBytes < grownBytes / 2;
   return sites
-    .map((site) => ({ ...site, share: site.bytes / totalBytes }))
-    .filter(({ share }) => share >= SMALLEST_SHARE)
+    .map((site) => ({ ...site, share: site.bytes / Math.max(sampledBytes, grownBytes) }))
+    .filter(({ owner, file, bytes, share }) =>
+      isMostlyUnseen && owner === 'own'
+        ? bytes >= FEWEST_BYTES
+        : share >= SMALLEST_SHARE && (file || !isMostlyUnseen),
+    )
     .slice(0, MOST_FUNCTIONS);
 }

@@ -15,6 +15,8 @@ const SHORTEST_SLICE_MS = 250;
 const MOST_SLICES = 240;
 /** Without the kernel's word on waiting for a core, only a turn that hardly ran at all can count as blocked. */
 const SURELY_BLOCKED_CPU_SHARE = 0.2;
+/** The agent's timer ends a turn this often, so an idle loop cannot sleep for longer in one. */
+const TURN_STEP_MS = 27;
 /** Stands for CPU time outside JavaScript. */
 export const NO_NODE = -1;
 
@@ -54,8 +56,9 @@ export function weighTurns({ cpu, endMs, stolenShare, turns }) {
 
     // An idle thread queues for a core too, whenever a sample wakes it, and loses nothing by that.
     const workMs = cpuMs + blockedMs;
-    const asleepMs = samples.outside > 0 || samples.count === 0 ? ownMs - workMs : 0;
-    const idleMs = (lengthMs * asleepMs) / (asleepMs + workMs || 1);
+    const outsideMs = samples.count === 0 ? Infinity : samples.outside * sampleMs;
+    const asleepMs = Math.max(0, Math.min(ownMs - workMs, outsideMs, TURN_STEP_MS));
+    const idleMs = (lengthMs * asleepMs) / (ownMs || 1);
     for (const [name, replies] of turn.owed) {
       const sums = owing.get(name) ?? { idleMs: 0, waitedMs: 0, waitedIdleMs: 0 };
       sums.idleMs += idleMs;
