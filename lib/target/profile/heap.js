@@ -6,8 +6,8 @@ import { chargeStack, createFrameReader, keyOf } from './owners.js';
 
 const MOST_FUNCTIONS = 10;
 const SMALLEST_SHARE = 0.03;
-/** Less than this is a sample or two, and may be chance. */
-const FEWEST_BYTES = 20_000;
+/** Less than this is one sample, and may be chance. */
+const FEWEST_BYTES = 12_000;
 
 /**
  * @param {RawHeap} heap

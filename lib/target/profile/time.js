@@ -118,7 +118,8 @@ function readSamples({ nodes, samples = [], timeDeltas = [], startTime, endTime 
     while (samples[to] === collector) to++;
     const [before, after] = [samples[from - 1], samples[to]];
     const isSame = before === after || parents.get(before) === after || parents.get(after) === before;
-    return isSame && isScript(before) && isScript(after) ? before : NO_NODE;
+    if (!isSame || !isScript(before) || !isScript(after)) return NO_NODE;
+    return parents.get(after) === before ? after : before;
   };
 
   /** @param {Turn} turn each in order */
