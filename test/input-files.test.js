@@ -124,6 +124,7 @@ test('what YAML would change or refuse is named by its line, and never shown', a
   process.env.PLAN_TEST_WRONG = 'Sup3r';
   for (const [text, message] of [
     ['c: 1\nn: 1,200', /line 2: this could be one number or a list/],
+    ['// staging\n{"n": 2}', /starts with \/\/; remove that line/],
     ['loss: 0,5%', /line 1: this could be/],
     ['metrics-token: [Sup3r]', /line 1: YAML takes this for a list/],
     ['n: 1\nn: 2', /line 2 .*twice/],

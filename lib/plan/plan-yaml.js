@@ -29,6 +29,9 @@ export function parsePlan(text, path) {
     prettyErrors: false,
     logLevel: 'error',
   });
+  const stranger = /^\s*(\/\/|\/\*|```)/.exec(text);
+  if (stranger)
+    throw new UsageError(`${path} starts with ${stranger[1]}; remove that line, or make it a comment with #`);
   const [error] = document.errors;
   if (error) {
     const remedy =
