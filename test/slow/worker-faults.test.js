@@ -49,8 +49,8 @@ describe('when remote workers go wrong', { skip, concurrency: true }, () => {
     await startWorker(t, redis.url);
     const { code, stderr } = await cli(['--workers=2', `--redis=${redis.url}`]);
     assert.equal(code, 1);
-    assert.match(stderr, /Only 1 of 2 workers came/);
-    assert.deepEqual(await redis.keys(), []);
+    assert.match(stderr, /Only 1 of 2 workers came.*lists 1 running worker command\./);
+    await until(async () => (await redis.keys()).length === 0, 5000);
   });
 
   test('a lost worker ends the trial with its partial results, and the shard is not rerun', async (t) => {
@@ -59,13 +59,16 @@ describe('when remote workers go wrong', { skip, concurrency: true }, () => {
     process.kill(workers[0].pid, 'SIGKILL');
     assert.deepEqual(ending(await done), [1, 8, ['WORKER_LOST']]);
     assert.doesNotMatch(spare.output(), /Running/);
-    assert.deepEqual(await redis.keys(), []);
+    await until(async () => (await redis.keys()).length === 0, 5000);
   });
 
   test('a lost Redis ends the trial with its partial results', async (t) => {
-    const { redis, done } = await startHeldRun(t);
+    const { redis, workers, done } = await startHeldRun(t);
     process.kill(redis.pid, 'SIGKILL');
     assert.deepEqual(ending(await done), [1, 8, ['REDIS_LOST']]);
+    await startRedis(t, () => ['--port', redis.port]);
+    await until(() => workers.every((worker) => /lost[^]*Waiting for work/.test(worker.output())));
+    assert.equal((await study({ n: 2, workers: 2, redis: redis.url })).trial.clients.joined, 2);
   });
 
   test('workers stop and tidy up when the coordinator vanishes', async (t) => {
@@ -100,7 +103,7 @@ describe('what a worker will run', { skip }, () => {
 
     const older = tempPath('older');
     mkdirSync(older);
-    for (const part of ['run.js', 'lib', 'scenarios'])
+    for (const part of ['run.js', 'lib', 'scenarios', 'server'])
       cpSync(join(ROOT, part), join(older, part), { recursive: true });
     symlinkSync(join(ROOT, 'node_modules'), join(older, 'node_modules'));
     writeFileSync(

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { between, everyOutput, ownServer, study, tempFile } from '../support/harness.js';
+import { between, everyOutput, ownServer, study, tempFile, until } from '../support/harness.js';
 import { PASSWORD, skip, startRedis, startWorker } from '../support/redis.js';
 
 const gate = tempFile(
@@ -73,7 +73,7 @@ for (const host of ['local', 'Redis']) {
         both.map(({ trial }) => trial.roomUpdates.messages),
         [20, 42],
       );
-      assert.deepEqual(await redis.keys(), []);
+      await until(async () => (await redis.keys()).length === 0, 5000);
     });
   });
 }

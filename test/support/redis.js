@@ -13,9 +13,13 @@ export async function startRedis(t, flags, prefix = []) {
     /Ready to accept/,
   );
   const url = `redis://:${PASSWORD}@127.0.0.1:${port}`;
+  /** All but those of the queue itself, which runs share. */
   async function keys() {
     const client = new Redis(url);
-    return client.keys('*').finally(() => client.disconnect());
+    const all = await client.keys('*').finally(() => client.disconnect());
+    return all.filter(
+      (key) => !/^signalbench:shards:(meta|id|events|marker|stalled|stalled-check)$/.test(key),
+    );
   }
   return { ...server, port, url, keys };
 }

@@ -1,32 +1,31 @@
-/** The coordinator's side of remote workers: one BullMQ job for each shard, on a queue that lasts one trial. */
+/** The coordinator's side of remote workers: one BullMQ job for each shard. */
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Queue } from 'bullmq';
+import { Queue, Worker } from 'bullmq';
 import { Failure, withDeadline } from '../../../base/errors.js';
 import { formatCount } from '../../../base/format.js';
 import { VERSION } from '../../../base/product.js';
 import {
   COMMAND_MS,
   PREFIX,
-  callChannel,
+  QUEUE,
+  WORKER_OPTIONS,
   connectRedis,
-  keysOf,
+  inTime,
   redisLost,
   streamsOf,
-  sweep,
 } from './redis.js';
 import { StreamLink } from './stream-link.js';
 
 /** @typedef {import('../../../generator/messages.js').ShardPort} ShardPort */
-/** @typedef {{ shard: number, version: string, scenario: { name: string, hash: string } }} ShardJob */
+/** @typedef {ReturnType<typeof openSlot>} Slot */
 
 const GATHER_MS = 20_000;
-const CALL_INTERVAL_MS = 100;
-/** Held while gathering, so that two studies do not each take half of the workers and wait for the rest. */
-const GATHER_LOCK = `${PREFIX}:gathering`;
-const LOCK_MS = 3000;
-/** If every party dies, the keys go by themselves after this. */
-const EXPIRY_MS = 60_000;
+const GATHER_POLL_MS = 20;
+const WATCH_INTERVAL_MS = 1000;
+/** The streams expire this long after their coordinator has gone, which is how its workers know to stop. */
+const EXPIRY_MS = 12_000;
+const WATCHER = 'watcher';
 
 /**
  * Resolves once `count` workers have each taken a shard and can run it.
@@ -37,102 +36,137 @@ const EXPIRY_MS = 60_000;
  */
 export async function recruitWorkers({ settings, endpoint, scenario: { name, hash } }, count, signal) {
   const access = { redis: String(settings.redis), ca: endpoint.ca };
-  const redis = await connectRedis(access);
-  const id = randomUUID();
-  /** @type {Awaited<ReturnType<typeof openSeat>>[]} */
-  const seats = [];
-  const renew = async () =>
-    Promise.all((await keysOf(redis, id)).map((key) => redis.pexpire(key, EXPIRY_MS)));
-  const renewing = setInterval(() => renew().catch(() => {}), EXPIRY_MS / 4);
-  /** @type {Promise<void> | undefined} */
-  let closing;
-  const closeAll = async () => {
-    clearInterval(renewing);
-    await Promise.all(seats.map((seat) => seat.dismiss()));
-    await sweep(redis, id);
-    redis.disconnect();
-  };
+  const connection = await connectRedis(access);
+  const queue = new Queue(QUEUE, { connection, prefix: PREFIX, streams: { events: { maxLen: 100 } } });
+  // It takes no job. It only runs BullMQ's check for stalled ones, in case no worker is left to do so.
+  const watcher = new Worker(QUEUE, null, { ...WORKER_OPTIONS, connection, name: WATCHER, autorun: false });
+  queue.on('error', () => {});
+  watcher.on('error', () => {});
+  const trialId = randomUUID();
+  const jobIds = Array.from({ length: count }, (_, shard) => `${trialId}-${shard}`);
+  const keys = jobIds.flatMap((jobId) => Object.values(streamsOf(jobId)));
+  /** @type {Slot[]} */
+  const slots = [];
 
   async function post() {
-    for (let shard = 0; shard < count; shard++)
-      seats.push(await openSeat(redis, await connectRedis(access), streamsOf(id, shard)));
-    const queue = new Queue(id, { connection: redis, prefix: PREFIX }).on('error', () => {});
-    // A shard that ran twice would double its clients, so a job is never retried.
+    await Promise.all(
+      keys.map((key) => connection.multi().xadd(key, '*', 'opened', '[]').pexpire(key, EXPIRY_MS).exec()),
+    );
+    const readers = await Promise.allSettled(jobIds.map(() => connectRedis(access)));
+    for (const [shard, reader] of readers.entries())
+      if (reader.status === 'fulfilled') slots.push(openSlot(connection, reader.value, jobIds[shard]));
+    for (const reader of readers) if (reader.status === 'rejected') throw reader.reason;
+    // Added together, they are taken together, so two runs never each hold half of the workers.
     await queue.addBulk(
-      seats.map((_, shard) => ({
+      jobIds.map((jobId, shard) => ({
         name: 'shard',
         data: { shard, version: VERSION, scenario: { name, hash } },
-        opts: { attempts: 1 },
+        opts: { jobId, attempts: 1, removeOnComplete: true, removeOnFail: true },
       })),
     );
-    await queue.close();
-    await renew();
+    await watcher.startStalledCheckTimer();
   }
 
-  async function call() {
-    await redis.set(GATHER_LOCK, id, 'PX', LOCK_MS, 'NX');
-    if ((await redis.get(GATHER_LOCK)) !== id) return false;
-    await Promise.all([redis.pexpire(GATHER_LOCK, LOCK_MS), redis.publish(callChannel(redis), id)]);
-    return true;
+  async function watch() {
+    await Promise.all(keys.map((key) => connection.pexpire(key, EXPIRY_MS)));
+    const checks = slots.map(async (slot) => {
+      if (slot.isTaken && (await queue.getJobState(slot.jobId)) !== 'active')
+        slot.lose(new Failure('generator', 'WORKER_LOST', 'A worker stopped answering.'));
+    });
+    await Promise.all(checks);
+  }
+  const watching = setInterval(() => {
+    withDeadline(watch(), EXPIRY_MS, 'generator').catch((error) =>
+      slots.forEach((slot) => slot.lose(redisLost(error))),
+    );
+  }, WATCH_INTERVAL_MS);
+
+  async function closeAll() {
+    clearInterval(watching);
+    await Promise.all(slots.map((slot) => slot.dismiss()));
+    const tidying = [
+      connection.del(keys),
+      ...jobIds.map((jobId) => queue.remove(jobId)),
+      watcher.close(true),
+    ];
+    await inTime(Promise.allSettled(tidying).then(() => queue.close())).catch(() => {});
+    connection.disconnect();
   }
 
-  let holdsLock = false;
   try {
     await withDeadline(post(), 2 * COMMAND_MS, 'generator');
     const deadline = performance.now() + GATHER_MS;
-    while (seats.some((seat) => !seat.isTaken)) {
+    while (slots.some((slot) => !slot.isTaken)) {
       signal.throwIfAborted();
-      const failure = seats.find((seat) => seat.failure)?.failure;
+      const failure = slots.find((slot) => slot.failure)?.failure;
       if (failure) throw failure;
-      if (performance.now() > deadline) {
-        const taken = seats.filter((seat) => seat.isTaken).length;
-        throw new Failure(
-          'generator',
-          'TOO_FEW_WORKERS',
-          `Only ${taken} of ${formatCount(count, 'worker')} came within ${GATHER_MS / 1000} s.`,
-        );
-      }
-      holdsLock = await withDeadline(call(), COMMAND_MS, 'generator');
-      await sleep(CALL_INTERVAL_MS);
+      if (performance.now() > deadline) throw await tooFewWorkers(queue, slots, connection.options.db);
+      await sleep(GATHER_POLL_MS);
     }
-    if (holdsLock) await withDeadline(redis.del(GATHER_LOCK), COMMAND_MS, 'generator');
   } catch (error) {
-    if (holdsLock) redis.del(GATHER_LOCK).catch(() => {});
     await closeAll();
-    throw error instanceof Failure && error.code !== 'TIMEOUT' ? error : redisLost('Redis was lost', error);
+    throw error instanceof Failure && error.code !== 'TIMEOUT' ? error : redisLost(error);
   }
-  return seats.map(({ send, listen }) => ({ send, listen, close: () => (closing ??= closeAll()) }));
+  /** @type {Promise<void> | undefined} */
+  let closing;
+  return slots.map(({ send, listen }) => ({ send, listen, close: () => (closing ??= closeAll()) }));
+}
+
+/**
+ * @param {Queue} queue
+ * @param {Slot[]} slots
+ * @param {number} [database] BullMQ lists the workers of every database
+ */
+async function tooFewWorkers(queue, slots, database = 0) {
+  const taken = slots.filter((slot) => slot.isTaken).length;
+  // A hosted Redis may forbid the command that this needs.
+  const listed = await inTime(queue.getWorkers()).catch(() => []);
+  const connected = listed.filter(({ rawname, db }) => Number(db) === database && !rawname.endsWith(WATCHER));
+  const detail = listed.some(({ db }) => db)
+    ? ` Redis lists ${formatCount(connected.length, 'running worker command')}.`
+    : '';
+  return new Failure(
+    'generator',
+    'TOO_FEW_WORKERS',
+    `Only ${taken} of ${formatCount(slots.length, 'worker')} came within ${GATHER_MS / 1000} s.${detail}`,
+  );
 }
 
 /**
  * The link to whichever worker takes one shard.
  * @param {import('ioredis').Redis} writer
  * @param {import('ioredis').Redis} reader
- * @param {ReturnType<typeof streamsOf>} streams
+ * @param {string} jobId
  */
-async function openSeat(writer, reader, { toWorker, toCoordinator }) {
-  await Promise.all([toWorker, toCoordinator].map((key) => writer.xadd(key, '*', 'opened', '[]')));
+function openSlot(writer, reader, jobId) {
+  const { toWorker, toCoordinator } = streamsOf(jobId);
   /** @type {(message: any) => void} */
   let listener = () => {};
   /** @type {(value?: unknown) => void} */
   let onGone = () => {};
   const gone = new Promise((resolve) => (onGone = resolve));
   const lose = (/** @type {Failure} */ failure) => {
-    seat.failure ??= failure;
+    if (slot.failure) return;
+    slot.failure = failure;
     listener({ type: 'fatal', isGone: true, failure });
     onGone();
   };
   const link = new StreamLink({
-    ...{ writer, reader, from: toCoordinator, to: toWorker },
+    writer,
+    reader,
+    from: toCoordinator,
+    to: toWorker,
     onLost: lose,
     onMessage(message) {
-      if (message.type === 'taken') seat.isTaken = true;
+      if (message.type === 'taken') slot.isTaken = true;
       else if (message.type === 'bye') onGone();
       else if (message.type === 'withdrawn') lose(new Failure('generator', message.code, message.reason));
       else listener(message);
     },
   });
-  const seat = {
+  const slot = {
+    jobId,
+    lose,
     isTaken: false,
     /** @type {Failure | null} */
     failure: null,
@@ -140,14 +174,14 @@ async function openSeat(writer, reader, { toWorker, toCoordinator }) {
     /** @param {(message: any) => void} next */
     listen(next) {
       listener = next;
-      if (seat.failure) lose(seat.failure);
+      if (slot.failure) listener({ type: 'fatal', isGone: true, failure: slot.failure });
     },
     async dismiss() {
       listener = () => {};
       link.send({ type: 'dismissed' });
-      if (seat.isTaken) await withDeadline(gone, COMMAND_MS / 2, 'generator').catch(() => {});
+      if (slot.isTaken) await withDeadline(gone, COMMAND_MS / 2, 'generator').catch(() => {});
       link.close();
     },
   };
-  return seat;
+  return slot;
 }

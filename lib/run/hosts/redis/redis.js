@@ -1,74 +1,65 @@
-/** What the coordinator and the workers agree on in Redis. Every key of a trial starts with `signalbench:<id>:`. */
+/** What coordinators and workers agree on in Redis: one BullMQ queue for all, and two streams for each shard. */
+import { isIP } from 'node:net';
 import { Redis } from 'ioredis';
 import { Failure, messageOf, withDeadline } from '../../../base/errors.js';
 import { trustAlso } from '../../../base/trust.js';
 
 /** @typedef {{ redis: string, ca: string | null }} RedisAccess */
+/** @typedef {{ shard: number, version: string, scenario: { name: string, hash: string } }} ShardJob */
 
 export const PREFIX = 'signalbench';
-/** A coordinator names its queue here while it looks for workers. Channels span databases, so the name has ours. */
-export const callChannel = (/** @type {Redis} */ redis) => `${PREFIX}:calls:${redis.options.db}`;
+export const QUEUE = 'shards';
 export const COMMAND_MS = 5000;
+/** A shard that ran twice would double its clients, so a job whose worker stops renewing its lock fails. */
+export const WORKER_OPTIONS = {
+  prefix: PREFIX,
+  lockDuration: 10_000,
+  stalledInterval: 1000,
+  maxStalledCount: 0,
+};
+const RECONNECT_MS = 2000;
 
-/**
- * @param {string} id
- * @param {number} shard
- */
-export function streamsOf(id, shard) {
-  return { toWorker: `${PREFIX}:${id}:down:${shard}`, toCoordinator: `${PREFIX}:${id}:up:${shard}` };
+/** @param {string} jobId */
+export function streamsOf(jobId) {
+  return { toWorker: `${PREFIX}:${jobId}:down`, toCoordinator: `${PREFIX}:${jobId}:up` };
 }
 
 /**
- * A connection that fails for good rather than reconnecting, since a trial cannot go on after a gap.
+ * Once lost, a connection stays lost, since a trial cannot go on after a gap. One that only waits for work reconnects.
  * @param {RedisAccess} access
+ * @param {{ reconnects?: boolean }} [choice]
  */
-export async function connectRedis({ redis: url, ca }) {
-  const tls = url.startsWith('rediss:') && ca ? { tls: trustAlso(ca) } : {};
+export async function connectRedis({ redis: url, ca }, { reconnects = false } = {}) {
+  const { protocol, host, hostname } = new URL(url);
+  // Hosted Redis is often routed by the name in the TLS handshake, which may not be an address.
+  const servername = isIP(hostname.replace(/^\[|\]$/g, '')) ? undefined : hostname;
+  let hasConnected = false;
   const redis = new Redis(url, {
-    ...tls,
+    ...(protocol === 'rediss:' && { tls: { servername, ...trustAlso(ca) } }),
     lazyConnect: true,
-    retryStrategy: () => null,
+    retryStrategy: () => (reconnects && hasConnected ? RECONNECT_MS : null),
     maxRetriesPerRequest: null,
   });
   /** @type {unknown} */
   let cause;
   redis.on('error', (error) => (cause ??= error));
   try {
-    await withDeadline(
-      redis.connect().then(() => redis.ping()),
-      COMMAND_MS,
-      'generator',
-    );
+    await inTime(redis.connect().then(() => redis.ping()));
+    hasConnected = true;
     return redis;
   } catch (error) {
     redis.disconnect();
-    throw redisLost(`Cannot use Redis at ${new URL(url).host}`, cause ?? error);
+    throw redisLost(cause ?? error, `Cannot use Redis at ${host}`);
   }
 }
 
+/** @type {<T>(command: Promise<T>) => Promise<T>} */
+export const inTime = (command) => withDeadline(command, COMMAND_MS, 'generator');
+
 /**
- * @param {string} what
  * @param {unknown} error
+ * @param {string} [what]
  */
-export function redisLost(what, error) {
+export function redisLost(error, what = 'Redis was lost') {
   return new Failure('generator', 'REDIS_LOST', `${what}: ${messageOf(error).replace(/\.$/, '')}.`);
-}
-
-/**
- * @param {Redis} redis
- * @param {string} id
- * @returns {Promise<string[]>}
- */
-export async function keysOf(redis, id) {
-  return (await redis.scanStream({ match: `${PREFIX}:${id}:*`, count: 10_000 }).toArray()).flat();
-}
-
-/**
- * Deletes a trial's queue and streams, as far as Redis is still there. What is missed expires.
- * @param {Redis} redis
- * @param {string} id
- */
-export async function sweep(redis, id) {
-  const deleting = keysOf(redis, id).then((keys) => (keys.length > 0 ? redis.del(keys) : 0));
-  await withDeadline(deleting, COMMAND_MS, 'generator').catch(() => {});
 }

@@ -1,19 +1,17 @@
 /** `signalbench worker`: takes shards from Redis and runs each in a process of its own. */
-import { randomUUID } from 'node:crypto';
-import { on } from 'node:events';
+import { once } from 'node:events';
 import { hostname } from 'node:os';
 import { basename } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'bullmq';
-import { messageOf, withDeadline } from '../../../base/errors.js';
+import { messageOf } from '../../../base/errors.js';
 import { formatCount } from '../../../base/format.js';
 import { VERSION } from '../../../base/product.js';
 import { bundledNames, findModule } from '../../../plan/modules.js';
 import { forkShard } from '../local.js';
-import { COMMAND_MS, PREFIX, callChannel, connectRedis, streamsOf, sweep } from './redis.js';
+import { QUEUE, WORKER_OPTIONS, connectRedis, inTime, streamsOf } from './redis.js';
 import { StreamLink } from './stream-link.js';
 
-/** @typedef {import('./coordinator.js').ShardJob} ShardJob */
+/** @typedef {import('./redis.js').ShardJob} ShardJob */
 /**
  * @typedef {import('./redis.js').RedisAccess & {
  *   slots: number,
@@ -22,9 +20,6 @@ import { StreamLink } from './stream-link.js';
  * }} WorkerConfig
  */
 
-const RECONNECT_MS = 2000;
-const KEEP_ALIVE_MS = 10_000;
-
 /**
  * Works until the signal aborts. Redis must be there at the start; if it goes later, the worker waits for it.
  * @param {WorkerConfig} config
@@ -32,77 +27,53 @@ const KEEP_ALIVE_MS = 10_000;
  * @param {AbortSignal} signal
  */
 export async function work(config, say, signal) {
-  /** @type {Set<Promise<unknown>>} */
+  const connection = await connectRedis(config, { reconnects: true });
+  /** @type {Set<Promise<void>>} */
   const running = new Set();
-  for (
-    let hasConnected = false;
-    !signal.aborted;
-    await sleep(RECONNECT_MS, null, { signal }).catch(() => {})
-  ) {
-    /** @type {import('ioredis').Redis | undefined} */
-    let subscriber;
-    /** @type {NodeJS.Timeout | undefined} */
-    let keepAlive;
-    try {
-      const listening = (subscriber = await connectRedis(config));
-      await listening.subscribe(callChannel(listening));
-      keepAlive = setInterval(
-        () =>
-          withDeadline(listening.ping(), COMMAND_MS, 'generator').catch((error) =>
-            listening.emit('error', error),
-          ),
-        KEEP_ALIVE_MS,
-      );
-      hasConnected = true;
+  /** @param {import('bullmq').Job<ShardJob>} job */
+  function processor({ id, data }) {
+    const task = serveJob(String(id), data, config, say, signal)
+      .catch((error) => say(`A shard failed: ${messageOf(error)}`))
+      .finally(() => running.delete(task));
+    running.add(task);
+    return task;
+  }
+  const options = { ...WORKER_OPTIONS, connection, concurrency: config.slots, runRetryDelay: 2000 };
+  const worker = new Worker(QUEUE, processor, options).on('error', () => {});
+  try {
+    await inTime(worker.waitUntilReady());
+    const sayReady = () =>
       say(
         `Waiting for work from ${new URL(config.redis).host}, ${formatCount(config.slots, 'shard')} at a time`,
       );
-      for await (const [, id] of on(listening, 'message', { signal, close: ['end'] })) {
-        if (running.size >= config.slots || !/^[\w-]+$/.test(id)) continue;
-        const task = serveCall(id, config, say, signal).catch((error) =>
-          say(`A shard failed: ${messageOf(error)}`),
-        );
-        running.add(task);
-        task.finally(() => running.delete(task));
-      }
-      say('Redis was lost; trying again');
-    } catch (error) {
-      if (!hasConnected) throw error;
-    } finally {
-      clearInterval(keepAlive);
-      subscriber?.disconnect();
-    }
+    const watchForLoss = () => connection.once('reconnecting', () => say('Redis was lost; trying again'));
+    connection.on('ready', sayReady).on('ready', watchForLoss);
+    watchForLoss();
+    sayReady();
+    if (!signal.aborted) await once(signal, 'abort');
+  } finally {
+    // Closing waits for Redis, which may be gone. The shards end without it.
+    await Promise.all([inTime(worker.close()).catch(() => {}), ...running]);
+    connection.disconnect();
   }
-  await Promise.all(running);
 }
 
 /**
- * @param {string} id the name of a trial's queue
+ * @param {string} id
+ * @param {ShardJob} job
  * @param {WorkerConfig} config
  * @param {(text: string) => void} say
  * @param {AbortSignal} signal
  */
-async function serveCall(id, config, say, signal) {
-  const redis = await connectRedis(config);
+async function serveJob(id, job, config, say, signal) {
+  const writer = await connectRedis(config);
   try {
-    // With no check for stalled jobs, nothing ever hands this one to a second worker.
-    const queue = new Worker(id, null, {
-      connection: redis,
-      prefix: PREFIX,
-      skipStalledCheck: true,
-      maxStalledCount: 0,
-    }).on('error', () => {});
-    const job = await withDeadline(
-      queue.getNextJob(randomUUID(), { block: false }),
-      COMMAND_MS,
-      'generator',
-    ).finally(() => queue.close(true));
-    if (!job) return;
-    say(`Running shard ${job.data.shard + 1} of the ${job.data.scenario.name} scenario`);
-    const ending = await runJob(id, job.data, redis, config, signal);
-    say(`Shard ${job.data.shard + 1} ${ending}`);
+    // A coordinator that was killed leaves its jobs behind, but not its streams.
+    if (!(await inTime(writer.exists(streamsOf(id).toWorker)))) return;
+    say(`Running shard ${job.shard + 1} of the ${job.scenario.name} scenario`);
+    say(`Shard ${job.shard + 1} ${await runJob(id, job, writer, config, signal)}`);
   } finally {
-    redis.disconnect();
+    writer.disconnect();
   }
 }
 
@@ -131,7 +102,7 @@ function matchJob({ version, scenario: { name, hash } }, { scenarios }) {
  * @returns {Promise<string>} how it ended
  */
 async function runJob(id, job, writer, config, signal) {
-  const { toWorker, toCoordinator } = streamsOf(id, job.shard);
+  const { toWorker, toCoordinator } = streamsOf(id);
   const { scenario, refusal } = matchJob(job, config);
   const reader = await connectRedis(config);
   const shard = scenario && forkShard((text) => process.stderr.write(text));
@@ -148,7 +119,10 @@ async function runJob(id, job, writer, config, signal) {
   const onStop = () => withdraw('WORKER_LOST', 'was stopped');
 
   const link = new StreamLink({
-    ...{ writer, reader, from: toWorker, to: toCoordinator },
+    writer,
+    reader,
+    from: toWorker,
+    to: toCoordinator,
     onLost: () => end({ text: 'stopped: its coordinator or Redis has gone' }),
     onMessage(message) {
       if (message.type === 'dismissed') return end({ text: 'is done', lastWord: { type: 'bye' } });
@@ -161,7 +135,6 @@ async function runJob(id, job, writer, config, signal) {
       shard?.send(message);
     },
   });
-  link.expectBeats();
   shard?.listen((message) => link.send(message));
   signal.addEventListener('abort', onStop);
   if (refusal) withdraw('WORKER_MISMATCH', refusal);
@@ -172,9 +145,7 @@ async function runJob(id, job, writer, config, signal) {
   signal.removeEventListener('abort', onStop);
   await shard?.close();
   if (lastWord) link.send(lastWord);
-  await withDeadline(link.flush(), COMMAND_MS, 'generator').catch(() => {});
+  await inTime(link.flush()).catch(() => {});
   link.close();
-  // With the coordinator gone, nobody else is left to tidy up.
-  if (!lastWord) await sweep(writer, id);
   return text;
 }
