@@ -11,6 +11,8 @@ import { describeCause } from './causes.js';
 /** @typedef {import('./index.js').Rule} Rule */
 
 const BEHIND = 0.9;
+/** One process has done all the work when it has this share of at least this much. */
+const ONE_PROCESS = { share: 0.85, cpuSeconds: 0.1 };
 
 /** @type {Rule} the slowest first, whoever declared the timer */
 function slowTimers(variant) {
@@ -141,6 +143,24 @@ function failedUpgrades({ trials }) {
 }
 
 /** @type {Rule} */
+function oneProcess(variant) {
+  const { stored, summary } = typicalTrial(variant);
+  const { busiestCpuSeconds, processes } = stored.samples.at(-1) ?? {};
+  const total = Number(summary.server.cpuSeconds);
+  const busiest = Number(busiestCpuSeconds) - (stored.samples[0]?.busiestCpuSeconds ?? 0);
+  if (!(
+    Number(processes) > 1 &&
+    summary.clients.joined >= 5 * Number(processes) &&
+    total >= ONE_PROCESS.cpuSeconds &&
+    busiest >= ONE_PROCESS.share * total
+  ))
+    return [];
+  const headline = `one of the server's ${processes} processes did all the work`;
+  const text = `One process did all the work: ${formatShare(Math.min(1, busiest / total))} of the CPU time of the server's ${processes}. A balancer that chooses by the client's address, such as ip_hash in nginx, sees a single address here. Give several with --local-address; ip_hash needs them in different /24 networks.`;
+  return [{ id: 'oneProcess', severity: 'warning', headline, text }];
+}
+
+/** @type {Rule} */
 function faultyDeliveries({ trials }) {
   return trials.flatMap(({ summary: { messages } }) => {
     if (!messages?.duplicated) return [];
@@ -184,6 +204,7 @@ export const WARNINGS = [
   fallingBehind,
   leak,
   failedUpgrades,
+  oneProcess,
   faultyDeliveries,
   noRoom,
 ];

@@ -1,0 +1,19 @@
+import { cases as answers } from './answers.js';
+import { cases as blame } from './blame.js';
+import { openLab } from './lab.js';
+import { cases as messages } from './messages.js';
+
+export const CASES = [...messages, ...blame, ...answers];
+
+/**
+ * @param {import('./lab.js').Case} planted
+ * @returns {Promise<'right' | 'cannot tell'>} rejects on a wrong verdict
+ */
+export async function tryCase({ check }) {
+  const lab = openLab();
+  try {
+    return (await check(lab)) ?? 'right';
+  } finally {
+    await lab.close();
+  }
+}
