@@ -8,7 +8,7 @@ import { analyseAndJudge } from './variants.js';
  * Yields one trial at a time, each chosen from the trials before it.
  * @param {import('../record/stored-run.js').StoredRun} run it gains a trial after each yield
  * @param {Params[]} variants
- * @returns {Generator<Params>}
+ * @returns {Generator<{ params: Params }>}
  */
 export function* searchCapacity(run, variants) {
   const { header } = run;
@@ -19,7 +19,7 @@ export function* searchCapacity(run, variants) {
     const next = () =>
       nextCount(stepsOf(tried, thresholds, header), variant.connections, Number(header.ceiling?.clients));
     for (let connections = next(); connections; connections = next()) {
-      yield { ...variant, connections };
+      yield { params: { ...variant, connections } };
       tried.push(analyseAndJudge(run.trials[run.trials.length - 1], header, '', thresholds));
     }
   }

@@ -22,7 +22,7 @@ import { Trial } from './trial.js';
  * @property {AbortSignal} [signal]
  * @property {import('../outputs/output.js').Output[]} [outputs]
  * @property {(text: string) => void} [onPrint] gets what a scenario prints
- * @property {(run: import('../record/stored-run.js').StoredRun) => Iterable<Params>} [search]
+ * @property {(run: import('../record/stored-run.js').StoredRun) => Iterable<{ params: Params }>} [search]
  *   chooses each trial from what the run holds so far, in place of the plan's variants
  * @property {(plan: Plan, count: number, signal: AbortSignal) => Promise<import('../generator/messages.js').ShardPort[]>} [recruit]
  *   finds generators elsewhere than on this machine
@@ -72,7 +72,7 @@ export async function runTrials(plan, { outputs = [], onPrint, search, recruit, 
   let hasFailed = false;
   let needsRest = false;
   try {
-    for (const params of search?.(soFar) ?? schedule) {
+    for (const { params } of search?.(soFar) ?? schedule.map((params) => ({ params }))) {
       if (needsRest) await sleep(settings.settleMs, null, { signal }).catch(() => {});
       if (signal.aborted) break;
       const { failure, madeLoad } = await new Trial(context, params, ++number).run();
