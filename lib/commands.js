@@ -1,4 +1,4 @@
-/** The four jobs that end in a report. The library and the command line both go through here. */
+/** The jobs that end in a report. The library and the command line both go through here. */
 import { UsageError } from './base/errors.js';
 import { collectGiven, parseGiven } from './plan/given.js';
 import { createFolder, describeWriteError } from './record/folder.js';
@@ -14,14 +14,24 @@ import { createFolder, describeWriteError } from './record/folder.js';
 export async function runAndReport(plan, hooks) {
   const { runTrials } = await import('./run/run.js');
   const remote = plan.settings.redis ? await import('./run/hosts/redis/coordinator.js') : null;
-  const capacity = plan.command === 'capacity' ? await import('./analysis/search.js') : null;
+  const search = plan.command === 'run' ? undefined : await searchFor(plan);
   const { folder, writeError } = await runTrials(plan, {
     ...hooks,
     recruit: remote?.recruitWorkers,
-    search: capacity ? (run) => capacity.searchCapacity(run, plan.variants) : undefined,
+    search,
   });
   const result = await publish(await analyseStored([folder], []), folder, hooks);
   return { ...result, writeError: writeError ?? result.writeError };
+}
+
+/**
+ * @param {import('./plan/plan.js').Plan} plan
+ * @returns {Promise<import('./run/run.js').RunHooks['search']>}
+ */
+async function searchFor({ command, variants, target, settings }) {
+  const { diagnose, searchCapacity } = await import('./analysis/search.js');
+  if (command === 'capacity') return (run) => searchCapacity(run, variants);
+  return (run) => diagnose(run, variants[0], target.isFresh || settings.metricsUrl !== null);
 }
 
 /**

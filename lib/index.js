@@ -16,6 +16,10 @@ export const run = async (options = {}, { signal } = {}) =>
 export const capacity = async (options = {}, { signal } = {}) =>
   summaryOf(await runAndReport(await buildPlan('capacity', options), { signal }));
 
+/** @type {typeof import('./public.js').diagnose} */
+export const diagnose = async (options = {}, { signal } = {}) =>
+  summaryOf(await runAndReport(await buildPlan('diagnose', options), { signal }));
+
 /** @type {typeof import('./public.js').report} */
 export const report = async (folder, options = {}) =>
   summaryOf(await reportStored('report', [folder], options));

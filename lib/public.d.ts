@@ -12,6 +12,8 @@ export interface Hooks {
 export function run(options?: Options, hooks?: Hooks): Promise<Summary>;
 /** Finds the most clients that meet the thresholds. */
 export function capacity(options?: Options, hooks?: Hooks): Promise<Summary>;
+/** Finds the capacity, profiles the first count that fails, and tries the tweak that the profile calls for. */
+export function diagnose(options?: Options, hooks?: Hooks): Promise<Summary>;
 /** Rebuilds the reports of a stored run. */
 export function report(folder: string, options?: Options): Promise<Summary>;
 /** Compares stored runs. The first is the baseline. */

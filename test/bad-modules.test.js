@@ -14,13 +14,21 @@ describe("whatever a scenario's top level does, it is refused by its file", { co
     ['throws what is not an Error', `throw Object.create(null);\n${ACT}`, /does not load.*faulty\.mjs/],
     ['never ends', `for (;;);\n${ACT}`, /had not finished after 5 s.*faulty\.mjs/],
   ]) {
-    test(what, () => assert.rejects(buildPlan('run', { scenario: scenarioOf(source), timeout: '1s' }), { name: 'UsageError', message: cause }));
+    test(what, () =>
+      assert.rejects(buildPlan('run', { scenario: scenarioOf(source), timeout: '1s' }), {
+        name: 'UsageError',
+        message: cause,
+      }),
+    );
   }
 });
 
 describe('a scenario that misbehaves later', { concurrency: 2 }, () => {
   test('process.exit ends the trial with its line', async () => {
-    const { summary, trial } = await study({ scenario: scenarioOf('export default () => {\n process.exit(0); };'), n: 2 });
+    const { summary, trial } = await study({
+      scenario: scenarioOf('export default () => {\n process.exit(0); };'),
+      n: 2,
+    });
     assert.equal(summary.verdict.passed, false);
     assert.match(trial.failure, /process\.exit\(0\).*faulty\.mjs:2\)/);
   });
@@ -41,8 +49,16 @@ describe('a scenario that misbehaves later', { concurrency: 2 }, () => {
       await pace(() => count('sent'));
       if (index % 2) for (;;) count('huge', 1e308);
     };`;
-    const { summary, trial } = await study({ scenario: scenarioOf(source), n: 4, messageRate: 10, duration: '500ms' });
-    assert.deepEqual([trial.errorRate, trial.rates.messages.asked, trial.counters.rejoins.count], [0.5, 40, 4000]);
+    const { summary, trial } = await study({
+      scenario: scenarioOf(source),
+      n: 4,
+      messageRate: 10,
+      duration: '500ms',
+    });
+    assert.deepEqual(
+      [trial.errorRate, trial.rates.messages.asked, trial.counters.rejoins.count],
+      [0.5, 40, 4000],
+    );
     assert.match(trial.errors[0].message, /counter huge.*faulty\.mjs:5\)/);
     assert.doesNotMatch(summary.warnings.join(), /damaged/);
   });

@@ -11,7 +11,15 @@ import { listen, ownServer, study, until } from './support/harness.js';
 async function clientOf(t, server, isFast = true) {
   const route = createRoute({ origin: await listen(t, server) });
   const dialect = { socketIo: 4, transport: 'websocket', path: '/socket.io', namespace: '/' };
-  const config = { route, dialect, traffic: createTraffic(), credentials: {}, timeoutMs: 20_000, acknowledges: true, isFast };
+  const config = {
+    route,
+    dialect,
+    traffic: createTraffic(),
+    credentials: {},
+    timeoutMs: 20_000,
+    acknowledges: true,
+    isFast,
+  };
   const client = new EasyrtcClient(config, {});
   t.after(() => client.close());
   return client;
@@ -28,11 +36,17 @@ function handMade(onHandshake) {
 }
 
 const floods = {
-  'WebSocket pings that it does not read': ['NOT_READING', () => Buffer.concat(Array(500).fill(Buffer.from([0x89, 125, ...Array(125).fill(0)])))],
+  'WebSocket pings that it does not read': [
+    'NOT_READING',
+    () => Buffer.concat(Array(500).fill(Buffer.from([0x89, 125, ...Array(125).fill(0)]))),
+  ],
   'updates for endless rooms': [
     'ROSTER_FLOOD',
     (turn) => {
-      const update = { msgData: { roomData: { [`room${turn}`]: { clientList: { someone: {} } } } }, msgType: 'roomData' };
+      const update = {
+        msgData: { roomData: { [`room${turn}`]: { clientList: { someone: {} } } } },
+        msgType: 'roomData',
+      };
       const packet = Buffer.from(`42${JSON.stringify(['easyrtcCmd', update])}`);
       return Buffer.concat([Buffer.from([0x81, packet.length]), packet]);
     },
@@ -65,13 +79,20 @@ test('events that come before a handshake that never ends are not kept without b
 });
 
 test("a refusal's message may be any object, and its data is shown", async (t) => {
-  const server = handMade((socket) => socket.send('44{"message":{"toString":1},"data":{"reason":"jwt expired"}}'));
-  await assert.rejects((await clientOf(t, server)).connect(), { code: 'HANDSHAKE_REFUSED', message: /toString: 1.*jwt expired/ });
+  const server = handMade((socket) =>
+    socket.send('44{"message":{"toString":1},"data":{"reason":"jwt expired"}}'),
+  );
+  await assert.rejects((await clientOf(t, server)).connect(), {
+    code: 'HANDSHAKE_REFUSED',
+    message: /toString: 1.*jwt expired/,
+  });
 });
 
 test('typed arrays and views are sent whole', async (t) => {
   const server = createServer();
-  new Server(server).on('connection', (socket) => socket.on('bytes', (data, reply) => reply(data.toString('hex'))));
+  new Server(server).on('connection', (socket) =>
+    socket.on('bytes', (data, reply) => reply(data.toString('hex'))),
+  );
   const client = await clientOf(t, server);
   const floats = new Float32Array([1.5, 2.5, 3.5]);
   const hex = Buffer.from(floats.buffer).toString('hex');

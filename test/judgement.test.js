@@ -23,7 +23,11 @@ test('a slow tail that is within the threshold is no limit, and one beyond it is
   for (let seed = 0; seed < 12; seed++) {
     const random = seededRandom(seed, 0);
     const withTail = (share) => search({ n: 10, maxConnections: 320 }, () => (random() < share ? 2000 : 20));
-    assert.deepEqual((await withTail(0.02)).capacity, { variant: 'stock', clients: 320, limitedBy: 'ceiling' });
+    assert.deepEqual((await withTail(0.02)).capacity, {
+      variant: 'stock',
+      clients: 320,
+      limitedBy: 'ceiling',
+    });
     if (seed < 3) between((await withTail(0.3)).capacity.clients, 0, 4);
   }
 });
@@ -57,13 +61,20 @@ test('the cheapest variant is shipped only if it passes the thresholds and is no
   assert.match(free.text, /^Ship coalesce: 8 times less server CPU/);
   assert.doesNotMatch(free.text, /costs latency/);
   assert.match((await recommend(150)).text, /^Ship coalesce.*p95 of roundtrip rises from 50 ms to 150 ms/);
-  assert.match((await recommend(150, 'roundtrip.p95<100ms')).text, /^Ship dedupe.*coalesce is cheaper, but it failed/);
+  assert.match(
+    (await recommend(150, 'roundtrip.p95<100ms')).text,
+    /^Ship dedupe.*coalesce is cheaper, but it failed/,
+  );
   assert.match((await recommend(2000)).text, /^Ship dedupe.*coalesce is cheaper, but it is much slower/);
 });
 
 test('repeats give one figure, in the findings and in the table', async () => {
   const { run, plan } = await plannedRun({ n: 200, repeat: 3 });
-  for (const [cpuSeconds, ms] of [[1, 120], [2, 440], [3, 330]])
+  for (const [cpuSeconds, ms] of [
+    [1, 120],
+    [2, 440],
+    [3, 330],
+  ])
     addTrial(run, plan.variants[0], { cpuSeconds, roundtripOf: () => ms });
   const analysis = analyse([run]);
   assert.match(analysis.summary.findings.join(), /p95 330 ms/);
@@ -77,7 +88,14 @@ test('a server is cleared of a leak only by a run that would have shown one', ()
       { bytesPerVisit: 20e3, bytesInAll: 12e6 },
     ).verdict;
   assert.deepEqual(
-    [judge(150, 86_500), judge(150, 0), judge(1500, 50_000), judge(15_000, 0), judge(15_000, 2500), judge(15_000, 10_000)],
+    [
+      judge(150, 86_500),
+      judge(150, 0),
+      judge(1500, 50_000),
+      judge(15_000, 0),
+      judge(15_000, 2500),
+      judge(15_000, 10_000),
+    ],
     ['unclear', 'unclear', 'leak', 'none', 'unclear', 'leak'],
   );
 });
@@ -97,13 +115,23 @@ test('a rate of bytes is never above the true one, however late the server repor
 
 test('the chance of so many slow readings is the binomial tail', () => {
   fc.assert(
-    fc.property(fc.integer({ min: 1, max: 60 }), fc.nat(60), fc.integer({ min: 1, max: 50 }), (tries, pick, percent) => {
-      const [share, hits] = [percent / 100, pick % (tries + 1)];
-      fc.pre(hits > tries * share);
-      let chances = [1];
-      for (let at = 0; at < tries; at++) chances = [...chances, 0].map((chance, k) => chance * (1 - share) + (chances[k - 1] ?? 0) * share);
-      between(chanceOfAtLeast(hits, tries, share) / chances.slice(hits).reduce((a, b) => a + b), 0.9999, 1.0001);
-    }),
+    fc.property(
+      fc.integer({ min: 1, max: 60 }),
+      fc.nat(60),
+      fc.integer({ min: 1, max: 50 }),
+      (tries, pick, percent) => {
+        const [share, hits] = [percent / 100, pick % (tries + 1)];
+        fc.pre(hits > tries * share);
+        let chances = [1];
+        for (let at = 0; at < tries; at++)
+          chances = [...chances, 0].map((chance, k) => chance * (1 - share) + (chances[k - 1] ?? 0) * share);
+        between(
+          chanceOfAtLeast(hits, tries, share) / chances.slice(hits).reduce((a, b) => a + b),
+          0.9999,
+          1.0001,
+        );
+      },
+    ),
   );
 });
 
@@ -111,7 +139,10 @@ test('a duplicate is known for one however long ago its first copy came', () => 
   fc.assert(
     fc.property(fc.array(fc.integer({ min: 1, max: 400 }), { size: 'large', maxLength: 600 }), (numbers) => {
       const arrivals = new Arrivals();
-      assert.equal(numbers.filter((number) => arrivals.note(1, number) !== 'duplicated').length, new Set(numbers).size);
+      assert.equal(
+        numbers.filter((number) => arrivals.note(1, number) !== 'duplicated').length,
+        new Set(numbers).size,
+      );
     }),
   );
 });

@@ -1,9 +1,10 @@
 import { cases as answers } from './answers.js';
 import { cases as blame } from './blame.js';
+import { cases as diagnoses } from './diagnoses.js';
 import { openLab } from './lab.js';
 import { cases as messages } from './messages.js';
 
-export const CASES = [...messages, ...blame, ...answers];
+export const CASES = [...messages, ...blame, ...answers, ...diagnoses];
 
 /**
  * @param {import('./lab.js').Case} planted

@@ -58,6 +58,10 @@ export function analyse(runs, expressions = []) {
     clients,
     limitedBy,
   }));
+  const advice = findings.find(({ id }) => id === 'recommendation');
+  const best = recommendation?.best?.variant;
+  // `diagnose` names a tweak or nothing, where a comparison may say to keep the baseline.
+  const chosen = header.command === 'diagnose' && best === variants[0] ? null : best;
 
   /** @type {import('../public.js').Summary} */
   const summary = {
@@ -71,10 +75,7 @@ export function analyse(runs, expressions = []) {
     ),
     trials: trials.map((trial) => trial.summary),
     comparisons,
-    recommendation: recommendation && {
-      variant: recommendation.best?.variant.label ?? null,
-      text: String(findings.find(({ id }) => id === 'recommendation')?.text),
-    },
+    recommendation: advice ? { variant: chosen?.label ?? null, text: advice.text } : null,
     thresholds: thresholds.map(({ threshold: { expression }, variant, passed, value }) => ({
       expression,
       variant,

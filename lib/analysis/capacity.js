@@ -23,6 +23,8 @@ import { MOST_LOOKS, checkLooks } from './looks.js';
 
 /** The search stops when the answer is known this closely. */
 export const RESOLUTION = 0.05;
+/** `diagnose` searches twice, so it settles for less. */
+export const COARSE_RESOLUTION = 0.1;
 /** @type {Record<string, string>} the figure that shows each kind of fault */
 const FIGURES = {
   loss: 'lossRate',
@@ -40,8 +42,10 @@ const FIGURES = {
  */
 export function stepsOf(tried, thresholds, header) {
   const countOf = (/** @type {JudgedTrial} */ { stored }) => stored.params.connections;
-  return [...new Set(tried.map(countOf))].map((clients) => {
-    const trials = tried.filter((trial) => countOf(trial) === clients);
+  // The profiler slows the server, so its trials decide nothing.
+  const counted = tried.filter(({ stored }) => stored.role !== 'profile');
+  return [...new Set(counted.map(countOf))].map((clients) => {
+    const trials = counted.filter((trial) => countOf(trial) === clients);
     const step = judgeCount(clients, trials, thresholds, header);
     return { ...step, needsConfirming: step.isThin && trials.length < MOST_LOOKS };
   });
@@ -117,15 +121,16 @@ function bounds(steps) {
  * @param {Progress[]} steps
  * @param {number} first
  * @param {number} ceiling
+ * @param {number} [resolution]
  * @returns {number | null} null when the search is over
  */
-export function nextCount(steps, first, ceiling) {
+export function nextCount(steps, first, ceiling, resolution = RESOLUTION) {
   const { held, broke } = bounds(steps);
   if (steps.some((step) => step.outcome === 'void')) return null;
   const open = steps.find((step) => !step.isSettled);
   if (open) return open.clients;
   if (held < ceiling && broke === Infinity) return Math.min(2 * held || first, ceiling);
-  if (held < ceiling && broke - held > Math.max(1, held * RESOLUTION)) return Math.floor((held + broke) / 2);
+  if (held < ceiling && broke - held > Math.max(1, held * resolution)) return Math.floor((held + broke) / 2);
   return steps.some((step) => step.clients === held && step.needsConfirming) ? held : null;
 }
 
@@ -135,8 +140,16 @@ export function nextCount(steps, first, ceiling) {
  */
 export function concludeSearch(steps, { header, status }) {
   const ceiling = /** @type {NonNullable<Header['ceiling']>} */ (header.ceiling);
-  const { held, broke } = bounds(steps);
-  const isCutShort = status !== 'complete' && nextCount(steps, 1, ceiling.clients) !== null;
+  const { held: most, broke } = bounds(steps);
+  const spared = steps.find(
+    ({ clients, outcome, trials }) =>
+      outcome === 'passed' && clients <= most && trials.some(({ stored }) => stored.role === 'margin'),
+  );
+  const held = spared?.clients ?? most;
+  const isCutShort =
+    status !== 'complete' &&
+    nextCount(steps, 1, ceiling.clients, header.command === 'capacity' ? RESOLUTION : COARSE_RESOLUTION) !==
+      null;
   // A search that fails all the way down ends at one client, who has nobody to send to and so yields no data.
   // The failure that led it there is the better reason.
   const voided = steps.find((step) => step.outcome === 'void' && (step.clients > 1 || broke === Infinity));
@@ -148,6 +161,8 @@ export function concludeSearch(steps, { header, status }) {
     clients: held,
     limitedBy: limit?.limitedBy ?? (isCutShort ? 'interrupted' : ceiling.limitedBy),
     steps,
+    /** The answer is below the highest count that passed, to leave a margin. */
+    hasMargin: held < most,
     /** The count that ended the search, unless a ceiling or an interruption did. */
     limit,
     /** The count that the report describes. */

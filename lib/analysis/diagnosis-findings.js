@@ -8,10 +8,13 @@ import { typicalTrial } from './variants.js';
  * @returns {import('./variants.js').JudgedTrial | undefined}
  */
 export function diagnosedTrial(variant) {
+  const chosen = variant.tried.findLast(({ stored }) => stored.role === 'profile');
   const failed = (variant.search ? variant.tried : [])
     .filter(({ judgement }) => judgement.breaches.length > 0)
     .sort((a, b) => a.summary.params.connections - b.summary.params.connections);
-  return [...failed, typicalTrial(variant), ...variant.tried].find((trial) => trial?.summary.diagnosis);
+  return [chosen, ...failed, typicalTrial(variant), ...variant.tried].find(
+    (trial) => trial?.summary.diagnosis,
+  );
 }
 
 /** @type {import('./findings/index.js').Rule} */
@@ -22,7 +25,8 @@ export function diagnosisFinding(variant) {
   const text = describeDiagnosis(diagnosis);
   return [
     {
-      id: `diagnosis:${diagnosis.cause}:${diagnosis.owner}`,
+      id: 'diagnosis',
+      cause: `${diagnosis.cause}:${diagnosis.owner}`,
       severity: isFault ? 'warning' : 'note',
       text: variant.search ? `At ${params?.connections} clients: ${text}` : text,
     },

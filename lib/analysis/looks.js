@@ -110,24 +110,26 @@ function checkPercentile(trials, threshold, percent, isStrict) {
   const pooled = looks[0].map((_, stretch) => weigh(Timer.merged(looks.map((look) => look[stretch]))));
   const [whole] = pooled;
   const worst = pooled.reduce((a, b) => (b.chance < a.chance ? b : a));
+  // Several stretches are tried, so one of them must be that much less likely before it tells.
+  const chance = Math.min(whole.chance, 10 * worst.chance);
   const isWholeBroken = !holds(whole.value, threshold);
   const against = looks
     .map((look) => look.map(weigh))
     .filter(
-      (look) => !holds(look[0].value, threshold) || look.some(({ chance }) => chance <= CHANCE.suspicious),
+      (look) => !holds(look[0].value, threshold) || look.some((each) => each.chance <= CHANCE.suspicious),
     ).length;
 
   const hasPlenty = whole.count * allowed >= 10;
   const isLastLook = looks.length >= (hasPlenty ? USUAL_LOOKS : MOST_LOOKS);
   const isBroken =
     (worst.chance < CHANCE.certain && worst.share >= 0.5) ||
-    (worst.chance < CHANCE.telling && (isStrict || (against > 1 && 2 * against > looks.length))) ||
+    (chance < CHANCE.telling && (isStrict || (against > 1 && 2 * against > looks.length))) ||
     (isLastLook && isWholeBroken && (hasPlenty || whole.chance < CHANCE.suspicious));
   const isClose = [whole, ...pooled.slice(1).slice(-1)].some(
     ({ value }) => value > (1 - CLOSE) * threshold.limit && value <= threshold.limit,
   );
   const isClear = !isWholeBroken && 2 * against < looks.length && (looks.length > 1 || !isClose);
-  const passed = !isBroken && (isClear || isLastLook || (!isWholeBroken && worst.chance >= CHANCE.telling));
+  const passed = !isBroken && (isClear || isLastLook || (!isWholeBroken && chance >= CHANCE.telling));
   const shown = passed || isWholeBroken ? whole : worst;
   return {
     threshold,

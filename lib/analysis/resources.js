@@ -19,11 +19,12 @@ export function intervalsOf(samples, field) {
   /** @type {Interval[]} */
   const intervals = [];
   let from = known[0];
-  for (const sample of known) {
+  for (const [at, sample] of known.entries()) {
     const lengthMs = sample.atMs - from.atMs;
     const isOnlyChance = intervals.length === 0 && sample === known.at(-1) && lengthMs > 0;
     // A busy server reports its bytes late, so an unchanged total may be stale, and the next one covers its time too.
-    const isStale = field !== 'cpuSeconds' && sample[field] === from[field] && sample !== known.at(-1);
+    const isStale =
+      field !== 'cpuSeconds' && sample[field] === known[at - 1]?.[field] && sample !== known.at(-1);
     if ((lengthMs < SHORTEST_INTERVAL_MS[field] || isStale) && !isOnlyChance) continue;
     const growth = Math.max(0, Number(sample[field]) - Number(from[field]));
     intervals.push({

@@ -47,7 +47,12 @@ export function analyseAndJudge(stored, header, label, thresholds) {
 export function groupVariants(runs, thresholdsOf) {
   const planned = runs.flatMap((run) => {
     const identity = PARAM_KEYS.filter((key) => key !== 'connections' || !run.header.ceiling);
-    return run.header.variants.map((params) => ({
+    // `diagnose` adds a variant as it goes.
+    const added =
+      run.header.command === 'diagnose'
+        ? run.trials.find(({ params }) => !agreeOn(params, run.header.variants[0], identity))
+        : null;
+    return [...run.header.variants, ...(added ? [added.params] : [])].map((params) => ({
       run,
       params,
       stored: run.trials.filter((trial) => agreeOn(trial.params, params, identity)),

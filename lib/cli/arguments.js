@@ -90,7 +90,7 @@ function buildParser(help) {
     declare(parser, option, 'Common flags:', !option.common);
   for (const [name, { job, examples }] of Object.entries(COMMANDS)) {
     parser.command(name, job, (inner) => describeCommand(inner, name, help));
-    if (['run', 'capacity'].includes(name)) addExamples(parser, examples);
+    if (['run', 'capacity', 'diagnose'].includes(name)) addExamples(parser, examples);
   }
   parser.completion('completion', "Print a script that adds completion to your shell's start-up file");
   return parser.version(VERSION).help().alias('help', 'h');
@@ -111,7 +111,7 @@ function describeCommand(parser, name, help) {
     }
   }
   addExamples(parser, examples);
-  if (['run', 'capacity'].includes(flagsOf)) parser.epilogue(SYNTAX);
+  if (['run', 'capacity', 'diagnose'].includes(flagsOf)) parser.epilogue(SYNTAX);
   return parser.epilogue(EXIT_CODES);
 }
 

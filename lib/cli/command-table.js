@@ -36,6 +36,11 @@ export const COMMANDS = {
     examples: [['capacity --tweak=stock,coalesce', 'How many clients one room holds, for each tweak']],
     start: async ({ options }) => (await reporting()).measure('capacity', options),
   },
+  diagnose: {
+    job: 'Find the capacity, why it is no higher, and what to change',
+    examples: [["diagnose --server-cmd='npm start'", 'All three answers for your own server']],
+    start: async ({ options }) => (await reporting()).measure('diagnose', options),
+  },
   report: {
     job: 'Rebuild the reports from a stored run',
     operands: 'RUN',

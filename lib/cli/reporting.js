@@ -1,4 +1,4 @@
-/** `run`, `capacity`, `report` and `compare` on the command line. */
+/** The commands that end in a report. */
 import { join } from 'node:path';
 import { printable } from '../base/format.js';
 import { reportStored, runAndReport } from '../commands.js';
@@ -13,7 +13,7 @@ import { printResult } from './stdout.js';
 /** @typedef {import('../public.js').Options} Options */
 
 /**
- * @param {'run' | 'capacity'} command
+ * @param {'run' | 'capacity' | 'diagnose'} command
  * @param {Options} options
  */
 export async function measure(command, options) {

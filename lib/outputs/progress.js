@@ -16,7 +16,6 @@ const MOST_RATES = 3;
 export function createProgress({ command, settings, scenario, variants }) {
   const total = command === 'run' ? settings.repeat * variants.length : null;
   const style = settings.progress === 'auto' ? (process.stderr.isTTY ? 'bar' : 'lines') : settings.progress;
-  const keys = differingKeys(variants);
   const bar =
     style === 'bar'
       ? new cliProgress.SingleBar(
@@ -34,6 +33,16 @@ export function createProgress({ command, settings, scenario, variants }) {
   /** @type {Record<string, number>} over the last second */
   let rates = {};
   let beats = 0;
+
+  /** @param {TrialState} trial a search may add a tweak to the plan's variants */
+  const describe = ({ params, isProfiled }) =>
+    labelOf(
+      params,
+      differingKeys([
+        ...variants,
+        { ...params, connections: command === 'run' ? params.connections : variants[0].connections },
+      ]),
+    ) + (isProfiled ? ', profiling' : '');
 
   function timeLeft() {
     if (!current || !total || total === 1 || tookMs.size === 0) return '';
@@ -102,7 +111,7 @@ export function createProgress({ command, settings, scenario, variants }) {
       if (!trial || trial === current?.trial) return;
       const startedAt = performance.now();
       if (current) tookMs.set(current.label, startedAt - current.startedAt);
-      current = { trial, startedAt, label: labelOf(trial.params, keys) };
+      current = { trial, startedAt, label: describe(trial) };
       [lastCounters, lastAt, rates, beats] = [{}, startedAt, {}, 0];
       if (timer) show();
     },

@@ -6,6 +6,7 @@
  * @property {number} number
  * @property {import('../public.js').Params} params
  * @property {'starting' | 'joining' | 'draining' | 'acting' | 'leaving'} phase
+ * @property {boolean} isProfiled
  * @property {number} phaseStartedAt
  * @property {number} joined
  * @property {number} failed
@@ -31,6 +32,7 @@ export function follow(state, line) {
     return {
       number,
       params,
+      isProfiled: line.role === 'profile',
       phase: 'starting',
       phaseStartedAt: performance.now(),
       joined: 0,

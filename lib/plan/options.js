@@ -13,7 +13,7 @@ import * as values from './values.js';
  * @property {string[]} [aliases]
  * @property {string} [fallback] the default, as it would be typed
  * @property {'sweep' | 'repeated' | 'switch'} [kind] one value unless it says otherwise
- * @property {string[]} [commands] `run` and `capacity` unless it says otherwise
+ * @property {string[]} [commands] those that make load, unless it says otherwise
  * @property {boolean} [common] the main help lists it too
  * @property {(value: any) => string} [label] names a variant by this value. It makes the option one of a trial's params
  * @property {number} [rank] the order of labels. Of the params that differ, the lowest is what a sweep compares
@@ -26,7 +26,8 @@ import * as values from './values.js';
 const MAX_CLIENTS = 1_000_000;
 
 const { oneOf, wholeNumber, parseDuration, parsePositiveDuration } = values;
-const LOAD = ['run', 'capacity'];
+const SEARCHES = ['capacity', 'diagnose'];
+const LOAD = ['run', ...SEARCHES];
 const RESULTS = [...LOAD, 'report', 'compare'];
 const clientCount = wholeNumber(1, MAX_CLIENTS);
 /** @type {(name: string, format?: (value: any) => string) => (value: any) => string} */
@@ -65,7 +66,7 @@ export const OPTION_GROUPS = {
       help: 'Trials per combination, interleaved: 1, or 5 when tweaks or servers of your own are compared; for capacity, how often a count must pass' },
     { flag: 'seed', key: 'seed', parse: wholeNumber(0, 2 ** 32 - 1),
       help: 'Makes the random choices repeatable' },
-    { flag: 'max-connections', key: 'maxConnections', parse: clientCount, fallback: '10000', commands: ['capacity'],
+    { flag: 'max-connections', key: 'maxConnections', parse: clientCount, fallback: '10000', commands: SEARCHES,
       help: 'The ceiling of the search' },
   ],
   Scenario: [

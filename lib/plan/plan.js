@@ -57,7 +57,7 @@ const RIVALS = [
 ];
 
 /**
- * @param {'run' | 'capacity'} command
+ * @param {'run' | 'capacity' | 'diagnose'} command
  * @param {Record<string, unknown>} input
  */
 export async function buildPlan(command, input) {
@@ -82,8 +82,9 @@ export async function buildPlan(command, input) {
   values.repeat ??= Math.max(values.tweak.length, values.labels.length) > 1 && command === 'run' ? 5 : 1;
   values.metricsToken ??= process.env.SIGNALBENCH_METRICS_TOKEN || null;
   const hasOwnThresholds = values.thresholds.length > 0;
-  if (command === 'capacity') {
-    if (values.connections.length > 1) throw new UsageError('capacity takes one -n, the first count to try');
+  if (command !== 'run') {
+    if (values.connections.length > 1)
+      throw new UsageError(`${command} takes one -n, the first count to try`);
     if (!hasOwnThresholds) values.thresholds = defaultThresholds(scenario.metrics);
   }
   for (const expression of values.thresholds) parseThreshold(expression, scenario);
@@ -96,6 +97,14 @@ export async function buildPlan(command, input) {
       ...(isBaseline(swept.channel) && { server: null, tweak: null }),
     });
   });
+  if (command === 'diagnose') {
+    if (variants.length > 1)
+      throw new UsageError(
+        'diagnose looks at one server under one load; drop the lists, or compare them with capacity',
+      );
+    // It turns the profiler on for the one trial that needs it.
+    values.profile = false;
+  }
   const identities = await identitiesFor(command, values, notices);
   const endpoint = buildEndpoint(values);
   if (values.redis && !values.url && !given.has('host')) {
@@ -191,7 +200,7 @@ async function identitiesFor(command, values, notices) {
   if (!values.users) return null;
   const { readIdentities } = await import('./identities.js');
   const identities = readIdentities(values.users, (notice) => notices.push(notice));
-  const needed = command === 'capacity' ? 1 : Math.max(...values.connections);
+  const needed = command !== 'run' ? 1 : Math.max(...values.connections);
   if (identities.length < needed) {
     throw new UsageError(
       `${values.users} runs short: it has ${identities.length} identities for ${needed} clients; add rows, or lower -n`,

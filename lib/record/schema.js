@@ -67,7 +67,7 @@ const params = z.object({
 
 export const SCHEMAS = {
   run: z.object({
-    command: z.enum(['run', 'capacity']),
+    command: z.enum(['run', 'capacity', 'diagnose']),
     startedAt: text,
     flags: z.array(text),
     scenario: z.object({
@@ -95,7 +95,13 @@ export const SCHEMAS = {
     machine: z.object({ node: text, platform: text, cpu: text, cores: whole, memoryBytes: amount }),
   }),
   notice: z.object({ text }),
-  trial: z.object({ trial: whole, params, shards: whole, givenUp: z.optional(z.array(text)) }),
+  trial: z.object({
+    trial: whole,
+    params,
+    shards: whole,
+    givenUp: z.optional(z.array(text)),
+    role: z.optional(z.enum(['profile', 'margin'])),
+  }),
   target: z.object({ url: text, socketIo: maybeAmount, transport: maybeText }),
   phase: z.object({ atMs: amount, name: z.enum(['joined', 'act', 'acted', 'end']) }),
   connection: z.object({

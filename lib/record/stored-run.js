@@ -6,7 +6,8 @@ import { completeHeader, completeTick, completeTrial } from './first-release.js'
  * @typedef {import('./schema.js').Entry<Type>} Entry
  */
 /**
- * @typedef {Required<Entry<'trial'>> & {
+ * @typedef {Entry<'trial'> & {
+ *   givenUp: string[],
  *   target: Entry<'target'> | null,
  *   phases: Partial<Record<Entry<'phase'>['name'], number>>,
  *   connections: Entry<'connection'>[],

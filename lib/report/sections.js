@@ -169,9 +169,9 @@ function setupSection({ runs, trials: analysed }) {
 
 /** @param {Analysis} analysis */
 export function titleOf({ runs, variants, searches }) {
-  const { scenario } = runs[0].header;
+  const { scenario, command } = runs[0].header;
   if (runs.length > 1) return `Comparison of ${runs.length} runs`;
-  if (searches.length > 0) return `Capacity: ${scenario.name}`;
+  if (searches.length > 0) return `${command === 'diagnose' ? 'Diagnosis' : 'Capacity'}: ${scenario.name}`;
   const counts = [...new Set(variants.map(({ params }) => formatNumber(params.connections)))].join(' / ');
   const servers = [
     ...new Set(

@@ -8,20 +8,16 @@ const WIDEST = 110;
  * @param {number} [columns] of the terminal; without it, lines stay whole for a log's reader to search
  */
 export function renderTerminal(analysis, columns) {
-  const { verdict, warnings, recommendation } = analysis.summary;
+  const { verdict, warnings } = analysis.summary;
   const width = columns ? Math.min(columns, WIDEST) - 4 : Infinity;
   /** @type {Omit<import('./sections.js').Section, 'id'>[]} */
   const sections = [
     {
       title: titleOf(analysis),
-      list: [
-        verdict.text,
-        ...analysis.findings.filter(({ id }) => id !== 'recommendation').map(({ text }) => text),
-      ],
+      list: [verdict.text, ...analysis.findings.map(({ text }) => text)],
     },
     ...sectionsOf(analysis).filter(({ isDetail }) => !isDetail),
     ...(warnings.length > 0 ? [{ title: 'Notes', list: warnings }] : []),
-    ...(recommendation ? [{ title: 'Recommendation', list: [recommendation.text] }] : []),
   ];
   const blocks = sections.map(({ title, table, textColumns = 1, list = [], code }) => {
     const lines = [

@@ -16,13 +16,12 @@ import { forkShard } from './hosts/local.js';
 import { Trial } from './trial.js';
 
 /** @typedef {import('../plan/plan.js').Plan} Plan */
-/** @typedef {import('../public.js').Params} Params */
 /**
  * @typedef {object} RunHooks
  * @property {AbortSignal} [signal]
  * @property {import('../outputs/output.js').Output[]} [outputs]
  * @property {(text: string) => void} [onPrint] gets what a scenario prints
- * @property {(run: import('../record/stored-run.js').StoredRun) => Iterable<{ params: Params }>} [search]
+ * @property {(run: import('../record/stored-run.js').StoredRun) => Iterable<import('./trial.js').PlannedTrial>} [search]
  *   chooses each trial from what the run holds so far, in place of the plan's variants
  * @property {(plan: Plan, count: number, signal: AbortSignal) => Promise<import('../generator/messages.js').ShardPort[]>} [recruit]
  *   finds generators elsewhere than on this machine
@@ -72,10 +71,10 @@ export async function runTrials(plan, { outputs = [], onPrint, search, recruit, 
   let hasFailed = false;
   let needsRest = false;
   try {
-    for (const { params } of search?.(soFar) ?? schedule.map((params) => ({ params }))) {
+    for (const planned of search?.(soFar) ?? schedule.map((params) => ({ params }))) {
       if (needsRest) await sleep(settings.settleMs, null, { signal }).catch(() => {});
       if (signal.aborted) break;
-      const { failure, madeLoad } = await new Trial(context, params, ++number).run();
+      const { failure, madeLoad } = await new Trial(context, planned, ++number).run();
       // A search expects to break the server.
       hasFailed ||= Boolean(failure) && !(search && failure?.stage === 'server');
       needsRest = !plan.target.isFresh && madeLoad;

@@ -15,6 +15,7 @@ import { watchSuspension } from './suspension.js';
 
 /** @typedef {import('../public.js').Params} Params */
 /** @typedef {import('../target/target.js').Target} Target */
+/** @typedef {Pick<import('../record/schema.js').Entry<'trial'>, 'role'> & { params: Params }} PlannedTrial */
 /**
  * @typedef {object} TrialContext what a trial needs from the run around it
  * @property {import('../plan/plan.js').Plan} plan
@@ -43,19 +44,25 @@ export class Trial {
   #watch = null;
   #context;
   #params;
+  #role;
   #number;
   #shardCount;
   #admission;
 
   /**
    * @param {TrialContext} context
-   * @param {Params} params
+   * @param {PlannedTrial} planned
    * @param {number} number from 1
    */
-  constructor(context, params, number) {
+  constructor(context, { params, role }, number) {
     const { workers, notice } = chooseWorkers(context.plan, params);
     if (notice) context.notify(notice);
-    this.#context = context;
+    const { plan } = context;
+    this.#context =
+      role === 'profile'
+        ? { ...context, plan: { ...plan, settings: { ...plan.settings, profile: true } } }
+        : context;
+    this.#role = role;
     this.#params = params;
     this.#number = number;
     this.#shardCount = workers;
@@ -77,6 +84,7 @@ export class Trial {
       params,
       shards: this.#shardCount,
       givenUp: givenUpUnder(plan, params),
+      role: this.#role,
     });
     const readSuspension = watchSuspension();
     /** @type {import('../public.js').Status} */

@@ -5,7 +5,10 @@ import { describeRun } from '../../lib/run/header.js';
 
 export async function plannedRun(options, command = 'run') {
   const plan = await buildPlan(command, options);
-  const ceiling = command === 'run' ? null : { clients: plan.settings.maxConnections, limitedBy: 'ceiling', reason: 'the ceiling' };
+  const ceiling =
+    command === 'run'
+      ? null
+      : { clients: plan.settings.maxConnections, limitedBy: 'ceiling', reason: 'the ceiling' };
   return { plan, run: { ...startRun('synthetic', describeRun(plan, ceiling)), status: 'complete' } };
 }
 
@@ -17,15 +20,44 @@ export function addTrial(run, params, { roundtripOf, cpuSeconds = 1, trial = {} 
   add('trial', { trial: run.trials.length + 1, params, shards: 1, ...trial });
   for (let index = 0; index < connections; index++) {
     const [startMs, roundtripMs] = [(index * 5000) / connections, roundtripOf(index)];
-    const times = { startMs, endMs: startMs + roundtripMs, roundtripMs, connectMs: null, authMs: null, roomJoinMs: null };
+    const times = {
+      startMs,
+      endMs: startMs + roundtripMs,
+      roundtripMs,
+      connectMs: null,
+      authMs: null,
+      roomJoinMs: null,
+    };
     add('connection', { index, shard: 0, room: null, roomSize: null, error: null, ...times, ...traffic });
   }
   run.trials.at(-1).connections.sort((a, b) => a.endMs - b.endMs);
   for (const share of [0, 1]) {
     const usage = { atMs: 10_000 * share, online: connections * share, rssBytes: 1e8, loopDelayMs: 0 };
-    add('sample', { ...usage, ...traffic, cpuSeconds: cpuSeconds * share, heapBytes: null, pendingAcks: null });
-    add('tick', { ...usage, ...traffic, shard: 0, cpuSeconds: 0, busyMs: 0, blockedMs: 0, counters: {}, timers: {}, errors: [], link: null });
+    add('sample', {
+      ...usage,
+      ...traffic,
+      cpuSeconds: cpuSeconds * share,
+      heapBytes: null,
+      pendingAcks: null,
+    });
+    add('tick', {
+      ...usage,
+      ...traffic,
+      shard: 0,
+      cpuSeconds: 0,
+      busyMs: 0,
+      blockedMs: 0,
+      counters: {},
+      timers: {},
+      errors: [],
+      link: null,
+    });
   }
   for (const name of ['joined', 'end']) add('phase', { name, atMs: 10_000 });
-  add('trialEnd', { status: 'complete', failure: null, peakInFlight: params.concurrency, peakOnline: connections });
+  add('trialEnd', {
+    status: 'complete',
+    failure: null,
+    peakInFlight: params.concurrency,
+    peakOnline: connections,
+  });
 }

@@ -23,10 +23,10 @@ const OBJECTIONS = {
  * @param {import('../../record/stored-run.js').StoredRun['header']} header
  * @returns {{ headline: string, why: string }}
  */
-export function describeSearch({ clients, limitedBy, limit, answer }, { ceiling }) {
+export function describeSearch({ clients, limitedBy, limit, answer, hasMargin }, { ceiling }) {
   const held =
     clients > 0
-      ? `${formatCount(clients, 'client')} met the thresholds`
+      ? `${formatCount(clients, 'client')} met the thresholds${hasMargin ? ' with a margin' : ''}`
       : 'No count of clients met the thresholds';
   const doubt =
     clients > 0 && answer?.isThin ? 'So few clients give too few readings to be sure of a percentile.' : '';
@@ -120,7 +120,7 @@ export function describeRecommendation({ baseline, metric, best, whole, passedOv
 }
 
 /** @param {Choice} choice */
-function describeCosts({ variant, costs }) {
+export function describeCosts({ variant, costs }) {
   const rises = costs.map(
     ({ timer, beforeMs, afterMs }) =>
       `the p95 of ${timer} rises from ${formatMs(beforeMs)} to ${formatMs(afterMs)}`,

@@ -1,5 +1,6 @@
 /** A cause in words: the evidence, the one likely reason, and what to do about it. */
 import { formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
+import { namesIn } from '../remedy.js';
 
 /** @typedef {import('../../record/stored-run.js').StoredTrial} StoredTrial */
 /** @typedef {import('../../record/stored-run.js').StoredRun['header']} Header */
@@ -82,7 +83,4 @@ function describeWork({ work, mainWork }, { params, profile }, { protocol }) {
  * @param {import('../../public.js').Params} params
  * @param {string} tweak with or without parameters
  */
-export function hasTweak(params, tweak) {
-  const nameOf = (/** @type {string} */ part) => part.split(':')[0].toLowerCase();
-  return (params.tweak ?? '').split('+').map(nameOf).includes(nameOf(tweak));
-}
+export const hasTweak = (params, tweak) => namesIn(params.tweak).includes(namesIn(tweak)[0]);

@@ -4,6 +4,7 @@ import { judge } from '../thresholds.js';
 import { typicalTrial } from '../variants.js';
 import { describeRecommendation, describeSearch } from './answers.js';
 import { describeBreach, joinSentences, toSentence } from './breaches.js';
+import { diagnoseFindings } from './diagnose.js';
 import { BACKGROUND, OUTCOMES } from './notes.js';
 import { blameAcks, rankChannels, withheldVerdicts } from './sweeps.js';
 import { WARNINGS } from './warnings.js';
@@ -51,17 +52,19 @@ export function findingsOf({ sweep, status, thresholds, recommendation }) {
       rules.flatMap((rule) => rule(variant, context)).map((finding) => named(variant, finding)),
     );
 
-  const searches = sweep.variants.flatMap((variant) => {
+  const isDiagnosis = sweep.variants[0]?.run.header.command === 'diagnose' && sweep.axis !== 'run';
+  const searches = sweep.variants.slice(isDiagnosis ? 1 : 0).flatMap((variant) => {
     if (!variant.search) return [];
     const { headline, why } = describeSearch(variant.search, variant.run.header);
     return named(variant, {
       id: 'capacity',
-      severity: 'answer',
+      severity: isDiagnosis ? 'note' : 'answer',
       headline,
       text: joinSentences(`${headline}.`, why),
     });
   });
-  const advice = recommendation && describeRecommendation(recommendation, sweep.axis === 'tweak');
+  const advice =
+    recommendation && !isDiagnosis && describeRecommendation(recommendation, sweep.axis === 'tweak');
   const problems = condense(
     variants.map((variant) => ({ variant, findings: problemsOf(variant, thresholds, context) })),
     named,
@@ -84,6 +87,7 @@ export function findingsOf({ sweep, status, thresholds, recommendation }) {
           }),
         ]
       : []),
+    ...(isDiagnosis ? diagnoseFindings(sweep.variants, recommendation) : []),
     ...searches,
     ...(advice
       ? [
@@ -97,7 +101,7 @@ export function findingsOf({ sweep, status, thresholds, recommendation }) {
       : []),
     ...rankChannels(variants),
     ...withheldVerdicts({ variants, axis: sweep.axis }),
-    ...problems,
+    ...problems.filter(({ id }) => !(isDiagnosis && id === 'diagnosis')),
     ...apply(described, OUTCOMES),
     ...apply(main ? [main] : [], BACKGROUND),
     ...variants.flatMap((variant) => {
@@ -169,7 +173,10 @@ function condense(problems, named) {
   return problems.flatMap(({ variant, findings }) =>
     findings.flatMap((finding) => {
       const sharing = problems.filter((other) =>
-        other.findings.some(({ id, severity }) => id === finding.id && severity === finding.severity),
+        other.findings.some(
+          ({ id, severity, cause }) =>
+            id === finding.id && severity === finding.severity && cause === finding.cause,
+        ),
       );
       if (sharing.length <= MOST_TOLD_APART || finding.id === 'stopped') return named(variant, finding);
       if (sharing[0].variant !== variant) return [];

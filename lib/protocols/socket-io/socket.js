@@ -56,6 +56,8 @@ export function openSocket(client) {
     transports: TRANSPORTS[transport].map((name) => (isCurrent ? classes[name] : name)),
     agent: own && transport === 'websocket' ? false : wire.agent,
     maxPayload: MAX_MESSAGE_BYTES,
+    // `ws` would hang up without a word. Our own bound on unsent bytes names the cause.
+    maxPendingAutoPongs: 0,
     forceNew: true,
     autoConnect: false,
     reconnection: false,

@@ -1,0 +1,80 @@
+/** The three sentences that `diagnose` opens with: how many, why no more, and what to change. */
+import { formatCount, formatNumber } from '../../base/format.js';
+import { describeDiagnosis, describeFunction } from '../diagnosis-text.js';
+import { isAboutSpeed, tweakFor } from '../remedy.js';
+import { describeCosts, describeSearch } from './answers.js';
+import { joinSentences, toSentence } from './breaches.js';
+
+/** @typedef {import('../variants.js').Variant} Variant */
+
+/**
+ * @param {Variant[]} variants the server as it is, and then under a tweak if one was tried
+ * @param {import('../recommendation.js').Recommendation | null} recommendation
+ * @returns {import('./index.js').Finding[]}
+ */
+export function diagnoseFindings([own, tweaked], recommendation) {
+  const { search, run } = own;
+  if (!search) return [];
+  const { headline, why } = describeSearch(search, run.header);
+  const profiled = own.tried.findLast(({ stored }) => stored.role === 'profile')?.summary;
+  const best = recommendation?.best?.variant === tweaked ? recommendation?.best : null;
+  const holds = `the server holds ${search.limit ? '' : 'at least '}${formatCount(search.clients, 'client')}`;
+  const gain =
+    best?.variant.search &&
+    `${best.variant.search.limit ? '' : 'at least '}${formatNumber(best.variant.search.clients)}`;
+
+  const whyNoMore = () => {
+    if (!search.limit) return 'No count failed, so there was no limit to explain.';
+    if (profiled?.diagnosis && profiled.diagnosis.cause !== 'none')
+      return describeDiagnosis(profiled.diagnosis);
+    return joinSentences(
+      why || 'The run does not show why.',
+      profiled?.diagnosis ? describeDiagnosis(profiled.diagnosis) : profiled?.failure,
+    );
+  };
+  const change = best
+    ? joinSentences(
+        `Install the ${tweaked.params.tweak} tweak: with it, the same server held ${gain} clients.`,
+        describeCosts(best),
+      )
+    : withoutTweak(own, tweaked, profiled?.diagnosis ?? null);
+  return [
+    {
+      id: 'howMany',
+      severity: 'answer',
+      headline:
+        search.clients > 0 ? holds + (best ? `, and ${gain} with ${tweaked.params.tweak}` : '') : headline,
+      text: toSentence(headline),
+    },
+    { id: 'why', severity: 'answer', text: whyNoMore() },
+    { id: 'recommendation', severity: 'answer', text: change },
+  ];
+}
+
+/**
+ * @param {Variant} own
+ * @param {Variant | undefined} tweaked
+ * @param {import('../../public.js').Diagnosis | null} diagnosis
+ */
+function withoutTweak({ search, params, run: { header } }, tweaked, diagnosis) {
+  if (search?.limitedBy === 'interrupted' || tweaked?.search?.limitedBy === 'interrupted')
+    return 'The run was interrupted before it could say what to change.';
+  if (!search?.limit) return 'Nothing needs to change for this load.';
+  if (tweaked)
+    return `No tweak is recommended: with ${tweaked.params.tweak} the server held ${formatNumber(tweaked.search?.clients)}, which is no clear gain.`;
+  if (search.limit.outcome !== 'failed' || !isAboutSpeed(search.limit))
+    return "No tweak is recommended, since the limit is not the server's speed; mend that cause first.";
+  if (!diagnosis)
+    return 'Cannot tell what to change without a profile: start the server with --server-cmd, or with "signalbench monitor -- COMMAND" and give --metrics-url.';
+  const tweak = tweakFor(diagnosis, params, header.protocol);
+  if (tweak)
+    return `Try the ${tweak} tweak, which makes that work cheaper; with --server-cmd, diagnose also measures how many clients the server then holds.`;
+  const top = diagnosis.functions.find(({ owner }) => owner === 'own');
+  if (diagnosis.owner === 'own' && top)
+    return `Change ${describeFunction(top)}: the cost is in your own code, so no tweak is recommended.`;
+  if (diagnosis.cause === 'waiting')
+    return `Shorten what ${diagnosis.late?.name} waits for, or let more of them wait side by side: the server has CPU to spare, so no tweak is recommended.`;
+  return diagnosis.cause === 'none'
+    ? 'Cannot tell what to change, so no tweak is recommended.'
+    : 'No tweak makes that work cheaper; use smaller rooms, or spread the rooms over more processes.';
+}
