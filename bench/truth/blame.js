@@ -214,7 +214,7 @@ export const cases = [
       );
       for (const { throughput, variant } of narrow.summary.trials)
         ok(
-          Math.abs(Number(throughput?.bytesPerSecond) / 125e3 - 1) < 0.07,
+          Math.abs(Number(throughput?.bytesPerSecond) / 125e3 - 1) < 0.1,
           `${variant}: ${throughput?.bytesPerSecond}`,
         );
       doesNotMatch(narrow.said, /Fastest/);

@@ -61,7 +61,7 @@ export const OPTION_GROUPS = {
       label: named('duration', formatMs), rank: 220, common: true,
       help: 'How long the clients stay, and act, after the last has joined' },
     { flag: 'timeout', key: 'timeoutMs', parse: parsePositiveDuration, fallback: '30s', compared: true,
-      help: 'Deadline for each stage of each client' },
+      help: 'Deadline for a login or a reply, and the longest wait for missing messages' },
     { flag: 'repeat', key: 'repeat', parse: wholeNumber(1, 1000),
       help: 'Trials per combination, interleaved: 1, or 5 when tweaks or servers of your own are compared; for capacity, how often a count must pass' },
     { flag: 'seed', key: 'seed', parse: wholeNumber(0, 2 ** 32 - 1),

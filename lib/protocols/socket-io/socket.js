@@ -18,6 +18,14 @@ const require = createRequire(import.meta.url);
 /** @type {Record<string, ('polling' | 'websocket')[]>} */
 const TRANSPORTS = { websocket: ['websocket'], polling: ['polling'], upgrade: ['polling', 'websocket'] };
 
+/** In a flood of pings, `ws` would hang up without a word. Our own bound on unsent bytes names the cause. */
+class PlainWebSocket extends NodeWebSocket {
+  /** @type {NodeWebSocket['createSocket']} */
+  createSocket(uri, protocols, options) {
+    return super.createSocket(uri, protocols, { ...options, maxPendingAutoPongs: 0 });
+  }
+}
+
 /**
  * The older client is loaded on first use, which is best done before anything is timed.
  * @param {number} socketIo
@@ -47,7 +55,7 @@ export function openSocket(client) {
   const auth = client.credentials('auth');
   const isCurrent = socketIo >= 3;
   const own = isCurrent && !compresses ? client.ownTransport : null;
-  const classes = { polling: NodeXHR, websocket: own ?? NodeWebSocket };
+  const classes = { polling: NodeXHR, websocket: own ?? PlainWebSocket };
   return libraryFor(socketIo)(url.origin + namespace, {
     path,
     query: client.credentials('query'),
@@ -56,8 +64,6 @@ export function openSocket(client) {
     transports: TRANSPORTS[transport].map((name) => (isCurrent ? classes[name] : name)),
     agent: own && transport === 'websocket' ? false : wire.agent,
     maxPayload: MAX_MESSAGE_BYTES,
-    // `ws` would hang up without a word. Our own bound on unsent bytes names the cause.
-    maxPendingAutoPongs: 0,
     forceNew: true,
     autoConnect: false,
     reconnection: false,
