@@ -17,20 +17,24 @@ const MAX_NAMES = 100;
 const MAX_NAME_CHARACTERS = 80;
 /** A connection outlives the event that opened it, and what arrives on it later is not that event's work. */
 const LASTING = new Set(['TCPWRAP', 'TLSWRAP', 'PIPEWRAP', 'UDPWRAP', 'MESSAGEPORT', 'WORKER']);
+/** Reading the CPU clock is a system call, so of a frequent event only some are timed, and each stands for several. */
+const TIMED = { first: 200, thenOneIn: 8 };
 const OWNER = Symbol('signalbench event');
 
 /** @type {Map<string, EventTotals> | null} */
 let events = null;
-/** @type {EventTotals | undefined} the one whose work is running */
+/** @type {{ totals: EventTotals, weight: number } | undefined} the timed event whose work is running */
 let current;
+/** @type {EventTotals | undefined} the one that Socket.IO is taking in */
+let arriving;
 let switchedAtMs = 0;
 
-/** @param {EventTotals | undefined} next */
+/** @param {typeof current} next */
 function switchTo(next) {
   if (next === current) return;
   const { user, system } = process.cpuUsage();
   const atMs = (user + system) / 1000;
-  if (current) current.cpuMs += atMs - switchedAtMs;
+  if (current) current.totals.cpuMs += (atMs - switchedAtMs) * current.weight;
   switchedAtMs = atMs;
   current = next;
 }
@@ -63,15 +67,15 @@ onSocketIo((prototype) => {
   const { onevent, ack } = prototype;
   prototype.onevent = function (/** @type {any} */ packet) {
     if (events) {
-      const totals = totalsOf(events, packet.data?.[0]);
-      totals.count++;
-      switchTo(totals);
+      const totals = (arriving = totalsOf(events, packet.data?.[0]));
+      const weight = ++totals.count <= TIMED.first ? 1 : TIMED.thenOneIn;
+      switchTo(Math.random() * weight < 1 ? { totals, weight } : undefined);
     }
     return onevent.call(this, packet);
   };
   prototype.ack = function (/** @type {number} */ id) {
     const reply = ack.call(this, id);
-    return events && current ? timeReply(current, reply) : reply;
+    return events && arriving ? timeReply(arriving, reply) : reply;
   };
 });
 
@@ -104,6 +108,7 @@ export function watchEvents() {
       hook.disable();
       switchTo(undefined);
       events = null;
+      arriving = undefined;
       return [...all.values()];
     },
   };

@@ -15,6 +15,10 @@ for (const { name, options, cause, isFoundIn } of PLANTED) {
       assert.ok(summary.findings.join().includes(`${top.file}:${top.line}`));
     if (name === 'pool')
       between(trial.diagnosis.events.find((each) => each.name === 'easyrtcAuth').replyMs, 250, 1000);
+    if (name === 'scan') {
+      const { count, cpuMs } = trial.diagnosis.events.find((each) => each.name === 'easyrtcMsg');
+      between((count * cpuMs) / 1000 / trial.server.cpuSeconds, 0.5, 1.4);
+    }
     assert.match(read(out, 'report.html'), /class="flame"/);
   });
 }
