@@ -12,6 +12,8 @@ import { onSocketIo } from './libraries.js';
  * @property {number} owed replies not yet given
  */
 
+/** @typedef {{ totals: EventTotals, weight: number }} Timed an event that stands for `weight` of its name */
+
 /** Clients choose the names. */
 const MAX_NAMES = 100;
 const MAX_NAME_CHARACTERS = 80;
@@ -23,13 +25,13 @@ const OWNER = Symbol('signalbench event');
 
 /** @type {Map<string, EventTotals> | null} */
 let events = null;
-/** @type {{ totals: EventTotals, weight: number } | undefined} the timed event whose work is running */
+/** @type {Timed | undefined} the timed event whose work is running */
 let current;
 /** @type {EventTotals | undefined} the one that Socket.IO is taking in */
 let arriving;
 let switchedAtMs = 0;
 
-/** @param {typeof current} next */
+/** @param {Timed | undefined} next */
 function switchTo(next) {
   if (next === current) return;
   const { user, system } = process.cpuUsage();
