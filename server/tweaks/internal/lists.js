@@ -36,10 +36,13 @@ export function buildLists(server, connection, outbox) {
     if (outbox.isAwaitingToken && server.updates === 'shared') outbox.noteRosterBuilt();
     /** @type {Record<string, object>} */
     const roomData = {};
-    for (const [roomName, { toRoom }] of Object.entries(app.connection[id]?.room ?? {})) {
+    const self = app.connection[id];
+    for (const roomName of Object.keys(self?.room ?? {})) {
       if (wanted && typeof wanted === 'object' && !wanted[roomName]) continue;
-      const ids = server.listsOnlySelf ? [id] : (audienceOf(server, app, roomName, id)?.ids ?? [id]);
-      const entries = [...ids].map((each) => keep(toRoom.clientList[each].toConnection, roomName));
+      const clients = (!server.listsOnlySelf && audienceOf(server, app, roomName, id)?.clients) || [self];
+      const entries = clients
+        .filter((/** @type {any} */ client) => client.room[roomName])
+        .map((client) => keep(client, roomName));
       /** @type {Record<string, unknown>} */
       const room = { roomName, roomStatus: typeof status === 'string' ? status : 'join' };
       if (server.cachesLists) listLazily(room, entries);

@@ -46,17 +46,16 @@ function relay(server, connection, message, reply) {
   );
   const app = server.apps[connection.getAppName()];
   const senderEasyrtcid = connection.getEasyrtcid();
-  const sender = outboxOf(server, app, senderEasyrtcid);
-  // easyrtc takes a name such as `constructor` for a room that everyone is in.
-  const isMember = isAllowed && app.room[targetRoom]?.clientList?.[senderEasyrtcid];
-  const audience = isMember && audienceOf(server, app, targetRoom, senderEasyrtcid);
+  const self = app.connection[senderEasyrtcid];
+  const sender = isAllowed && outboxOf(server, self, targetRoom);
+  const audience = sender && audienceOf(server, app, targetRoom, senderEasyrtcid);
   if (!sender || !audience) return false;
 
   const outgoing = { senderEasyrtcid, targetRoom: audience.name, msgType, msgData, serverTime: Date.now() };
   let encoded;
-  for (const id of audience.ids) {
-    if (id !== senderEasyrtcid)
-      outboxOf(server, app, id)?.send((encoded ??= encode(sender.socket, 'easyrtcMsg', outgoing)));
+  for (const client of audience.clients) {
+    if (client !== self)
+      outboxOf(server, client, targetRoom)?.send((encoded ??= encode(sender.socket, 'easyrtcMsg', outgoing)));
   }
   // The ack waits for the window too, which saves a write for every message.
   sender.line.gather(() => util.sendSocketCallbackAck(senderEasyrtcid, reply, connection.getApp()));
@@ -77,7 +76,12 @@ function narrowToPart(server, connection) {
       room.getRoomName(),
       connection.getEasyrtcid(),
     );
-    if (part) room.getConnections = (/** @type {Function} */ callback) => callback(null, [...part.ids]);
+    if (part)
+      room.getConnections = (/** @type {Function} */ callback) =>
+        callback(
+          null,
+          part.clients.map(({ easyrtcid }) => easyrtcid),
+        );
   });
   return { ...connection, getApp: () => app };
 }

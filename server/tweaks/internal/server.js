@@ -5,6 +5,7 @@ import { buildLists, spliceLists } from './lists.js';
 import { routeRoomMessages } from './messages.js';
 import { Outbox } from './outbox.js';
 import { addressToPart, nameParts, seatOnJoin, unseatOnLeave } from './parts.js';
+import { followMembers } from './state.js';
 import { announceConnection, announceMembership, changesUpdates, takeUpdate } from './updates.js';
 import { findEasyrtc } from './versions.js';
 
@@ -34,6 +35,8 @@ export function hookServer(easyrtc) {
     hooks: hookEvents(pub.events),
     tick: () => ++time,
     outboxes: new WeakMap(),
+    // Objects that EasyRTC handed out before now are not hooked.
+    members: Object.keys(pub._getPrivateObj().app).length === 0 ? new WeakMap() : null,
     fanOutOwner: null,
     updates: 'each',
     updateWindow: null,
@@ -74,6 +77,7 @@ function hookConnection(server, connection) {
   outbox.app = app;
 
   if (server.partSize) seatOnJoin(server, connection, outbox);
+  else followMembers(server, connection);
   if (server.partSize || server.listsOnlySelf || server.updates === 'shared')
     buildLists(server, connection, outbox);
   if (!changesUpdates(server)) return;

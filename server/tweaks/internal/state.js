@@ -1,6 +1,8 @@
+import { watchResult } from './intercept.js';
+
 /**
- * What the tweaks on one server share. Each tweak only sets some of it, so they combine in any order. Who is in
- * which room is never copied here: it is read from EasyRTC's own records, whoever changed them and however.
+ * What the tweaks on one server share. Each tweak only sets some of it, so they combine in any order. Who may hear
+ * what is decided by EasyRTC's own records, whoever changed them and however.
  * @typedef {object} Server
  * @property {any} pub EasyRTC's public object
  * @property {any} apps EasyRTC's private records, by application
@@ -8,6 +10,7 @@
  * @property {import('./intercept.js').Hooks} hooks
  * @property {() => number} tick a counter that orders changes and lists
  * @property {WeakMap<object, import('./outbox.js').Outbox | null>} outboxes by socket, and by connection record
+ * @property {WeakMap<object, any[]> | null} members by room record; null if a join could go unseen
  * @property {string | null} fanOutOwner the tweak that decides how updates are sent
  * @property {'each' | 'shared' | 'none'} updates encoded for each receiver, encoded once, or not sent
  * @property {import('./line.js').Window | null} updateWindow
@@ -21,28 +24,63 @@
  */
 
 /**
- * Those who hear from one client in one room, itself included, and what they call the room.
+ * The records of those who hear from one client in one room, itself included, and what they call the room.
  * @param {Server} server
  * @param {any} app its record
  * @param {string} roomName
  * @param {string} id
- * @returns {{ name: string, ids: Iterable<string> } | undefined} nothing for a client in no part of a split room
+ * @returns {{ name: string, clients: any[] } | undefined} nothing for a client in no part of a split room
  */
 export function audienceOf(server, app, roomName, id) {
   const room = app.room[roomName];
-  if (server.partSize) return server.seatings.get(room)?.partOf(id);
-  return { name: roomName, ids: Object.keys(room?.clientList ?? {}) };
+  if (!room?.clientList) return undefined;
+  if (server.partSize) {
+    const part = server.seatings.get(room)?.partOf(id);
+    return (
+      part && {
+        name: part.name,
+        clients: [...part.ids].flatMap((each) => room.clientList[each]?.toConnection ?? []),
+      }
+    );
+  }
+  const clients =
+    server.members?.get(room) ?? Object.values(room.clientList).flatMap((each) => each.toConnection ?? []);
+  server.members?.set(room, clients);
+  return { name: roomName, clients };
 }
 
 /**
- * A client's outbox, as long as the very socket that logged in is connected.
+ * Reading a large room's members costs more than telling them of a change, so the reading is kept: a join adds to
+ * it, and a leave discards it.
  * @param {Server} server
- * @param {any} app its record
- * @param {string} id
+ * @param {any} connection
  */
-export function outboxOf(server, app, id) {
-  const outbox = server.outboxes.get(app.connection[id]);
-  return outbox?.socket.connected ? outbox : undefined;
+export function followMembers({ apps, members }, connection) {
+  if (!members) return;
+  const app = apps[connection.getAppName()];
+  watchResult(connection, 'room', (membership) => {
+    const room = app.room[membership.getRoomName()];
+    const client = room?.clientList?.[connection.getEasyrtcid()]?.toConnection;
+    const known = members.get(room);
+    if (client && known && !known.includes(client)) members.set(room, [...known, client]);
+    const { leaveRoom } = membership;
+    membership.leaveRoom = (/** @type {unknown} */ next) => {
+      members.delete(app.room[membership.getRoomName()]);
+      leaveRoom(next);
+    };
+  });
+}
+
+/**
+ * A client's outbox, as long as EasyRTC has it in the room and the very socket that logged in is connected.
+ * @param {Server} server
+ * @param {any} client its record
+ * @param {string} roomName
+ */
+export function outboxOf(server, client, roomName) {
+  const outbox = server.outboxes.get(client);
+  if (!outbox?.socket.connected || !client.room[roomName]) return undefined;
+  return client.isAuthenticated || client.toApp.connection[client.easyrtcid] === client ? outbox : undefined;
 }
 
 /**

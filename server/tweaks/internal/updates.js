@@ -49,10 +49,8 @@ function announce(server, connection, deltas) {
   const sender = connection.getEasyrtcid();
   const isSeenByApplication = isWatched(server, 'emitEasyrtcCmd');
 
-  /** @type {(id: string, news: News) => void} */
-  function tell(id, { roomData, notices }) {
-    const outbox = id !== sender && outboxOf(server, app, id);
-    if (!outbox) return;
+  /** @type {(id: string, outbox: Outbox, news: News) => void} */
+  function tell(id, outbox, { roomData, notices }) {
     if (isSeenByApplication) {
       // What the listener lets through comes back to `takeUpdate`.
       connection.getApp().connection(id, (/** @type {unknown} */ error, /** @type {any} */ receiver) => {
@@ -66,7 +64,7 @@ function announce(server, connection, deltas) {
     }
   }
 
-  /** @type {Map<string, News>} one who shares several rooms with the sender gets one update for them all */
+  /** @type {Map<string, [Outbox, News]>} one who shares several rooms with the sender gets one update for them all */
   const combined = new Map();
   for (const delta of deltas) {
     const audience = audienceOf(server, app, delta.roomName, sender);
@@ -74,12 +72,15 @@ function announce(server, connection, deltas) {
     const entry = delta.clientListDelta.updateClient?.[sender] ?? null;
     const notice = noticeOf(server, app, { roomName: audience.name, id: sender, entry });
     const news = { roomData: { [delta.roomName]: delta }, notices: [notice] };
-    for (const id of audience.ids) {
-      if (deltas.length === 1) tell(id, news);
-      else combined.set(id, combine(combined.get(id), news));
+    for (const client of audience.clients) {
+      const id = client.easyrtcid;
+      const outbox = id !== sender && outboxOf(server, client, delta.roomName);
+      if (!outbox) continue;
+      if (deltas.length === 1) tell(id, outbox, news);
+      else combined.set(id, [outbox, combine(combined.get(id)?.[1], news)]);
     }
   }
-  for (const [id, news] of combined) tell(id, news);
+  for (const [id, [outbox, news]] of combined) tell(id, outbox, news);
 }
 
 /** @type {(first: News | undefined, second: News) => News} */
