@@ -14,10 +14,10 @@ import { audienceOf } from './state.js';
  * @property {{ text: string, show: unknown, status: unknown, type: unknown } | null} encoded and with what presence
  */
 
-/** @type {WeakMap<object, Kept>} by membership record */
-const keptEntries = new WeakMap();
-/** @type {WeakMap<object, Kept[]>} by room in a reply: a list that nobody has looked into */
-const unread = new WeakMap();
+/** Where a membership record holds its kept entry. A weak map is too slow for every member at every login. */
+const KEPT = Symbol('kept entry');
+/** Where a room in a reply holds the entries of a list that nobody has looked into. */
+const UNREAD = Symbol('unread list');
 /** @type {{ texts: string[], joined: string } | null} the last list that was encoded */
 let last = null;
 const PLACEHOLDER = randomUUID();
@@ -45,7 +45,11 @@ export function buildLists(server, connection, outbox) {
         .map((client) => keep(client, roomName));
       /** @type {Record<string, unknown>} */
       const room = { roomName, roomStatus: typeof status === 'string' ? status : 'join' };
-      if (server.cachesLists) listLazily(room, entries);
+      if (server.cachesLists)
+        Object.defineProperties(room, {
+          clientList: LAZY_LIST,
+          [UNREAD]: { value: entries, writable: true },
+        });
       else room.clientList = listOf(entries);
       connection.getApp().room(roomName, (/** @type {unknown} */ _, /** @type {any} */ roomObject) =>
         roomObject?.getFields(true, (/** @type {unknown} */ _, /** @type {object} */ field) => {
@@ -62,42 +66,38 @@ export function buildLists(server, connection, outbox) {
  * The application may change a client and tell nobody, so a kept entry is checked each time it is used.
  * @param {any} client its record
  * @param {string} roomName
+ * @returns {Kept}
  */
 function keep({ easyrtcid, room, presence, username }, roomName) {
   const membership = room[roomName];
   const { enteredOn, apiField } = membership;
-  let kept = keptEntries.get(membership);
+  /** @type {Kept | undefined} */
+  const kept = membership[KEPT];
   if (kept && kept.username === username && kept.apiField === apiField) return kept;
   /** @type {Record<string, unknown>} */
   const entry = { easyrtcid, roomJoinTime: enteredOn, presence };
   if (Object.keys(apiField ?? {}).length > 0) entry.apiField = apiField;
   if (username) entry.username = username;
-  keptEntries.set(membership, (kept = { entry, username, apiField, encoded: null }));
-  return kept;
+  return (membership[KEPT] = { entry, username, apiField, encoded: null });
 }
 
 /** @param {Kept[]} entries */
 const listOf = (entries) => Object.fromEntries(entries.map(({ entry }) => [entry.easyrtcid, { ...entry }]));
 
-/**
- * Gives the room a `clientList` that is built only if someone looks at it.
- * @param {object} room
- * @param {Kept[]} entries
- */
-function listLazily(room, entries) {
-  const settle = (/** @type {unknown} */ value) => {
-    unread.delete(room);
-    Reflect.defineProperty(room, 'clientList', { value, writable: true });
-    return value;
-  };
-  unread.set(room, entries);
-  Object.defineProperty(room, 'clientList', {
-    enumerable: true,
-    configurable: true,
-    get: () => settle(listOf(entries)),
-    set: settle,
-  });
-}
+/** A `clientList` that is built only if someone looks at it. */
+const LAZY_LIST = {
+  enumerable: true,
+  configurable: true,
+  /** @this {any} */
+  get() {
+    return (this.clientList = listOf(this[UNREAD]));
+  },
+  /** @this {any} @param {unknown} value */
+  set(value) {
+    this[UNREAD] = null;
+    Object.defineProperty(this, 'clientList', { value, writable: true });
+  },
+};
 
 /**
  * @param {Kept} kept
@@ -134,11 +134,11 @@ function encodeList(entries) {
  */
 export function spliceLists(outbox, reply) {
   const rooms = Object.entries(reply.msgData.roomData);
-  if (!rooms.some(([, room]) => unread.has(room)) || !encodesAsJson(outbox.socket)) return reply;
+  if (!rooms.some(([, room]) => room?.[UNREAD]) || !encodesAsJson(outbox.socket)) return reply;
   /** @type {string[]} */
   const lists = [];
   const marked = rooms.map(([name, room]) => {
-    const entries = unread.get(room);
+    const entries = room?.[UNREAD];
     const json = entries && encodeList(entries);
     if (!json) return [name, room];
     const mark = `${PLACEHOLDER}${lists.push(json) - 1}`;

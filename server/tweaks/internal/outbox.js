@@ -7,7 +7,6 @@ import { encode } from './frames.js';
  * @property {Change} change
  * @property {number} time orders it against the lists that a receiver is sent
  * @property {Map<Held | null, Held>} after what a receiver waits for with it, by what it waited for before
- * @property {{ json: string, lastHeard: Map<Outbox, Notice> } | null} repeats set while its client is logging in
  */
 /**
  * The changes that wait for a receiver, newest first. Receivers that wait for the same ones share one object,
@@ -22,10 +21,10 @@ const MOST_MISSED = 10_000;
 export class Outbox {
   /** @type {any} EasyRTC's private record of the application that it logged in to */
   app = null;
-  /** When it was last sent what may have been a list, which replaces a browser's roster. */
-  listedAt = 0;
+  /** It may not know what was said before this: it joined a room then, or was sent what may have been a list. */
+  staleAt = 0;
   isAwaitingToken = false;
-  /** @type {Map<string, Map<Outbox, Notice>> | null} during its login: by room, what each peer last heard of it */
+  /** @type {import('./repeats.js').Told | null} set during its login */
   told = null;
   /** @type {Map<string, string>} the names that it knows its rooms by, where those differ */
   roomNames = new Map();
@@ -53,7 +52,7 @@ export class Outbox {
       this.rewrite = null;
       if (this.mayOvertake) return data;
       this.#release();
-      if (typeof data !== 'string' || data.includes('"clientList"')) this.listedAt = tick();
+      if (typeof data !== 'string' || data.includes('"clientList"')) this.staleAt = tick();
       return rewrite ? rewrite(data) : data;
     };
   }
@@ -83,9 +82,9 @@ export class Outbox {
   /** @param {any[]} args those of `socket.emit`, for a room update that is not shared */
   sendAlone(args) {
     // Under a binary parser any write may be a list, but this one is known not to be.
-    const { listedAt } = this;
+    const { staleAt } = this;
     this.emit(...args);
-    this.listedAt = listedAt;
+    this.staleAt = staleAt;
   }
 
   /** From now until the token is sent, its roster grows stale. */

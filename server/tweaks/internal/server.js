@@ -5,6 +5,7 @@ import { buildLists, spliceLists } from './lists.js';
 import { routeRoomMessages } from './messages.js';
 import { Outbox } from './outbox.js';
 import { addressToPart, nameParts, seatOnJoin, unseatOnLeave } from './parts.js';
+import { Told } from './repeats.js';
 import { followMembers } from './state.js';
 import { announceConnection, announceMembership, changesUpdates, takeUpdate } from './updates.js';
 import { findEasyrtc } from './versions.js';
@@ -82,6 +83,7 @@ function hookConnection(server, connection) {
     buildLists(server, connection, outbox);
   if (!changesUpdates(server)) return;
   announceConnection(server, connection);
+  watchResult(connection, 'joinRoom', () => (outbox.staleAt = server.tick()));
   watchResult(connection, 'room', (membership) => {
     announceMembership(server, membership);
     if (server.partSize) unseatOnLeave(server, membership);
@@ -144,7 +146,7 @@ function followLogins(server) {
     if (typeof reply !== 'function') return proceed(socket, id, message, reply, done);
     const outbox = hookSocket(server, socket);
     outbox.isAwaitingToken = true;
-    outbox.told = new Map();
+    outbox.told = new Told();
     const sendToken = (/** @type {unknown[]} */ ...args) => outbox.sendToken(() => reply(...args));
     proceed(socket, id, message, sendToken, (/** @type {unknown[]} */ ...outcome) => {
       // The second announcement comes just after this callback.

@@ -62,7 +62,7 @@ export function followMembers({ apps, members }, connection) {
     const room = app.room[membership.getRoomName()];
     const client = room?.clientList?.[connection.getEasyrtcid()]?.toConnection;
     const known = members.get(room);
-    if (client && known && !known.includes(client)) members.set(room, [...known, client]);
+    if (client && known && !known.includes(client)) known.push(client);
     const { leaveRoom } = membership;
     membership.leaveRoom = (/** @type {unknown} */ next) => {
       members.delete(app.room[membership.getRoomName()]);
