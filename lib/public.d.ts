@@ -187,6 +187,8 @@ export interface Client {
   sendTo(id: string, kind: string, data?: unknown): Promise<unknown>;
   /** Listens for what peers send with `broadcast` and `sendTo`. Returns a function that stops listening. */
   onMessage(kind: string, listener: (data: any, from: string) => void): () => void;
+  /** Hears only the `stamp` of such data, as in `onStamp('chat', user.received)`. It is cheapest with `stamp` as the first field. */
+  onStamp(kind: string, listener: (stamp: string) => void): void;
   /** Waits for the next such message that matches, and resolves to its data. */
   waitForMessage(
     kind: string,

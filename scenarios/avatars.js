@@ -45,11 +45,11 @@ export async function login(user) {
 /** @param {User} user */
 export default async function move(user) {
   const { client } = user;
-  client.onMessage('um', (data) => user.received(data?.stamp));
+  client.onStamp('um', user.received);
 
   await user.pace(async (plannedAt) => {
     const stamp = user.stamp(plannedAt, user.members.length - 1);
-    await client.broadcast('um', { d: [entity(user, false)], stamp });
+    await client.broadcast('um', { stamp, d: [entity(user, false)] });
     user.time('ack', performance.now() - plannedAt);
   });
 }

@@ -6,7 +6,7 @@ export const timers = ['delivery'];
 /** @param {import('../lib/public.js').User} user */
 export default async function broadcast(user) {
   const { client } = user;
-  client.onMessage('broadcast', (data) => user.received(data?.stamp));
+  client.onStamp('broadcast', user.received);
 
   await user.pace(async (plannedAt) => {
     const stamp = user.stamp(plannedAt, user.members.length - 1);

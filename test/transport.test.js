@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { Receiver, Sender, WebSocketServer } from 'ws';
 import { Failure } from '../lib/base/errors.js';
 import { EasyrtcClient } from '../lib/protocols/easyrtc/client.js';
+import { ResponseReader } from '../lib/net/fast-http.js';
 import { FrameReader, OPCODE, encodeFrame } from '../lib/net/frames.js';
 import { Roster } from '../lib/protocols/easyrtc/roster.js';
 import { cutRoster } from '../lib/protocols/easyrtc/token.js';
@@ -211,4 +212,51 @@ test('over a real socket, the fast transport acknowledges each push once and sur
     },
   );
   await fc.assert(property, { numRuns: 60 });
+});
+
+test('an HTTP response comes out whole, by its length or in chunks, however it is split', () => {
+  fc.assert(
+    fc.property(
+      fc.array(fc.string({ unit: 'grapheme', minLength: 1 })),
+      fc.boolean(),
+      cuts,
+      (parts, isChunked, sizes) => {
+        const chunks = parts.map((part) => `${Buffer.byteLength(part).toString(16)}\r\n${part}\r\n`);
+        const response = isChunked
+          ? `HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n${chunks.join('')}0\r\n\r\n`
+          : `HTTP/1.1 200 OK\r\nContent-Length: ${Buffer.byteLength(parts.join(''))}\r\n\r\n${parts.join('')}`;
+        const reader = new ResponseReader();
+        const bodies = [];
+        const read = (buffer, length) => bodies.push(reader.read(buffer.subarray(0, length))?.toString());
+        feed({ read }, Buffer.from(response), sizes);
+        assert.deepEqual(bodies, [...Array(bodies.length - 1).fill(undefined), parts.join('')]);
+      },
+    ),
+  );
+});
+
+test('a stamp that is found without decoding is the one that decoding gives', () => {
+  const nasty = fc.string({ unit: fc.constantFrom('"', '\\', 'é', '1 ', '"stamp":"x', '"msgType":"um"') });
+  const data = fc.oneof(
+    fc.record({ stamp: nasty, text: nasty }),
+    fc.record({ inner: fc.record({ stamp: nasty, msgType: fc.constant('um') }), stamp: nasty }),
+    nasty,
+  );
+  fc.assert(
+    fc.property(fc.constantFrom('um', 'u', 'um2'), data, fc.boolean(), (msgType, msgData, isKindFirst) => {
+      const route = createRoute({ origin: 'http://127.0.0.1' });
+      const client = new EasyrtcClient(
+        { route, dialect: { namespace: '/' }, traffic: createTraffic(), isFast: true },
+        {},
+      );
+      const heard = [];
+      client.onStamp('um', (stamp) => heard.push(stamp));
+      const json = Buffer.from(
+        JSON.stringify(['easyrtcMsg', isKindFirst ? { msgType, msgData } : { msgData, msgType }]),
+      );
+      client.shortcut.take(json, 0, json.length, json.length, false);
+      assert.deepEqual(heard, msgType === 'um' ? [msgData.stamp] : []);
+    }),
+    { numRuns: 500 },
+  );
 });

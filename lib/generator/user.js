@@ -117,7 +117,11 @@ export function createUser(self) {
       return `${index} ${++stamps} ${plannedAt.toFixed(3)}`;
     },
     received(stamp) {
-      const [sender, sequence, plannedAt] = String(stamp).split(' ').map(Number);
+      const text = String(stamp);
+      const [first, last] = [text.indexOf(' '), text.lastIndexOf(' ')];
+      const sender = Number(text.slice(0, first));
+      const sequence = Number(text.slice(first + 1, last));
+      const plannedAt = Number(text.slice(last + 1));
       const isOurs =
         Number.isInteger(sender) && sender >= 0 && sender < params.connections && Number.isInteger(sequence);
       if (!isOurs || !(sequence > 0 && plannedAt > 0 && plannedAt < Infinity) || sender === index) return;

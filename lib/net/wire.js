@@ -16,6 +16,8 @@ import { MAX_MESSAGE_BYTES, oversized } from './frames.js';
  * @property {boolean} insecure
  */
 
+/** Each read is handled to its end before the next, so all sockets can share this. */
+export const READ_BUFFER = Buffer.allocUnsafe(256 * 1024);
 const IDLE_CONNECTION_MS = 60_000;
 const MAX_COOKIES = 180;
 const MAX_UNSENT_BYTES = 64 * 2 ** 20;
@@ -130,13 +132,18 @@ export class Wire {
     return /** @type {http.Agent} */ (agent);
   }
 
-  /** @param {http.IncomingMessage} response */
-  #watch(response) {
-    for (const cookie of response.headers['set-cookie'] ?? []) {
+  /** @param {string[]} cookies the Set-Cookie headers of a response */
+  keepCookies(cookies) {
+    for (const cookie of cookies) {
       const [pair] = cookie.split(';');
       this.#cookies ??= new Map();
       if (this.#cookies.size < MAX_COOKIES) this.#cookies.set(pair.split('=')[0], pair);
     }
+  }
+
+  /** @param {http.IncomingMessage} response */
+  #watch(response) {
+    this.keepCookies(response.headers['set-cookie'] ?? []);
     const { statusCode = 0 } = response;
     if (statusCode >= 300) this.note(httpFailure(statusCode, response.headers.location));
     let bytes = 0;

@@ -29,6 +29,22 @@ import { Wire } from '../net/wire.js';
 /** @param {string} what */
 const lacks = (what) => new TypeError(`this protocol cannot ${what}`);
 
+/**
+ * Calls a scenario's listener, so that a fault in it does not pass for bad bytes from the server.
+ * @template {unknown[]} Args
+ * @param {(...args: Args) => void} listener
+ * @param {Args} args
+ */
+export function tell(listener, ...args) {
+  try {
+    listener(...args);
+  } catch (error) {
+    process.nextTick(() => {
+      throw error;
+    });
+  }
+}
+
 export class Client {
   /** What the server and the other clients call this one, once it has logged in. */
   id = '';
@@ -120,6 +136,15 @@ export class Client {
    */
   onMessage(_kind, _listener) {
     throw lacks('receive messages');
+  }
+
+  /**
+   * Listens for the `stamp` in the data of one kind of message. A protocol may find it without decoding the rest.
+   * @param {string} kind
+   * @param {(stamp: string) => void} listener
+   */
+  onStamp(kind, listener) {
+    this.onMessage(kind, (data) => listener(data?.stamp));
   }
 
   /** Starts to keep a `roster`, if the protocol has one. */

@@ -1,7 +1,8 @@
 /** One simulated EasyRTC user, who says what the browser client says. */
 import { Failure, textOf } from '../../base/errors.js';
+import { tell } from '../client.js';
 import { SocketIoClient } from '../socket-io/client.js';
-import { FastTransport } from './fast-transport.js';
+import { PushReader } from './push-reader.js';
 import { Roster } from './roster.js';
 import { traits } from './traits.js';
 
@@ -37,21 +38,14 @@ function refuseError(stage, reply) {
 export class EasyrtcClient extends SocketIoClient {
   /** @type {Roster | null} */
   roster = null;
-  /** The fast transport decodes only the pushes that someone reads. */
-  readsUpdates = false;
-  readsMessages = false;
-  /** The size of a roster that the fast transport counted and cut from the token. */
-  occupantsUnread = 0;
+  #pushes = new PushReader(this);
+  shortcut = this.config.isFast ? this.#pushes : null;
   /** @type {Map<string, Set<(message: Message) => void>> | null} */
   #listeners = null;
 
-  get ownTransport() {
-    return this.config.isFast ? FastTransport : null;
-  }
-
   keepRoster() {
     this.roster = new Roster(this.config.dialect.socketIo < 3);
-    this.readsUpdates = true;
+    this.#pushes.readsUpdates = true;
   }
 
   /** @param {import('socket.io-client').Socket} socket */
@@ -90,15 +84,7 @@ export class EasyrtcClient extends SocketIoClient {
         ),
       );
     const listeners = this.#listeners?.get(message?.msgType);
-    if (!listeners) return;
-    try {
-      for (const listener of listeners) listener(message);
-    } catch (error) {
-      // A fault in a scenario's listener must not pass for bad bytes from the server.
-      process.nextTick(() => {
-        throw error;
-      });
-    }
+    for (const listener of listeners ?? []) tell(listener, message);
   }
 
   /** @param {string | null} room */
@@ -161,7 +147,7 @@ export class EasyrtcClient extends SocketIoClient {
     if (name === undefined) return null;
     const ids = Object.keys(roomData[name]?.clientList ?? {});
     this.room = name.slice(0, 100);
-    this.roomSizeMet = ids.length || this.occupantsUnread;
+    this.roomSizeMet = ids.length || this.#pushes.occupantsUnread;
     return ids;
   }
 
@@ -228,8 +214,22 @@ export class EasyrtcClient extends SocketIoClient {
    * @param {(message: Message) => void} listener
    */
   on(msgType, listener) {
-    if (msgType === 'roomData') this.readsUpdates = true;
-    else this.readsMessages = true;
+    if (msgType === 'roomData') this.#pushes.readsUpdates = true;
+    this.#pushes.read(msgType);
+    return this.#listen(msgType, listener);
+  }
+
+  /** @type {SocketIoClient['onStamp']} */
+  onStamp(kind, listener) {
+    this.#pushes.read(kind, listener);
+    this.#listen(kind, ({ msgData }) => listener(msgData?.stamp));
+  }
+
+  /**
+   * @param {string} msgType
+   * @param {(message: Message) => void} listener
+   */
+  #listen(msgType, listener) {
     const listeners = (this.#listeners ??= new Map()).get(msgType) ?? new Set();
     this.#listeners.set(msgType, listeners.add(listener));
     return () => void listeners.delete(listener);

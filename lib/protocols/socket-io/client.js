@@ -14,6 +14,7 @@ const DROP_CODES = {
 };
 const USUAL_MESSAGE_LIMIT = 1e6;
 const CONNECT_ERROR_PACKET = 4;
+const NO_BYTES = Buffer.alloc(0);
 
 export class SocketIoClient extends Client {
   /** @type {Socket | null} */
@@ -23,6 +24,11 @@ export class SocketIoClient extends Client {
   /** Someone listens on the bare socket, so every packet has to reach it. */
   isSocketShared = false;
   largestSentBytes = 0;
+  /** @type {import('./fast-transports.js').Shortcut | null} a protocol sets it to have the fast transports */
+  shortcut = null;
+  /** What names the namespace in a packet, such as `/chat,`. */
+  namespaceBytes =
+    this.config.dialect.namespace === '/' ? NO_BYTES : Buffer.from(`${this.config.dialect.namespace},`);
 
   get socket() {
     const socket = this.#open();
@@ -38,11 +44,6 @@ export class SocketIoClient extends Client {
   get maxMessageBytes() {
     const limit = /** @type {any} */ (this.#socket)?.io.engine._maxPayload;
     return limit > 0 ? limit : Infinity;
-  }
-
-  /** @returns {import('./socket.js').TransportClass | null} a WebSocket transport in place of the stock one */
-  get ownTransport() {
-    return null;
   }
 
   /**
@@ -135,13 +136,13 @@ export class SocketIoClient extends Client {
    * @returns {Promise<unknown> | null}
    */
   ping(timeoutMs) {
-    const transport = /** @type {any} */ (this.#socket?.io.engine.transport);
-    const webSocket = transport?.ping ? transport : transport?.ws;
+    const webSocket = /** @type {any} */ (this.#socket?.io.engine.transport)?.ws;
     if (!webSocket) return null;
     /** @type {Parameters<Client['wait']>[1]} */
     const begin = (resolve) => {
-      webSocket.on('pong', resolve).ping();
-      return () => webSocket.removeListener('pong', resolve);
+      if (webSocket.fast) Object.assign(webSocket.fast, { onPong: resolve }).ping();
+      else webSocket.once('pong', resolve).ping();
+      return () => {};
     };
     return this.wait('drain', begin, timeoutMs);
   }

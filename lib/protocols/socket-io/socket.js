@@ -1,8 +1,8 @@
 /** Opens a Socket.IO socket of the generation and transport that the server needs. */
-import { createRequire } from 'node:module';
 import { NodeWebSocket, NodeXHR, io } from 'socket.io-client';
 import { VERSION } from '../../base/product.js';
 import { MAX_MESSAGE_BYTES } from '../../net/frames.js';
+import { FastPollingTransport, FastWebSocketTransport, loadOldLibrary } from './fast-transports.js';
 
 /**
  * @typedef {object} Dialect what the probe found, or what we know of the bundled server
@@ -12,9 +12,7 @@ import { MAX_MESSAGE_BYTES } from '../../net/frames.js';
  * @property {string} path
  * @property {string} namespace
  */
-/** @typedef {typeof NodeWebSocket} TransportClass it finds its client in `opts.client` */
 
-const require = createRequire(import.meta.url);
 /** @type {Record<string, ('polling' | 'websocket')[]>} */
 const TRANSPORTS = { websocket: ['websocket'], polling: ['polling'], upgrade: ['polling', 'websocket'] };
 
@@ -26,12 +24,16 @@ class PlainWebSocket extends NodeWebSocket {
   }
 }
 
+/** @type {typeof io | undefined} */
+let oldLibrary;
+
 /**
  * The older client is loaded on first use, which is best done before anything is timed.
  * @param {number} socketIo
  */
 export function libraryFor(socketIo) {
-  return socketIo >= 3 ? io : require('socket.io-client-v2');
+  if (socketIo >= 3) return io;
+  return (oldLibrary ??= loadOldLibrary());
 }
 
 /**
@@ -54,20 +56,27 @@ export function openSocket(client) {
   const { url } = wire.route;
   const auth = client.credentials('auth');
   const isCurrent = socketIo >= 3;
-  const own = isCurrent && !compresses ? client.ownTransport : null;
-  const classes = { polling: NodeXHR, websocket: own ?? PlainWebSocket };
-  return libraryFor(socketIo)(url.origin + namespace, {
-    path,
-    query: client.credentials('query'),
-    ...(Object.keys(auth).length > 0 && { auth }),
-    extraHeaders: requestHeaders(url, client.credentials('headers')),
-    transports: TRANSPORTS[transport].map((name) => (isCurrent ? classes[name] : name)),
-    agent: own && transport === 'websocket' ? false : wire.agent,
-    maxPayload: MAX_MESSAGE_BYTES,
-    forceNew: true,
-    autoConnect: false,
-    reconnection: false,
-    timeout: false,
-    client,
-  });
+  const isFast = client.shortcut !== null && !compresses;
+  const classes = isFast
+    ? { polling: FastPollingTransport, websocket: FastWebSocketTransport }
+    : { polling: NodeXHR, websocket: PlainWebSocket };
+  return libraryFor(socketIo)(
+    url.origin + namespace,
+    /** @type {any} */ ({
+      path,
+      query: client.credentials('query'),
+      ...(Object.keys(auth).length > 0 && { auth }),
+      extraHeaders: requestHeaders(url, client.credentials('headers')),
+      transports: TRANSPORTS[transport].map((name) => (isCurrent ? classes[name] : name)),
+      agent: isFast && (isCurrent || transport === 'websocket') ? false : wire.agent,
+      maxPayload: MAX_MESSAGE_BYTES,
+      forceNew: true,
+      autoConnect: false,
+      reconnection: false,
+      timeout: false,
+      // Our transports find their client in the first from version 3 on, and before that in the second.
+      client,
+      ...(isFast && !isCurrent && { transportOptions: { client } }),
+    }),
+  );
 }

@@ -1,0 +1,216 @@
+/**
+ * Transports for socket.io-client that let a protocol take its pushes straight from the read buffer. Every other
+ * packet goes up to socket.io-client as usual, and the server sees the same frames. They rest on private fields
+ * of socket.io-client and engine.io-client, so package.json pins those versions.
+ */
+import { createRequire } from 'node:module';
+import { NodeWebSocket, NodeXHR } from 'socket.io-client';
+import { HttpLine } from '../../net/fast-http.js';
+import { FastWebSocket } from '../../net/fast-websocket.js';
+
+/**
+ * @typedef {object} Shortcut a protocol's way around decoding
+ * @property {(buffer: Buffer, at: number, end: number) => boolean} isPush `at` is where the packet's JSON starts
+ * @property {(buffer: Buffer, at: number, end: number, packetBytes: number, isDeferred: boolean) => void} take
+ *   counts and handles such a push. When packets before it are still on
+ *   their way up, it must be handed on a tick later
+ * @property {Buffer} ack the JSON of an acknowledgement
+ * @property {(packet: Buffer) => string} textOf any other packet, with what nobody reads left out
+ */
+/** @typedef {import('./client.js').SocketIoClient} Client */
+
+const [DIGIT_0, DIGIT_2, DIGIT_4, DIGIT_9] = Buffer.from('0249');
+const ACK_TYPE = Buffer.from('43');
+const LONGEST_ACK_ID = 20;
+const PACKET_SEPARATOR = 0x1e;
+
+/**
+ * Reads `42<namespace,><ack id>`, the start of an event.
+ * @param {Client} client
+ * @param {Buffer} buffer
+ * @param {number} start
+ * @param {number} end
+ * @returns {number} where the JSON of a push starts, or 0 for any other packet
+ */
+function findPush({ shortcut, isSocketShared, namespaceBytes }, buffer, start, end) {
+  if (isSocketShared || buffer[start] !== DIGIT_4 || buffer[start + 1] !== DIGIT_2) return 0;
+  let at = start + 2;
+  for (let index = 0; index < namespaceBytes.length; index++)
+    if (buffer[at++] !== namespaceBytes[index]) return 0;
+  const last = Math.min(end, at + LONGEST_ACK_ID);
+  while (at < last && buffer[at] >= DIGIT_0 && buffer[at] <= DIGIT_9) at++;
+  return shortcut?.isPush(buffer, at, end) ? at : 0;
+}
+
+/** What a transport of either generation takes for a WebSocket of the `ws` package. */
+class WebSocketAdapter {
+  binaryType = 'nodebuffer';
+  onopen = () => {};
+  onclose = () => {};
+  /** @type {(event: { data: string | Buffer }) => void} */
+  onmessage = () => {};
+  #client;
+  #shortcut;
+
+  /**
+   * @param {Client} client
+   * @param {string} uri
+   * @param {Record<string, string>} headers
+   */
+  constructor(client, uri, headers) {
+    const { pathname, search } = new URL(uri);
+    this.#client = client;
+    this.#shortcut = /** @type {Shortcut} */ (client.shortcut);
+    this.fast = new FastWebSocket(client.wire, pathname + search, headers, this);
+  }
+
+  /** @param {Parameters<FastWebSocket['send']>[0]} data */
+  send(data) {
+    this.fast.send(data);
+  }
+
+  close() {
+    this.fast.close();
+  }
+
+  terminate() {
+    this.fast.terminate();
+  }
+
+  onOpen() {
+    this.onopen();
+  }
+
+  onClose() {
+    this.onclose();
+  }
+
+  /** @param {Buffer} data */
+  onBinary(data) {
+    this.onmessage({ data });
+  }
+
+  /** @type {import('../../net/fast-websocket.js').Receiver['onText']} */
+  onText(buffer, start, end) {
+    const client = this.#client;
+    const at = findPush(client, buffer, start, end);
+    if (at === 0) return this.onmessage({ data: this.#shortcut.textOf(buffer.subarray(start, end)) });
+    const { dialect, traffic } = client.config;
+    const { ack } = this.#shortcut;
+    // An ack repeats its push up to the end of the id. It is queued first, as a listener may send something.
+    if (client.config.acknowledges && at > start + 2 + client.namespaceBytes.length) {
+      this.fast.reply(ACK_TYPE, buffer, start + 2, at, ack);
+      traffic.bytesWritten += at - start + ack.length;
+    }
+    // From version 3 on, socket.io-client hands each packet to its listeners a tick later.
+    this.#shortcut.take(buffer, at, end, end - start, !this.fast.isAllPushes && dialect.socketIo >= 3);
+    return true;
+  }
+}
+
+export class FastWebSocketTransport extends NodeWebSocket {
+  /** @type {NodeWebSocket['createSocket']} */
+  createSocket(uri, _protocols, { headers }) {
+    const { client } = /** @type {any} */ (this.opts);
+    // Its own copy of the options has served, and is a tenth of a client's memory.
+    this.opts = /** @type {any} */ (this.socket).opts;
+    return new WebSocketAdapter(client, uri, headers);
+  }
+}
+
+/** Socket.IO 2 takes its transports by name from one table, so ours is put in the place of the stock one there. */
+export function loadOldLibrary() {
+  const require = createRequire(import.meta.url);
+  const { transports } = createRequire(require.resolve('socket.io-client-v2'))('engine.io-client');
+  transports.websocket = class extends transports.websocket {
+    doOpen() {
+      const { client } = this.socket.transportOptions;
+      if (!client) return super.doOpen();
+      this.ws = new WebSocketAdapter(client, this.uri(), this.extraHeaders);
+      this.addEventListeners();
+    }
+  };
+  return require('socket.io-client-v2');
+}
+
+export class FastPollingTransport extends NodeXHR {
+  /** @type {Client} */
+  #client = /** @type {any} */ (this.opts).client;
+  /** As in a browser, one connection waits for packets while another sends them. */
+  #lines = { GET: new HttpLine(this.#client.wire), POST: new HttpLine(this.#client.wire) };
+  #headers = Object.entries({
+    host: this.#client.wire.route.url.host,
+    accept: '*/*',
+    ...this.opts.extraHeaders,
+    cookie: '',
+  })
+    .flatMap(([name, value]) => (value ? `${name}: ${value}\r\n` : []))
+    .join('');
+
+  /**
+   * @param {'GET' | 'POST'} method
+   * @param {string} rest any further headers, the blank line and the body
+   * @param {(body: Buffer) => void} onBody
+   */
+  #request(method, rest, onBody) {
+    const { wire } = this.#client;
+    const uri = this.uri();
+    const cookie = wire.cookieHeader(this.opts.extraHeaders?.cookie);
+    const head = `${method} ${uri.slice(uri.indexOf('/', 'https://'.length))} HTTP/1.1\r\n${this.#headers}${cookie && `cookie: ${cookie}\r\n`}`;
+    this.#lines[method].send(`${head}connection: keep-alive\r\n${rest}`, (body) =>
+      body ? onBody(body) : this.onError('xhr error', null),
+    );
+  }
+
+  doPoll() {
+    this.#request('GET', '\r\n', (body) => this.#receive(body));
+  }
+
+  /**
+   * @param {string} data
+   * @param {() => void} done
+   */
+  doWrite(data, done) {
+    this.#request(
+      'POST',
+      `content-type: text/plain;charset=UTF-8\r\ncontent-length: ${Buffer.byteLength(data)}\r\n\r\n${data}`,
+      done,
+    );
+  }
+
+  /** @param {Buffer} body a body of pushes alone takes the shortcut, and any other goes up whole, which keeps the order */
+  #receive(body) {
+    const client = this.#client;
+    const shortcut = /** @type {Shortcut} */ (client.shortcut);
+    /** @type {[start: number, at: number, end: number][]} */
+    const pushes = [];
+    for (let start = 0, end; start < body.length; start = end + 1) {
+      end = body.indexOf(PACKET_SEPARATOR, start);
+      if (end < 0) end = body.length;
+      const at = findPush(client, body, start, end);
+      if (at === 0) return this.onData(body.toString());
+      pushes.push([start, at, end]);
+    }
+    // The next poll starts ahead of the acks, as it does when packets go up a tick later. A "6" does nothing else.
+    this.onData('6');
+    for (const [start, at, end] of pushes) {
+      if (client.config.acknowledges && at > start + 2 + client.namespaceBytes.length)
+        this.socket.write(`3${body.toString('utf8', start + 2, at)}${shortcut.ack}`);
+      shortcut.take(body, at, end, end - start, false);
+    }
+  }
+
+  /** @param {Parameters<NodeXHR['onClose']>[0]} details */
+  onClose(details) {
+    for (const line of Object.values(this.#lines)) line.close();
+    super.onClose(details);
+  }
+
+  /** @param {() => void} onPause the upgrade to WebSocket goes ahead */
+  pause(onPause) {
+    super.pause(() => {
+      for (const line of Object.values(this.#lines)) line.close();
+      onPause();
+    });
+  }
+}
