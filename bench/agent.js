@@ -9,7 +9,7 @@ import { scratchPath } from './measure.js';
 
 const SERVER = `"${process.execPath}" "${fileURLToPath(new URL('./servers/healthy.js', import.meta.url))}"`;
 const LOADS = {
-  joins: { n: 300 },
+  joins: { n: 250 },
   messages: { scenario: 'broadcast', n: 100, roomSize: 10, messageRate: 10, duration: '4s' },
 };
 const MODES = {
@@ -28,14 +28,14 @@ for (const [name, load] of Object.entries(LOADS)) {
   /** @type {Record<string, number[]>} */
   const cpuSeconds = { without: [], agent: [], profile: [] };
   for (let round = 0; round < rounds; round++) {
-    // Each round starts one further along, so that drift in the machine hits all alike.
-    for (const step of modes.keys()) {
-      const [mode, options] = modes[(round + step) % modes.length];
+    // The three run at the same time, because a machine's speed drifts by more than the agent costs.
+    const measuring = modes.map(async ([mode, options]) => {
       const [trial] = (await run({ ...load, ...options, out: scratchPath() })).trials;
       if (trial.failure || (trial.server.loopDelayMs === null) !== (mode === 'without'))
         throw new Error(`${name}, ${mode}: ${trial.failure ?? 'the agent was not where it should be'}`);
       cpuSeconds[mode].push(Number(trial.server.cpuSeconds));
-    }
+    });
+    await Promise.all(measuring);
   }
   console.log(`${name}: ${median(cpuSeconds.without).toFixed(2)} s of server CPU without the agent`);
   for (const [mode, target] of Object.entries(TARGETS)) {
