@@ -1,6 +1,7 @@
 /** The jobs that end in a report. The library and the command line both go through here. */
 import { UsageError } from './base/errors.js';
 import { collectGiven, parseGiven } from './plan/given.js';
+import { parseThresholds } from './plan/thresholds.js';
 import { createFolder, describeWriteError } from './record/folder.js';
 
 /** @typedef {import('./public.js').Options} Options */
@@ -15,13 +16,34 @@ export async function runAndReport(plan, hooks) {
   const { runTrials } = await import('./run/run.js');
   const remote = plan.settings.redis ? await import('./run/hosts/redis/coordinator.js') : null;
   const search = plan.command === 'run' ? undefined : await searchFor(plan);
+  const baseline = await baselineFor(plan);
+  const aborting = plan.settings.abortOnFail ? await import('./analysis/abort.js') : null;
   const { folder, writeError } = await runTrials(plan, {
     ...hooks,
+    baseline,
+    watchThresholds: aborting?.watchThresholds,
     recruit: remote?.recruitWorkers,
     search,
   });
   const result = await publish(await analyseStored([folder], []), folder, hooks);
   return { ...result, writeError: writeError ?? result.writeError };
+}
+
+/**
+ * The figures of --baseline, once it is certain that the plan's relative thresholds can be judged.
+ * @param {import('./plan/plan.js').Plan} plan
+ */
+async function baselineFor(plan) {
+  const { thresholds, baseline: folder } = plan.settings;
+  const { relative } = parseThresholds(thresholds, plan.scenario);
+  if (relative.length === 0) return;
+  const [{ readRun }, { checkBaseline, takeBaseline }] = await Promise.all([
+    import('./record/reader.js'),
+    import('./analysis/baseline.js'),
+  ]);
+  const baseline = folder ? takeBaseline(await readRun(folder), relative) : null;
+  checkBaseline(plan, baseline, relative);
+  return baseline;
 }
 
 /**
@@ -41,12 +63,12 @@ async function searchFor({ command, variants, target, settings }) {
  * @returns {Promise<Result>}
  */
 export async function reportStored(command, folders, options) {
-  const { out, thresholds } = parseGiven(collectGiven(command, options));
+  const { out, thresholds, baseline } = parseGiven(collectGiven(command, options));
   if (command === 'report' && folders.length !== 1)
     throw new UsageError('report takes the folder of one run: signalbench report RUN');
   if (command === 'compare' && folders.length < 2)
     throw new UsageError('compare takes the folders of two runs or more, the baseline first');
-  const analysis = await analyseStored(folders, thresholds);
+  const analysis = await analyseStored(folders, thresholds, baseline);
   const own = analysis.runs[0].folder;
   return publish(analysis, command === 'report' && (!out || out === own) ? own : createFolder(out, command));
 }
@@ -56,15 +78,16 @@ export async function reportStored(command, folders, options) {
 /**
  * @param {string[]} folders
  * @param {string[]} thresholds
+ * @param {string | null} [baseline]
  */
-async function analyseStored(folders, thresholds) {
+async function analyseStored(folders, thresholds, baseline) {
   const [{ readRun }, { analyse }] = await Promise.all([
     import('./record/reader.js'),
     import('./analysis/analyse.js'),
   ]);
   const runs = [];
   for (const folder of folders) runs.push(await readRun(folder));
-  return analyse(runs, thresholds);
+  return analyse(runs, thresholds, baseline ? await readRun(baseline) : null);
 }
 
 /**

@@ -131,16 +131,39 @@ export interface Capacity {
   limitedBy: string;
 }
 
+export interface ThresholdResult {
+  expression: string;
+  variant: string;
+  /** False when this fails the run. */
+  passed: boolean;
+  /** `unclear` when noise hides the answer, or the run was aborted before there was one. */
+  verdict: 'passed' | 'failed' | 'unclear';
+  /** The worst trial's figure or, against a baseline, the mean of the trials. */
+  value: number | null;
+  /** For a threshold such as `server.cpuSeconds<baseline+20%`. */
+  baseline: {
+    name: string;
+    value: number;
+    limit: number;
+    /** The 90% interval of `value`, given the noise on both sides. Null with one trial on each. */
+    interval: [number, number] | null;
+    /** How many the baseline had, and how many the variant. */
+    trials: [number, number];
+  } | null;
+}
+
 export interface Summary {
   formatVersion: number;
   status: Status;
   /** The one sentence that every report opens with. `passed` is whether a run with this result exits 0. */
   verdict: { passed: boolean; text: string };
+  /** Set when `--abort-on-fail` ended the run: `atMs` into that trial or, where that is null, after it. */
+  aborted: { expression: string; variant: string; trial: number; atMs: number | null } | null;
   command: string;
   trials: TrialSummary[];
   comparisons: Comparison[];
   recommendation: { variant: string | null; text: string } | null;
-  thresholds: { expression: string; variant: string; passed: boolean; value: number | null }[];
+  thresholds: ThresholdResult[];
   /** The first variant's. */
   capacity: Capacity | null;
   capacities: Capacity[];

@@ -1,37 +1,52 @@
 /** From stored runs to everything that reports say. It reads nothing but the record. */
 import { commandLine } from '../base/format.js';
-import { parseThreshold } from '../plan/thresholds.js';
+import { refuseIdleGates } from '../plan/conflicts.js';
+import { parseThresholds } from '../plan/thresholds.js';
 import { FORMAT_VERSION } from '../record/format.js';
+import { takeBaseline } from './baseline.js';
 import { warningsOf } from './caveats.js';
 import { compareVariants, metricsFor } from './comparison.js';
 import { findingsOf } from './findings/index.js';
 import { verdictOf } from './findings/verdict.js';
-import { outcomeOf } from './judgement.js';
+import { judgeVariant, outcomeOf } from './judgement.js';
 import { recommend, recommendByCapacity } from './recommendation.js';
-import { judge } from './thresholds.js';
+import { judgeRelative } from './relative.js';
 import { groupVariants } from './variants.js';
 
 /** @typedef {import('../record/stored-run.js').StoredRun} StoredRun */
 /** @typedef {ReturnType<typeof analyse>} Analysis */
 
+/** A run that ended early lacks the repeats that a relative threshold needs. */
+const LEFT_OPEN = /** @type {const} */ ({ passed: true, verdict: 'unclear', baseline: null });
+
 /**
  * @param {StoredRun[]} runs one, or several with the baseline first
  * @param {string[]} [expressions] thresholds in place of those stored
+ * @param {StoredRun | null} [against] the baseline of relative thresholds, in place of the stored one or the first run
  */
-export function analyse(runs, expressions = []) {
+export function analyse(runs, expressions = [], against = null) {
   const [{ header }] = runs;
   const declared = {
     timers: runs.flatMap((run) => run.header.scenario.timers),
     counters: runs.flatMap((run) => run.header.scenario.counters),
   };
-  const parse = (/** @type {string[]} */ list) =>
-    list.map((expression) => parseThreshold(expression, declared));
-  const given = parse(expressions);
-  const gates = given.length > 0 || runs.length > 1 ? given : parse(header.thresholds);
-  // A search is always judged by the thresholds that steered it.
-  const sweep = groupVariants(runs, (run) =>
-    given.length > 0 && !run.header.ceiling ? given : parse(run.header.thresholds),
+  const parse = (/** @type {string[]} */ list) => parseThresholds(list, declared);
+  const isAfresh = expressions.length > 0;
+  // The threshold that cut a run short stays with it, whatever else it is judged by.
+  const abortsOf = (/** @type {StoredRun} */ run) =>
+    run.header.ceiling ? [] : run.trials.flatMap(({ abort }) => abort?.threshold ?? []);
+  const ownOf = (/** @type {StoredRun} */ run) =>
+    // A search is always judged by the thresholds that steered it.
+    isAfresh && !run.header.ceiling
+      ? [...new Set([...expressions, ...abortsOf(run)])]
+      : run.header.thresholds;
+  const gates = parse(runs.length > 1 || (isAfresh && header.ceiling) ? expressions : ownOf(runs[0]));
+  refuseIdleGates(
+    runs.find((run) => run.header.ceiling)?.header.command ?? 'run',
+    { baseline: against?.folder },
+    gates,
   );
+  const sweep = groupVariants(runs, (run) => parse(ownOf(run)).absolute);
   const { variants } = sweep;
   const searches = variants.flatMap((variant) => (variant.search ? [{ variant, ...variant.search }] : []));
   const trials = runs.flatMap((run) =>
@@ -43,16 +58,41 @@ export function analyse(runs, expressions = []) {
 
   const metrics = searches.length > 0 ? [] : metricsFor(variants);
   const comparisons = compareVariants(sweep, metrics);
-  const recommendation =
-    searches.length > 0 ? recommendByCapacity(variants) : recommend(sweep, metrics, comparisons, gates);
-  const thresholds = variants.flatMap(({ label: variant, search, trials: own }) =>
-    search?.answer && gates !== given
-      ? search.answer.checks.map(({ threshold, passed, value }) => ({ threshold, variant, passed, value }))
-      : gates.map((threshold) => ({ threshold, variant, ...judge(own, threshold) })),
+  const aborted = abortIn(variants);
+  const baselineRun = against ?? (runs.length > 1 && gates.relative.length > 0 ? runs[0] : null);
+  const baseline = baselineRun ? takeBaseline(baselineRun, gates.relative) : header.baseline;
+  const relative = judgeRelative(
+    variants.filter(({ run }) => run !== baselineRun),
+    gates.relative,
+    baseline,
   );
+  /** @type {import('./thresholds.js').Result[]} */
+  const thresholds = variants.flatMap((variant) => {
+    const { label, search, run } = variant;
+    const isAborted = abortsOf(run).length > 0;
+    const fixed =
+      search?.answer && !isAfresh && runs.length === 1
+        ? search.answer.checks.map(({ threshold, passed, value }) => ({
+            ...{ threshold, passed, value },
+            verdict: passed ? /** @type {const} */ ('passed') : /** @type {const} */ ('failed'),
+          }))
+        : gates.absolute.map((threshold) => ({ threshold, ...judgeVariant(variant, threshold, isAborted) }));
+    return [
+      ...fixed.map((result) => ({ ...result, variant: label, baseline: null })),
+      ...relative
+        .filter((result) => result.variant === label)
+        .map((result) => (isAborted ? { ...result, ...LEFT_OPEN } : result)),
+    ];
+  });
+  const unfit = relative.filter(({ passed }) => !passed).map(({ variant }) => variant);
+  const recommendation = aborted
+    ? null
+    : searches.length > 0
+      ? recommendByCapacity(variants)
+      : recommend(sweep, metrics, comparisons, gates.absolute, unfit);
   const status = runs.find((run) => run.status !== 'complete')?.status ?? 'complete';
   const outcome = outcomeOf(status, variants, thresholds);
-  const findings = findingsOf({ sweep, status, thresholds, recommendation });
+  const findings = findingsOf({ sweep, status, thresholds, recommendation, aborted });
   const capacities = searches.map(({ variant, clients, limitedBy }) => ({
     variant: variant.label,
     clients,
@@ -67,7 +107,8 @@ export function analyse(runs, expressions = []) {
   const summary = {
     formatVersion: FORMAT_VERSION,
     status,
-    verdict: verdictOf(outcome, findings, variants, thresholds.length),
+    verdict: verdictOf(outcome, findings, variants, thresholds),
+    aborted,
     command: commandLine(
       runs.length > 1
         ? ['compare', ...runs.map((run) => run.folder)]
@@ -76,16 +117,34 @@ export function analyse(runs, expressions = []) {
     trials: trials.map((trial) => trial.summary),
     comparisons,
     recommendation: advice ? { variant: chosen?.label ?? null, text: advice.text } : null,
-    thresholds: thresholds.map(({ threshold: { expression }, variant, passed, value }) => ({
-      expression,
-      variant,
-      passed,
-      value,
-    })),
+    thresholds: thresholds.map(
+      ({ threshold: { expression }, variant, passed, verdict, value, baseline }) => ({
+        ...{ expression, variant, passed, verdict, value, baseline },
+      }),
+    ),
     capacity: capacities[0] ?? null,
     capacities,
     findings: findings.map(({ text }) => text),
-    warnings: warningsOf(runs, trials),
+    warnings: warningsOf(
+      runs,
+      trials,
+      gates.relative.length > 0 && baselineRun !== runs[0] ? baseline : null,
+    ),
   };
   return { summary, outcome, findings, runs, variants, trials, metrics, thresholds, searches };
+}
+
+/**
+ * @param {import('./variants.js').Variant[]} variants
+ * @returns {import('../public.js').Summary['aborted']}
+ */
+function abortIn(variants) {
+  const [found] = variants.flatMap(({ label, search, trials }) =>
+    trials.flatMap(({ stored: { abort } }) =>
+      abort && !search
+        ? { expression: abort.threshold, variant: label, trial: abort.trial, atMs: abort.atMs }
+        : [],
+    ),
+  );
+  return found ?? null;
 }

@@ -1,6 +1,6 @@
 /** The search for the most clients that a server holds: what each count showed, the next count, and the answer. */
 import { parseMetric } from '../plan/thresholds.js';
-import { breachOf } from './judgement.js';
+import { abortOf, breachOf } from './judgement.js';
 import { MOST_LOOKS, checkLooks } from './looks.js';
 
 /** @typedef {import('./variants.js').JudgedTrial} JudgedTrial */
@@ -62,7 +62,7 @@ function judgeCount(clients, trials, thresholds, { conditions }) {
   const trial = trials[trials.length - 1];
   const { summary, judgement } = trial;
   const checks = thresholds
-    .map((threshold) => checkLooks(trials, threshold, conditions.repeat > 1))
+    .map((threshold) => checkLooks(trial.stored.abort ? [trial] : trials, threshold, conditions.repeat > 1))
     // A scenario may declare a timer that it seldom uses. Only a threshold that the user asked for needs data.
     .filter(({ value }) => value !== null || conditions.hasOwnThresholds || clients === 1);
   /** @type {(outcome: Step['outcome'], limitedBy: string, breach: Breach | null, isSettled?: boolean) => Step} */
@@ -72,6 +72,11 @@ function judgeCount(clients, trials, thresholds, { conditions }) {
   };
 
   const fault = judgement.breaches.find(({ kind }) => kind !== 'threshold');
+  const cutShort = abortOf(trial);
+  if (cutShort) {
+    const isTesters = summary.generator.limited || cutShort.cause?.side === 'tester';
+    return step('failed', isTesters ? 'generator' : cutShort.threshold.expression, cutShort);
+  }
   if (summary.status === 'interrupted') return step('void', 'interrupted', null);
   if (fault?.kind === 'stopped' && fault.error.stage !== 'server')
     return step(

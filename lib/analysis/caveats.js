@@ -9,9 +9,20 @@ import { comparedFlags } from '../plan/stored-flags.js';
 /**
  * @param {StoredRun[]} runs
  * @param {import('./trial.js').TrialAnalysis[]} trials
+ * @param {import('./baseline.js').Baseline | null} baseline a run besides these, that thresholds compare with
  */
-export function warningsOf(runs, trials) {
-  return [...new Set([...differencesBetween(runs), ...runs.flatMap(noticesOf), ...caveatsOf(trials)])];
+export function warningsOf(runs, trials, baseline) {
+  const [there, here] = [baseline?.machine, runs[0].header.machine].map(
+    (machine) =>
+      machine && `${machine.cpu} with ${formatCount(machine.cores, 'core')} and Node ${machine.node}`,
+  );
+  const elsewhere =
+    there && there !== here
+      ? [`The baseline was measured on ${there}, and this run on ${here}. A difference may be the machine's.`]
+      : [];
+  return [
+    ...new Set([...differencesBetween(runs), ...elsewhere, ...runs.flatMap(noticesOf), ...caveatsOf(trials)]),
+  ];
 }
 
 /** @param {StoredRun} run */

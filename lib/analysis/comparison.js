@@ -41,6 +41,10 @@ export const isChoice = (axis) => CHOICES.includes(String(axis));
 export const hasSameLoad = (a, b, ignored = []) =>
   differingKeys([a.params, b.params]).every((key) => isChoice(key) || ignored.includes(key));
 
+/** @type {(a: Variant['params'], b: Variant['params']) => boolean} they differ only in how the job is done */
+export const isSameJob = (a, b) =>
+  differingKeys([a, b]).every((key) => isChoice(key) || MANNERS.includes(key));
+
 /** @type {(variant: Variant, axis: string | null) => boolean} a sweep changes the load on purpose, and stored runs by mistake */
 export const isAcrossLoads = (variant, axis) =>
   axis === 'run' &&

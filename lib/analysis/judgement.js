@@ -4,7 +4,7 @@
  */
 import { metricOf } from '../record/metrics.js';
 import { causeOfDelay, causeOfMissing } from './causes.js';
-import { judge } from './thresholds.js';
+import { isAbortedBy, judge } from './thresholds.js';
 
 /** @typedef {import('./trial.js').TrialAnalysis} TrialAnalysis */
 /** @typedef {import('../plan/thresholds.js').Threshold} Threshold */
@@ -53,7 +53,12 @@ export function judgeTrial(trial, thresholds) {
       Number(messages?.lossRate) <= (clients.dropped + clients.failed - trial.failedJoins) / clients.joined);
 
   const faults = faultsOf(trial);
-  const broken = thresholds.flatMap((threshold) => {
+  // Of a trial that was cut short, the other thresholds saw only a part.
+  const judged = thresholds.filter(
+    (threshold) =>
+      !trial.stored.abort || trial.summary.status === 'complete' || isAbortedBy(trial, threshold),
+  );
+  const broken = judged.flatMap((threshold) => {
     const { passed, value } = judge([trial], threshold);
     return passed ? [] : [breachOf(trial, threshold, value)];
   });
@@ -158,6 +163,35 @@ export function linkShareOf({ stored, header, timers }, timer) {
 }
 
 /**
+ * The breach for which --abort-on-fail ended a trial, or the run after it.
+ * @param {import('./variants.js').JudgedTrial} trial
+ */
+export function abortOf(trial) {
+  return trial.judgement.breaches
+    .filter((breach) => breach.kind === 'threshold')
+    .find(({ threshold }) => isAbortedBy(trial, threshold));
+}
+
+/**
+ * A threshold's result for a variant. In a run that was aborted, one that no trial broke is left open.
+ * @param {import('./variants.js').Variant} variant
+ * @param {Threshold} threshold
+ * @param {boolean} isAborted
+ * @returns {Pick<import('./thresholds.js').Result, 'passed' | 'verdict' | 'value'>}
+ */
+export function judgeVariant({ trials }, threshold, isAborted) {
+  const { passed, value } = judge(trials, threshold);
+  if (!isAborted) return { passed, verdict: passed ? 'passed' : 'failed', value };
+  const finished = trials.filter(
+    (trial) => trial.summary.status === 'complete' || isAbortedBy(trial, threshold),
+  );
+  const known = finished.length > 0 ? judge(finished, threshold) : null;
+  return known && !known.passed
+    ? { ...known, verdict: 'failed' }
+    : { passed: true, verdict: 'unclear', value };
+}
+
+/**
  * What a whole run comes to, as a gate.
  * @param {import('../public.js').Status} status
  * @param {import('./variants.js').Variant[]} variants
@@ -165,6 +199,8 @@ export function linkShareOf({ stored, header, timers }, timer) {
  * @returns {'passed' | 'failed' | 'thresholdFailed' | 'interrupted'}
  */
 export function outcomeOf(status, variants, thresholds) {
+  if (variants.some(({ search, trials }) => !search && trials.some(({ stored }) => stored.abort)))
+    return 'thresholdFailed';
   if (status !== 'complete') return status;
   if (thresholds.some(({ passed }) => !passed) || variants.some(({ search }) => search?.clients === 0))
     return 'thresholdFailed';

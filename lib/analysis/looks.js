@@ -23,7 +23,7 @@ export const MOST_LOOKS = 5;
 /** With plenty of readings, this many looks outvote one disturbed trial. */
 const USUAL_LOOKS = 3;
 /** A value within this share of its limit is close. */
-const CLOSE = 0.15;
+export const CLOSE = 0.15;
 /** How unlikely the slow readings must be on a server that just meets the threshold. */
 const CHANCE = { suspicious: 0.1, telling: 0.01, certain: 1e-9 };
 /** A server that turns slow at some count shows it in the very last joins first. */
@@ -47,6 +47,22 @@ export function checkLooks(trials, threshold, isStrict) {
   return isSampled
     ? checkPercentile(trials, threshold, percent, isStrict)
     : checkByVote(trials, threshold, isStrict);
+}
+
+/** @param {{ chance: number, share: number }} slow the readings over a limit */
+const isCertain = ({ chance, share }) => chance < CHANCE.certain && share >= 0.5;
+
+/**
+ * Whether so many readings are slow that a search would need no second look at a broken percentile.
+ * @param {Map<string, Timer>} timers
+ * @param {Threshold} threshold
+ */
+export function isOverwhelming(timers, { timer: name = '', statistic = '', limit }) {
+  const timer = timers.get(name);
+  if (!timer || !/^p(?!100)/.test(statistic)) return true;
+  const over = timer.countAbove(limit);
+  const allowed = 1 - Number(statistic.slice(1)) / 100;
+  return isCertain({ chance: chanceOfAtLeast(over, timer.count, allowed), share: over / timer.count });
 }
 
 /** @param {TrialAnalysis} trial the last tenth of its joins, and no fewer than ten, stand for the server at its fullest */
@@ -122,7 +138,7 @@ function checkPercentile(trials, threshold, percent, isStrict) {
   const hasPlenty = whole.count * allowed >= 10;
   const isLastLook = looks.length >= (hasPlenty ? USUAL_LOOKS : MOST_LOOKS);
   const isBroken =
-    (worst.chance < CHANCE.certain && worst.share >= 0.5) ||
+    isCertain(worst) ||
     (chance < CHANCE.telling && (isStrict || (against > 1 && 2 * against > looks.length))) ||
     (isLastLook && isWholeBroken && (hasPlenty || whole.chance < CHANCE.suspicious));
   const isClose = [whole, ...pooled.slice(1).slice(-1)].some(

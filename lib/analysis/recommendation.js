@@ -72,9 +72,10 @@ function objectionTo(variant, baseline, hasLatencyThreshold) {
  * @param {import('./comparison.js').ComparedMetric[]} metrics
  * @param {import('../public.js').Comparison[]} comparisons
  * @param {import('../plan/thresholds.js').Threshold[]} thresholds
+ * @param {string[]} unfit the variants that broke a threshold on the baseline
  * @returns {Recommendation | null}
  */
-export function recommend({ variants, axis }, metrics, comparisons, thresholds) {
+export function recommend({ variants, axis }, metrics, comparisons, thresholds, unfit) {
   const metric = metrics.find(({ name }) => name === 'server.cpuSeconds') ?? metrics[0];
   const compared = variants.filter(
     (variant) =>
@@ -96,11 +97,13 @@ export function recommend({ variants, axis }, metrics, comparisons, thresholds) 
     .sort((a, b) => cost(a) - cost(b))
     .map((variant) => ({
       variant,
-      reason: objectionTo(
-        variant,
-        baseline,
-        thresholds.some(({ timer }) => timer),
-      ),
+      reason: unfit.includes(variant.label)
+        ? /** @type {const} */ ('broken')
+        : objectionTo(
+            variant,
+            baseline,
+            thresholds.some(({ timer }) => timer),
+          ),
     }));
   const isBaselineFit = field.some(({ variant, reason }) => variant === baseline && !reason);
   // With repeats, a lead that the interval does not bear out is no reason to change.

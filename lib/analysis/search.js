@@ -1,5 +1,5 @@
 /** The trials of `capacity` and `diagnose`, one at a time, each chosen from those before it. */
-import { parseThreshold } from '../plan/thresholds.js';
+import { parseThresholds } from '../plan/thresholds.js';
 import { COARSE_RESOLUTION, concludeSearch, nextCount, stepsOf } from './capacity.js';
 import { isAboutSpeed, tweakFor } from './remedy.js';
 import { analyseAndJudge } from './variants.js';
@@ -20,7 +20,7 @@ const MARGIN = 0.15;
  */
 function openSearch(run, variant) {
   const { header } = run;
-  const thresholds = header.thresholds.map((expression) => parseThreshold(expression, header.scenario));
+  const thresholds = parseThresholds(header.thresholds, header.scenario).absolute;
   /** @type {JudgedTrial[]} */
   const tried = [];
   const steps = () => stepsOf(tried, thresholds, header);

@@ -1,5 +1,13 @@
+import { printable } from '../base/format.js';
+
 /** @typedef {import('../plan/thresholds.js').Threshold} Threshold */
 /** @typedef {Pick<import('./trial.js').TrialAnalysis, 'summary' | 'timers'>} Measured */
+
+/**
+ * @typedef {Omit<import('../public.js').ThresholdResult, 'expression'> & {
+ *   threshold: Threshold | import('../plan/thresholds.js').RelativeThreshold
+ * }} Result
+ */
 
 /** @type {Record<string, (value: number, limit: number) => boolean>} */
 const HOLDS = {
@@ -27,13 +35,25 @@ export function measure({ summary, timers }, { path, timer: name = '', statistic
   return fixed[/** @type {keyof fixed} */ (statistic)] ?? timer.percentile(Number(statistic.slice(1)));
 }
 
+/** @type {(trial: import('./trial.js').TrialAnalysis, threshold: Threshold) => boolean} the record keeps text printable */
+export const isAbortedBy = ({ stored }, { expression }) => stored.abort?.threshold === printable(expression);
+
 /**
  * A threshold must hold in every trial. No data is a failure.
- * @param {Measured[]} trials
+ * @param {import('./trial.js').TrialAnalysis[]} trials
  * @param {Threshold} threshold
  * @returns {{ passed: boolean, value: number | null }} with the worst value
  */
 export function judge(trials, threshold) {
+  const aborted = trials.find((trial) => isAbortedBy(trial, threshold));
+  if (aborted) {
+    // Some figures, such as the loss, read 0 in a trial that was cut short.
+    const value = measure(aborted, threshold);
+    return {
+      passed: false,
+      value: value === null || holds(value, threshold) ? (aborted.stored.abort?.value ?? null) : value,
+    };
+  }
   const values = trials.map((trial) => measure(trial, threshold));
   const known = values
     .filter((value) => value !== null)

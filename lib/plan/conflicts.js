@@ -82,3 +82,28 @@ export function refuseConflicts(given, values) {
   const broken = rules.find(([isBroken]) => isBroken);
   if (broken) throw new UsageError(broken[1]);
 }
+
+/**
+ * Refuses a gate that could never act, since it would pass for one that had.
+ * @param {string} command
+ * @param {{ baseline?: string | null, abortOnFail?: boolean }} values
+ * @param {ReturnType<typeof import('./thresholds.js').parseThresholds>} thresholds
+ * @param {string[]} [notices]
+ */
+export function refuseIdleGates(command, { baseline, abortOnFail }, { absolute, relative }, notices = []) {
+  if (relative.length > 0 && ['capacity', 'diagnose'].includes(command)) {
+    throw new UsageError(
+      `--threshold "${relative[0].expression}": ${command} changes the load as it goes, so no baseline fits; give a fixed limit`,
+    );
+  }
+  if (baseline && relative.length === 0)
+    throw new UsageError(
+      "--baseline needs a threshold that uses it, such as 'server.cpuSeconds<baseline+20%'",
+    );
+  if (!abortOnFail || command !== 'run' || absolute.length > 0) return;
+  if (relative.length === 0)
+    throw new UsageError("--abort-on-fail needs a threshold to watch, such as --threshold='errorRate<1%'");
+  notices.push(
+    '--abort-on-fail has nothing to watch: a threshold on the baseline is judged after the last trial.',
+  );
+}

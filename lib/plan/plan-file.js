@@ -26,7 +26,7 @@ export function readPlanFile(command, path) {
   for (const [flag, entry] of given) {
     const written = entry.texts;
     entry.texts = written.map((text) => fillVariables(text, entry.source, flag === 'server-cmd'));
-    if (flag === 'users' || flag === 'ca') {
+    if (flag === 'baseline' || flag === 'users' || flag === 'ca') {
       entry.texts = entry.texts.map(locate);
     } else if (flag === 'scenario' || flag === 'tweak') {
       entry.texts = entry.texts.map((text) =>

@@ -4,7 +4,7 @@ import { hostOf, isLoopback } from '../base/addresses.js';
 import { UsageError } from '../base/errors.js';
 import { createScrubber } from '../base/secrets.js';
 import { isBaseline } from '../channels/traits.js';
-import { refuseConflicts } from './conflicts.js';
+import { refuseConflicts, refuseIdleGates } from './conflicts.js';
 import { buildEndpoint } from './endpoint.js';
 import { collectGiven, parseGiven } from './given.js';
 import { findModule } from './modules.js';
@@ -13,7 +13,7 @@ import { describeProtocol } from './protocol.js';
 import { describeScenario } from './scenario.js';
 import { secretsOf, storedFlags } from './stored-flags.js';
 import { combine } from './sweep.js';
-import { defaultThresholds, parseThreshold } from './thresholds.js';
+import { defaultThresholds, parseThresholds } from './thresholds.js';
 import { expandTweaks } from './tweak-specs.js';
 
 /** @typedef {import('./given.js').Given} Given */
@@ -45,6 +45,8 @@ import { expandTweaks } from './tweak-specs.js';
  * @property {string | null} redis
  * @property {string[]} localAddresses
  * @property {string[]} thresholds
+ * @property {string | null} baseline
+ * @property {boolean} abortOnFail
  * @property {string | null} out
  * @property {boolean} json
  * @property {string} progress
@@ -79,7 +81,10 @@ export async function buildPlan(command, input) {
   if (values.rate[0]) values.concurrency = [null];
   if (values.transferBytes[0]) values.durationMs = null;
   values.seed ??= randomInt(1e6);
-  values.repeat ??= Math.max(values.tweak.length, values.labels.length) > 1 && command === 'run' ? 5 : 1;
+  const gates = parseThresholds(values.thresholds, scenario);
+  refuseIdleGates(command, values, gates, notices);
+  const isComparison = Math.max(values.tweak.length, values.labels.length) > 1 || gates.relative.length > 0;
+  values.repeat ??= isComparison && command === 'run' ? 5 : 1;
   values.metricsToken ??= process.env.SIGNALBENCH_METRICS_TOKEN || null;
   const hasOwnThresholds = values.thresholds.length > 0;
   if (command !== 'run') {
@@ -87,7 +92,6 @@ export async function buildPlan(command, input) {
       throw new UsageError(`${command} takes one -n, the first count to try`);
     if (!hasOwnThresholds) values.thresholds = defaultThresholds(scenario.metrics);
   }
-  for (const expression of values.thresholds) parseThreshold(expression, scenario);
 
   const variants = combine(Object.fromEntries(SWEEPS.map(({ key }) => [key, values[key]]))).map((swept) => {
     const fixed = { scenario: scenario.name, durationMs: values.durationMs, mesh: values.mesh };

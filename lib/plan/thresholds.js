@@ -14,6 +14,10 @@ import { didYouMean, parseDuration, parseShare, parseSize } from './values.js';
  * @property {string[]} [path]
  */
 /** @typedef {Metric & { expression: string, name: string, operator: string, limit: number }} Threshold */
+/**
+ * @typedef {Omit<Threshold, 'limit'> & { factor: number, offset: number }} RelativeThreshold its limit is the
+ *   baseline's figure times the factor, plus the offset
+ */
 /** @typedef {{ timers: string[], counters: string[] }} Declared the names that a scenario adds */
 
 const PLAIN = /^\d+(\.\d+)?$/;
@@ -101,7 +105,7 @@ export function parseMetric(name, declared) {
 /**
  * @param {string} expression
  * @param {Declared} declared
- * @returns {Threshold}
+ * @returns {Threshold | RelativeThreshold}
  */
 export function parseThreshold(expression, declared) {
   const [, name, operator, limit] = /^\s*([^\s<>=]+)\s*(<=|>=|==?|<|>)\s*(\S.*?)\s*$/.exec(expression) ?? [];
@@ -111,10 +115,66 @@ export function parseThreshold(expression, declared) {
         "expected a metric, <, <=, >, >= or ==, and a limit, in quotes: 'roundtrip.p95<500ms'",
       );
     const metric = parseMetric(name, declared);
-    return { ...metric, expression, name, operator, limit: UNITS[metric.unit].parse(limit) };
+    const bound = /baseline/i.test(limit)
+      ? parseMargin(limit, operator, metric.unit)
+      : { limit: UNITS[metric.unit].parse(limit) };
+    return { ...metric, expression, name, operator, ...bound };
   } catch (/** @type {any} */ error) {
     throw new UsageError(`--threshold "${expression}": ${error.message}`);
   }
+}
+
+/**
+ * @param {string} text
+ * @param {string} operator
+ * @param {Unit} unit
+ */
+function parseMargin(text, operator, unit) {
+  const [whole, sign = '+', margin = '0%'] = /^baseline(?:\s*([+-])\s*(\d.*))?$/i.exec(text) ?? [];
+  if (!whole)
+    throw new UsageError('expected baseline, alone or with a margin, as in baseline+20% or baseline+5ms');
+  if (operator.startsWith('='))
+    throw new UsageError('two runs are seldom equal; use <, <=, > or >= with baseline');
+  const signed = (/** @type {number} */ amount) => (sign === '-' ? -amount : amount);
+  if (!margin.endsWith('%')) return { factor: 1, offset: signed(UNITS[unit].parse(margin)) };
+  const factor = (100 + signed(UNITS.percent.parse(margin))) / 100;
+  if (factor <= 0) throw new UsageError('that leaves nothing of the baseline; take off less than 100%');
+  return { factor, offset: 0 };
+}
+
+/**
+ * Sorts thresholds into those that each trial must meet, and those that compare a variant with a baseline.
+ * @param {string[]} expressions
+ * @param {Declared} declared
+ */
+export function parseThresholds(expressions, declared) {
+  const all = expressions.map((expression) => parseThreshold(expression, declared));
+  return {
+    absolute: all.filter((each) => 'limit' in each),
+    relative: all.filter((each) => 'factor' in each),
+  };
+}
+
+/** @param {Metric} metric the one name that it has, however it was written */
+export const keyOf = ({ path, timer, statistic }) => path?.join('.') ?? `latencyMs.${timer}.${statistic}`;
+
+/**
+ * The metrics that a threshold is likely to name.
+ * @param {Declared} declared
+ * @returns {Metric[]}
+ */
+export function usualMetrics(declared) {
+  const [timers, counters] = [declared.timers, declared.counters].map((names) =>
+    names.filter((name) => /^[\w-]+$/.test(name)),
+  );
+  const statistics = ['min', 'mean', 'max', 'count', 'p50', 'p90', 'p95', 'p99'];
+  return [
+    ...Object.keys(FIGURES).map((name) => parseMetric(name, declared)),
+    ...timers.flatMap((timer) =>
+      statistics.map((statistic) => parseMetric(`${timer}.${statistic}`, declared)),
+    ),
+    ...counters.flatMap((name) => ['count', 'rate'].map((part) => parseMetric(`${name}.${part}`, declared))),
+  ];
 }
 
 /**

@@ -27,6 +27,7 @@ export function completeHeader(header) {
       counters,
     }),
     protocol: traits,
+    baseline: null,
     conditions: {
       repeat: 1,
       isFresh: !hasFlag('url') || hasFlag('server-cmd'),

@@ -65,6 +65,19 @@ const params = z.object({
   bandwidthBytesPerSecond: maybeAmount,
 });
 
+const machine = z.object({ node: text, platform: text, cpu: text, cores: whole, memoryBytes: amount });
+
+/** Another run, as far as relative thresholds need it. Each figure has a value for each complete trial. */
+const baseline = z.object({
+  folder: text,
+  startedAt: text,
+  machine,
+  flags: z.array(text),
+  variants: z
+    .array(z.object({ label: text, params, figures: z.record(text, z.array(z.number())) }))
+    .check(z.minLength(1)),
+});
+
 export const SCHEMAS = {
   run: z.object({
     command: z.enum(['run', 'capacity', 'diagnose']),
@@ -92,7 +105,8 @@ export const SCHEMAS = {
     thresholds: z.array(text),
     ceiling: z.nullable(z.object({ clients: whole, limitedBy: text, reason: text })),
     packages: z.record(text, text),
-    machine: z.object({ node: text, platform: text, cpu: text, cores: whole, memoryBytes: amount }),
+    machine,
+    baseline: z.optional(z.nullable(baseline)),
   }),
   notice: z.object({ text }),
   trial: z.object({
@@ -198,6 +212,8 @@ export const SCHEMAS = {
     kept: z.optional(z.array(z.object({ ...site, bytes: amount, share: amount }))),
     flame: z.optional(z.array(z.object({ ...place, depth: whole, kind: text, ms: amount }))),
   }),
+  // --abort-on-fail cut a trial short at `atMs` or, where that is null, ended the run after it.
+  abort: z.object({ trial: whole, threshold: text, value: z.nullable(z.number()), atMs: maybeAmount }),
   trialEnd: z.object({
     status,
     failure: z.nullable(z.object(cause)),

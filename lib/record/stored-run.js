@@ -18,6 +18,7 @@ import { completeHeader, completeTick, completeTrial } from './first-release.js'
  *   drains: Entry<'drain'>[],
  *   cutOffs: Entry<'cutOff'>[],
  *   profile: Entry<'profile'> | null,
+ *   abort: Entry<'abort'> | null,
  *   end: Entry<'trialEnd'> | null,
  * }} StoredTrial
  */
@@ -78,9 +79,11 @@ export function addLine(run, line) {
       target: null,
       phases: {},
       profile: null,
+      abort: null,
       end: null,
     });
-  } else if (!trial || trial.end || line.type === 'run') return false;
+  } else if (trial && line.type === 'abort') trial.abort = line;
+  else if (!trial || trial.end || line.type === 'run') return false;
   else if (line.type === 'phase') trial.phases[line.name] = line.atMs;
   else if (line.type in LISTS) trial[LISTS[line.type]].push(line);
   else {

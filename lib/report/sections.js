@@ -1,4 +1,5 @@
 /** The tables of a report, as text. The terminal, Markdown and HTML each lay out these same sections. */
+import { describeAgainst } from '../analysis/findings/gates.js';
 import { typicalTrial } from '../analysis/variants.js';
 import { formatBytes, formatCount, formatMs, formatNumber, formatSeconds } from '../base/format.js';
 import { UNITS } from '../plan/thresholds.js';
@@ -98,7 +99,9 @@ function errorSection({ trials, variants }) {
 }
 
 /** @param {Analysis['thresholds'][number]} result */
-export function describeMeasured({ threshold, value }) {
+export function describeMeasured(result) {
+  const { threshold, value, baseline } = result;
+  if (baseline) return describeAgainst(result);
   return value === null ? 'no data' : UNITS[threshold.unit].format(value);
 }
 
@@ -108,7 +111,7 @@ export function describeMeasured({ threshold, value }) {
  */
 function thresholdSection({ thresholds }) {
   const rows = thresholds.map((result) => [
-    result.passed ? 'pass' : 'FAIL',
+    !result.passed ? 'FAIL' : result.verdict === 'unclear' ? 'cannot tell' : 'pass',
     result.threshold.expression,
     result.variant,
     describeMeasured(result),
@@ -117,7 +120,15 @@ function thresholdSection({ thresholds }) {
     id: 'thresholds',
     leads: true,
     title: 'Thresholds',
-    table: [['result', 'threshold', 'variant', 'worst trial'], ...rows],
+    table: [
+      [
+        'result',
+        'threshold',
+        'variant',
+        thresholds.some(({ baseline }) => baseline) ? 'measured' : 'worst trial',
+      ],
+      ...rows,
+    ],
     textColumns: 3,
   };
 }

@@ -23,6 +23,8 @@ import { Trial } from './trial.js';
  * @property {(text: string) => void} [onPrint] gets what a scenario prints
  * @property {(run: import('../record/stored-run.js').StoredRun) => Iterable<import('./trial.js').PlannedTrial>} [search]
  *   chooses each trial from what the run holds so far, in place of the plan's variants
+ * @property {import('../record/schema.js').Entry<'run'>['baseline']} [baseline] is stored with the run
+ * @property {typeof import('../analysis/abort.js').watchThresholds} [watchThresholds] for --abort-on-fail
  * @property {(plan: Plan, count: number, signal: AbortSignal) => Promise<import('../generator/messages.js').ShardPort[]>} [recruit]
  *   finds generators elsewhere than on this machine
  */
@@ -36,20 +38,32 @@ const NO_WORKERS = ['TOO_FEW_WORKERS', 'WORKER_MISMATCH', 'REDIS_LOST'];
  * @param {RunHooks} hooks
  * @returns {Promise<{ folder: string, writeError: string | null }>}
  */
-export async function runTrials(plan, { outputs = [], onPrint, search, recruit, ...hooks }) {
+export async function runTrials(
+  plan,
+  { outputs = [], onPrint, search, recruit, baseline, watchThresholds, ...hooks },
+) {
   const { settings, command } = plan;
   await refuseImpossible(plan);
   const folder = createFolder(settings.out, search ? command : plan.scenario.name);
-  const header = describeRun(plan, search ? ceilingOf(plan) : null);
+  const header = { ...describeRun(plan, search ? ceilingOf(plan) : null), baseline };
   const record = new RecordWriter(folder, header);
   const soFar = startRun(folder, header);
+  const watch = watchThresholds?.(plan, header);
+  /** Ends the trial under way as an interruption would, so its clients leave gently. */
+  let cutShort = new AbortController();
+  /** @type {import('../record/stream.js').Publish} */
   const publish = createStream(plan.scrub, [
     (line) => record.write(line),
     (line) => search && addLine(soFar, line),
     ...outputs.map((output) => output.onLine),
+    (line) => {
+      const abort = watch?.(line);
+      if (!abort) return;
+      publish('abort', abort);
+      cutShort.abort();
+    },
   ]);
   const signal = AbortSignal.any([record.failed, ...(hooks.signal ? [hooks.signal] : [])]);
-  setMaxListeners(0, signal);
 
   const told = new Set();
   const notify = (/** @type {string} */ text) => {
@@ -64,17 +78,22 @@ export async function runTrials(plan, { outputs = [], onPrint, search, recruit, 
     if (recruit) return recruit(plan, count, trialSignal);
     return Array.from({ length: count }, () => forkShard((text) => onPrint?.(plan.scrub(text))));
   };
-  const context = { plan, folder, publish, signal, openShards, notify, dealIdentities };
+  const context = { plan, folder, publish, openShards, notify, dealIdentities };
 
   const schedule = search ? [] : interleave(plan.variants, settings.repeat);
   let number = 0;
   let hasFailed = false;
   let needsRest = false;
+  // A search goes on to other counts after one that was cut short.
+  const isStopped = () => signal.aborted || (!search && cutShort.signal.aborted);
   try {
     for (const planned of search?.(soFar) ?? schedule.map((params) => ({ params }))) {
       if (needsRest) await sleep(settings.settleMs, null, { signal }).catch(() => {});
       if (signal.aborted) break;
-      const { failure, madeLoad } = await new Trial(context, planned, ++number).run();
+      cutShort = new AbortController();
+      const ending = AbortSignal.any([signal, cutShort.signal]);
+      setMaxListeners(0, ending);
+      const { failure, madeLoad } = await new Trial({ ...context, signal: ending }, planned, ++number).run();
       // A search expects to break the server.
       hasFailed ||= Boolean(failure) && !(search && failure?.stage === 'server');
       needsRest = !plan.target.isFresh && madeLoad;
@@ -82,14 +101,14 @@ export async function runTrials(plan, { outputs = [], onPrint, search, recruit, 
       const isUnreachable =
         failure?.stage === 'connect' &&
         (UNREACHABLE.includes(failure.code) || (failure.code === 'TIMEOUT' && number === 1));
-      if (signal.aborted) break;
+      if (isStopped()) break;
       if ((!plan.target.isFresh && isUnreachable) || NO_WORKERS.includes(String(failure?.code))) {
         if (number < schedule.length)
           notify(`The other ${schedule.length - number} of ${schedule.length} trials were not tried.`);
         break;
       }
     }
-    publish('end', { status: signal.aborted ? 'interrupted' : hasFailed ? 'failed' : 'complete' });
+    publish('end', { status: isStopped() ? 'interrupted' : hasFailed ? 'failed' : 'complete' });
   } finally {
     record.close();
     for (const output of outputs) output.close();

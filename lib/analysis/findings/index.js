@@ -5,6 +5,7 @@ import { typicalTrial } from '../variants.js';
 import { describeRecommendation, describeSearch } from './answers.js';
 import { describeBreach, joinSentences, toSentence } from './breaches.js';
 import { diagnoseFindings } from './diagnose.js';
+import { describeAbort, describeRelative } from './gates.js';
 import { BACKGROUND, OUTCOMES } from './notes.js';
 import { blameAcks, rankChannels, withheldVerdicts } from './sweeps.js';
 import { WARNINGS } from './warnings.js';
@@ -20,7 +21,7 @@ import { WARNINGS } from './warnings.js';
  * @property {boolean} [isOnlyCause] it has nothing else to say, so it is dropped if another finding gave that cause
  */
 /** @typedef {(variant: Variant, sweep: { areTweaksCompared: boolean }) => Finding[]} Rule */
-/** @typedef {{ threshold: import('../../plan/thresholds.js').Threshold, variant: string, passed: boolean }} ThresholdResult */
+/** @typedef {import('../thresholds.js').Result} ThresholdResult */
 
 const SEVERITIES = ['failure', 'answer', 'warning', 'note'];
 /** What more variants than this have in common is spelt out once. */
@@ -32,9 +33,10 @@ const MOST_TOLD_APART = 3;
  * @param {import('../../public.js').Status} judged.status
  * @param {ThresholdResult[]} judged.thresholds
  * @param {import('../recommendation.js').Recommendation | null} judged.recommendation
+ * @param {import('../../public.js').Summary['aborted']} judged.aborted
  * @returns {Finding[]}
  */
-export function findingsOf({ sweep, status, thresholds, recommendation }) {
+export function findingsOf({ sweep, status, thresholds, recommendation, aborted }) {
   const variants = sweep.variants.filter(({ trials }) => trials.length > 0);
   const context = { areTweaksCompared: new Set(variants.map(({ params }) => params.tweak)).size > 1 };
   /** @type {(variant: Variant, finding: Finding) => Finding} */
@@ -78,7 +80,8 @@ export function findingsOf({ sweep, status, thresholds, recommendation }) {
 
   /** @type {Finding[]} */
   const all = [
-    ...(status === 'interrupted'
+    ...(aborted ? [describeAbort(aborted, sweep.variants)] : []),
+    ...(status === 'interrupted' && !aborted
       ? [
           /** @type {Finding} */ ({
             id: 'interrupted',
@@ -148,9 +151,12 @@ function problemsOf(variant, thresholds, context) {
     ];
   });
   const broken = thresholds
-    .filter((result) => result.variant === variant.label && !result.passed && variant.search?.clients !== 0)
-    .map(({ threshold }) => {
-      const { value } = judge(variant.trials, threshold);
+    .filter((result) => result.variant === variant.label && variant.search?.clients !== 0)
+    .flatMap((result) => {
+      const { threshold, passed } = result;
+      if ('factor' in threshold) return describeRelative(result);
+      if (passed) return [];
+      const value = variant.search ? judge(variant.trials, threshold).value : result.value;
       const trial =
         variant.trials.find((each) => judge([each], threshold).value === value) ?? variant.trials[0];
       return toFinding(breachOf(trial, threshold, value), trial, 'failure');

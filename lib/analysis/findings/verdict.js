@@ -6,7 +6,7 @@ import { typicalTrial } from '../variants.js';
  * @param {ReturnType<typeof import('../judgement.js').outcomeOf>} outcome
  * @param {import('./index.js').Finding[]} findings the worst first
  * @param {import('../variants.js').Variant[]} variants
- * @param {number} thresholds how many were checked
+ * @param {import('../thresholds.js').Result[]} thresholds
  * @returns {import('../../public.js').Summary['verdict']}
  */
 export function verdictOf(outcome, findings, variants, thresholds) {
@@ -15,7 +15,14 @@ export function verdictOf(outcome, findings, variants, thresholds) {
   const [failure, answer, warning] = ['failure', 'answer', 'warning'].map(headlineOf);
   const passed = outcome === 'passed';
   if (outcome === 'interrupted') return { passed, text: 'The run was interrupted, so it has no verdict.' };
-  if (answer && (passed || variants.some(({ search }) => search)))
+  const doubts = thresholds
+    .filter(({ verdict }) => verdict === 'unclear')
+    .map(({ threshold }) => `threshold:${threshold.expression}`);
+  const doubt = findings.find(({ id }) => doubts.includes(id));
+  if (passed && doubt) return { passed, text: `Passed, but ${doubt.headline}.` };
+  // A gate on the baseline asks whether the change may go in, and not which variant is best.
+  const isGate = thresholds.some(({ baseline }) => baseline);
+  if (answer && !isGate && (passed || variants.some(({ search }) => search)))
     return { passed, text: `${passed ? 'Passed' : 'Failed'}: ${answer}.` };
   if (!passed) return { passed, text: `Failed: ${failure ?? 'a trial did not finish'}.` };
 
@@ -28,7 +35,7 @@ export function verdictOf(outcome, findings, variants, thresholds) {
       ? `${formatCount(summaries.length, 'trial')} finished`
       : `${formatCount(typicalTrial(variants[0]).summary.clients.joined, 'client')} joined`,
     isClean && summaries.some(({ messages }) => messages) && 'every message arrived',
-    thresholds > 0 && 'every threshold held',
+    thresholds.length > 0 && 'every threshold held',
   ].filter((fact) => fact !== false);
   return {
     passed,
