@@ -27,6 +27,8 @@ export interface Params {
   rate: number | null;
   roomSize: number | null;
   durationMs: number | null;
+  /** With these, `connections` is the peak and `durationMs` the length of all. */
+  stages: [durationMs: number, clients: number][] | null;
   transport: string;
   ack: string;
   client: string;
@@ -91,6 +93,8 @@ export interface TrialSummary {
     'expected' | 'delivered' | 'late' | 'lost' | 'queued' | 'duplicated' | 'reordered' | 'lossRate',
     number
   > | null;
+  /** With `--stage`, one for each. A join or a message counts in the stage in which it began. */
+  stages: StageSummary[] | null;
   /** From polling to WebSocket, under `--transport=upgrade`. */
   upgrades: { succeeded: number; failed: number } | null;
   counters: Record<string, { count: number; perSecond: number | null }>;
@@ -113,6 +117,16 @@ export interface TrialSummary {
   server: Resources & { peakHeapBytes: number | null; peakPendingAcks: number | null };
   generator: Resources & { limited: boolean; processes: number };
   errors: { stage: string; code: string; count: number; message: string; side: string; hint: string }[];
+}
+
+export interface StageSummary extends Pick<TrialSummary, 'errorRate' | 'latencyMs'> {
+  durationMs: number;
+  /** How many should be online at its end. */
+  clients: number;
+  /** How many were. */
+  online: number | null;
+  messages: Omit<NonNullable<TrialSummary['messages']>, 'duplicated' | 'reordered'> | null;
+  server: Pick<Resources, 'cpuPercent' | 'peakRssBytes'>;
 }
 
 export interface Comparison {
@@ -250,9 +264,9 @@ export interface User {
   /** The room that the plan gives this user, or null for the server's default. */
   readonly room: string | null;
   readonly client: Client;
-  /** Everyone in this client's room as of the last barrier, this user too, by index. */
+  /** Everyone in this client's room, this user too, by index: as of the last barrier or, under `--stage`, as of now. */
   readonly members: readonly { index: number; id: string }[];
-  /** Aborts when `--duration` is over, the run is stopped or this client is dropped. */
+  /** Aborts when `--duration` is over, the run is stopped or this client leaves or is dropped. */
   readonly signal: AbortSignal;
   /** A number in [0, 1) that follows from `--seed` and the index. */
   random(): number;
@@ -261,11 +275,11 @@ export interface User {
   /** Records one reading of a timer, in milliseconds. */
   time(name: string, ms: number): void;
   count(name: string, amount?: number): void;
-  /** Counts an error against this user, who carries on. */
-  fail(error: unknown): void;
+  /** Counts an error against this user, who carries on. An error about a `peer` who has left as planned is none. */
+  fail(error: unknown, peer?: string): void;
   /** Resolves after that long, or as soon as the signal aborts. */
   sleep(ms: number): Promise<void>;
-  /** Waits until every user still running, on every worker, is at a barrier. */
+  /** Waits until every user still running, on every worker, is at a barrier. Not under `--stage`. */
   barrier(): Promise<void>;
   /**
    * Calls `action` at `--message-rate` until the signal aborts, without waiting for earlier calls, and with no
@@ -301,7 +315,7 @@ export interface MetricDeclaration {
 
 /** What a scenario module may export. */
 export interface Scenario {
-  /** Runs for each user once all have joined. */
+  /** Runs for each user once all have joined or, under `--stage`, as soon as that user has. */
   default?(user: User): unknown;
   /** Replaces the protocol's login. It holds one of the `-c` places, and is timed as the roundtrip. */
   login?(user: User): unknown;
@@ -313,6 +327,8 @@ export interface Scenario {
   /** Thresholds may use these, and the report treats each according to its role. */
   timers?: (string | MetricDeclaration)[];
   counters?: (string | MetricDeclaration)[];
+  /** The users act in step, with `barrier()`, so `--stage` and `--stay` are refused at the start. */
+  inStep?: boolean;
   /** Every client keeps a roster, not only a sample. */
   keepRosters?: boolean;
   /** Report the server's growth in memory for each count of `visits`. */

@@ -35,7 +35,7 @@ export async function login(user) {
   const greet = (/** @type {string} */ peer) => {
     if (greeted.has(peer)) return;
     greeted.add(peer);
-    client.sendTo(peer, 'u', entity(user, true)).catch(user.fail);
+    client.sendTo(peer, 'u', entity(user, true)).catch((error) => user.fail(error, peer));
   };
   client.onMessage('u', (_, from) => greet(from));
   await client.login(null);

@@ -29,15 +29,19 @@ export default async function call(user) {
   }
   const labelOf = (/** @type {any} */ description) => Number(/o=- (\d+)/.exec(description?.sdp)?.[1]);
 
-  client.onMessage('offer', (data, from) => void describe('answer', from, labelOf(data)).catch(user.fail));
+  const failWith = (/** @type {string} */ peer) => (/** @type {unknown} */ error) => user.fail(error, peer);
+  client.onMessage(
+    'offer',
+    (data, from) => void describe('answer', from, labelOf(data)).catch(failWith(from)),
+  );
 
-  const seat = members.findIndex(({ index }) => index === user.index);
-  const callees = user.params.mesh
-    ? members.slice(seat + 1)
-    : seat % 2
-      ? []
-      : members.slice(seat + 1, seat + 2);
-  if (callees.length === 0) return;
+  function callees() {
+    const seat = members.findIndex(({ index }) => index === user.index);
+    if (user.params.mesh) return members.slice(seat + 1);
+    return seat % 2 ? [] : members.slice(seat + 1, seat + 2);
+  }
+  // Where clients come and go, one who has nobody to call now may have later.
+  if (callees().length === 0 && !user.params.stages && !user.params.stayMs) return;
 
   let calls = 0;
   /** @type {(peer: string, plannedAt: number) => Promise<void>} */
@@ -53,5 +57,7 @@ export default async function call(user) {
     user.count('calls');
     await client.sendTo(peer, 'hangup');
   }
-  await user.pace((plannedAt) => Promise.all(callees.map(({ id }) => place(id, plannedAt).catch(user.fail))));
+  await user.pace((plannedAt) =>
+    Promise.all(callees().map(({ id }) => place(id, plannedAt).catch(failWith(id)))),
+  );
 }

@@ -3,30 +3,38 @@ export const defaults = { duration: '10s', 'message-rate': 0.2 };
 export const needs = ['presence'];
 export const timers = [{ name: 'presence', role: 'detail' }, 'delivery'];
 
-/** A change that some never see is forgotten after this many more. */
-const REMEMBERED = 200;
+/** A change is forgotten after this many more. */
+const REMEMBERED = 20_000;
+/** A latecomer takes a peer's first change to stand for at most this many. */
+const MOST_MERGED = 50;
 /** @type {Map<string, number>} how many of this process's clients are in each room */
 const watchers = new Map();
-/** @type {Map<string, { plannedAt: number, unseenBy: number }>} by sender and number */
+/** @type {Map<string, { stamp: string, plannedAt: number, unseenBy: number }>} by sender and number */
 const changes = new Map();
 
 /** @param {import('../lib/public.js').User} user */
 export default async function presence(user) {
-  const { client, members } = user;
-  watchers.set(client.room, (watchers.get(client.room) ?? 0) + 1);
+  const { client } = user;
+  const { room } = client;
+  watchers.set(room, (watchers.get(room) ?? 0) + 1);
+  user.signal.addEventListener('abort', () => watchers.set(room, Number(watchers.get(room)) - 1));
+  const mayBeLatecomer = Boolean(user.params.stages || user.params.stayMs);
 
   /** @type {Map<string, number>} the number of each peer's latest change */
   const seen = new Map();
   client.on('roomData', ({ msgData }) => {
-    const updates = msgData?.roomData?.[client.room]?.clientListDelta?.updateClient;
+    const updates = msgData?.roomData?.[room]?.clientListDelta?.updateClient;
     for (const id in updates) {
-      const latest = Number(/^change (\d{1,7})$/.exec(updates[id]?.presence?.status)?.[1]);
+      const [, count, stamp] = /^change (\d{1,7}) (.*)$/.exec(updates[id]?.presence?.status) ?? [];
+      const latest = Number(count);
+      const isKnown = seen.has(id);
+      const before = seen.get(id) ?? (mayBeLatecomer ? Math.max(0, latest - MOST_MERGED) : 0);
       // A server may merge changes, and then the latest stands for those before it.
-      for (let number = (seen.get(id) ?? 0) + 1; id !== client.id && number <= latest; number++) {
+      for (let number = before + 1; id !== client.id && number <= latest; number++) {
         seen.set(id, number);
-        user.count('delivered');
         const change = changes.get(`${id} ${number}`);
-        if (change) user.time('delivery', performance.now() - change.plannedAt);
+        if (change || number === latest) user.received(change?.stamp ?? stamp);
+        else if (isKnown || !mayBeLatecomer) user.count('delivered');
         if (change && --change.unseenBy === 0) user.time('presence', performance.now() - change.plannedAt);
       }
     }
@@ -34,10 +42,10 @@ export default async function presence(user) {
 
   let sent = 0;
   await user.pace(async (plannedAt) => {
-    changes.set(`${client.id} ${++sent}`, { plannedAt, unseenBy: Number(watchers.get(client.room)) - 1 });
-    changes.delete(`${client.id} ${sent - REMEMBERED}`);
-    user.count('expected', members.length - 1);
-    await client.command('setPresence', { setPresence: { show: 'chat', status: `change ${sent}` } });
+    const stamp = user.stamp(plannedAt, user.members.length - 1);
+    changes.set(`${client.id} ${++sent}`, { stamp, plannedAt, unseenBy: Number(watchers.get(room)) - 1 });
+    if (changes.size > REMEMBERED) changes.delete(String(changes.keys().next().value));
+    await client.command('setPresence', { setPresence: { show: 'chat', status: `change ${sent} ${stamp}` } });
     user.time('ack', performance.now() - plannedAt);
   });
 }

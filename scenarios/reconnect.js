@@ -1,4 +1,5 @@
 export const description = 'all drop at once and come back';
+export const inStep = true;
 export const timers = [
   { name: 'stall', role: 'detail', says: 'After the mass drop, the server let nobody in for {min}.' },
   { name: 'rejoin', role: 'detail', says: 'All were back after {max}.' },

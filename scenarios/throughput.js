@@ -6,6 +6,7 @@ export const defaults = {
   bytes: null,
   payload: null,
 };
+export const inStep = true;
 export const timers = [{ name: 'transfer', role: 'detail' }];
 export const counters = ['bytes'];
 

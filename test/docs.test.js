@@ -34,7 +34,10 @@ test('the example plans are valid', async () => {
     'bad-network.yaml': 12,
     'channels.yaml': 7,
     'ci-gate.yaml': 1,
+    'event.yaml': 1,
     'original-study.yaml': 3,
+    'soak.yaml': 1,
+    'spike.yaml': 1,
     'throughput.yaml': 14,
     'tweaks.yaml': 7,
   });

@@ -96,11 +96,12 @@ describe('deployments that need more of the probe', { concurrency: 2 }, () => {
   });
 
   test('metrics that stop during a trial give no figure, rather than a low one', async (t) => {
-    const { url } = await ownServer(t);
+    const { url, books } = await ownServer(t);
     let scrapes = 0;
-    const metrics = createServer((_, response) =>
-      response.writeHead(++scrapes > 3 ? 500 : 200).end(`process_cpu_seconds_total ${scrapes}\n`),
-    );
+    const metrics = createServer(async (_, response) => {
+      const { online } = await books();
+      response.writeHead(online === 2 ? 500 : 200).end(`process_cpu_seconds_total ${++scrapes}\n`);
+    });
     const { summary, trial } = await study({
       url,
       metricsUrl: await listen(t, metrics),

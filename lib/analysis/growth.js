@@ -56,7 +56,7 @@ export function analyseGrowth({ connections, ticks, phases, params, shards }, sa
   // With much of the crowd in flight at once, a running total says little about any one count.
   const fewest =
     shards > 1 ? shards * FEWEST_CLIENTS_TO_FIT.forEachOfSeveral : FEWEST_CLIENTS_TO_FIT.oneShard;
-  const canFit = joins.length >= fewest && (params.concurrency ?? 1) <= joins.length / 3;
+  const canFit = !params.stages && joins.length >= fewest && (params.concurrency ?? 1) <= joins.length / 3;
   const fit = (/** @type {Point[]} */ points) => (canFit ? fitExponent(points) : null);
   const cpu = intervalsOf(samples, 'cpuSeconds').filter(
     ({ fromMs, atMs }, at) => at === 0 || fromMs + atMs <= 2 * joinedMs,
@@ -76,11 +76,12 @@ export function analyseGrowth({ connections, ticks, phases, params, shards }, sa
       bytes: fit(runningTotal('bytesRead')),
       cpu: Number(cpuSpent.at(-1)?.[1]) >= LEAST_CPU_SECONDS_TO_FIT ? fit(cpuSpent) : null,
     },
-    joinUpdates: updates.at(-1)?.[1] ?? 0,
+    // Under stages, the updates of the joins cannot be told from those of the departures.
+    joinUpdates: params.stages ? null : (updates.at(-1)?.[1] ?? 0),
     /** What announcing each join once to those already in its room would take. */
     neededUpdates: [...roomSizes.values()].reduce((sum, size) => sum + (size * (size - 1)) / 2, 0),
     slowFromClients: findSlowPoint(roundtrips),
-    isCold: isCold(roundtrips, params.concurrency ?? 1),
+    isCold: !params.stages && isCold(roundtrips, params.concurrency ?? 1),
     curves: {
       updates,
       roundtrip: thin(roundtrips, CURVE_POINTS),

@@ -1,5 +1,6 @@
 /** Whether a server keeps memory for visitors who have left. */
 import { linearRegression, median } from 'simple-statistics';
+import { legsOf, plateauOf } from '../plan/stages.js';
 
 /** @typedef {import('./statistics.js').Point} Point */
 
@@ -53,15 +54,22 @@ export function analyseRetention({
   ticks,
   samples,
   live,
+  params,
   phases: { act = Infinity, acted = Infinity, end = Infinity },
 }) {
   const visitsBy = (/** @type {number} */ atMs) =>
-    ticks.reduce((sum, tick) => sum + (tick.atMs <= atMs ? (tick.counters.visits ?? 0) : 0), 0);
+    ticks.reduce(
+      (sum, tick) => sum + (tick.atMs <= atMs ? (tick.counters.visits ?? tick.bookkeeping?.rejoins ?? 0) : 0),
+      0,
+    );
+  const { fromMs = Infinity, toMs = Infinity } = params.stages
+    ? (plateauOf(legsOf(params.stages)) ?? {})
+    : { fromMs: 0 };
   const resident = samples.flatMap(({ atMs, rssBytes }) =>
     rssBytes === null ? [] : [{ atMs, bytes: rssBytes }],
   );
   const [readings, basis] = live.length > 0 ? [live, BASES.live] : [resident, BASES.resident];
-  const during = readings.filter(({ atMs }) => atMs >= act && atMs <= acted);
+  const during = readings.filter(({ atMs }) => atMs >= act + fromMs && atMs <= Math.min(acted, act + toMs));
   // The lowest reading of each stretch is the nearest to what survives a collection.
   const size = Math.max(1, Math.floor(during.length / WINDOWS));
   /** @type {Point[]} */

@@ -81,10 +81,7 @@ export function mergeTicks({ connections, ticks }, originMs, endMs) {
       for (const [name, amount] of Object.entries(tick.bookkeeping ?? {})) add(bookkeeping, name, amount);
       for (const [name, amount] of Object.entries({ ...tick.bookkeeping, ...tick.counters }))
         add(perSecond, name, (1000 * amount) / stepMs);
-      for (const [name, stored] of Object.entries(tick.timers)) {
-        const timer = decode(stored);
-        if (timer) for (const into of [timers, own]) timerIn(into, name).merge(timer);
-      }
+      mergeTimers(tick.timers, [timers, own]);
     }
     const latencyMs = [...own].map(([name, timer]) => [
       name,
@@ -97,6 +94,31 @@ export function mergeTicks({ connections, ticks }, originMs, endMs) {
     });
   }
   return { timers, joinTimers, counters, bookkeeping, steps };
+}
+
+/**
+ * @param {Record<string, import('../record/histogram.js').StoredTimer>} stored
+ * @param {Map<string, Timer>[]} sums each gets them all
+ */
+export function mergeTimers(stored, sums) {
+  for (const name in stored) {
+    const timer = decode(stored[name]);
+    if (timer) for (const into of sums) timerIn(into, name).merge(timer);
+  }
+}
+
+/**
+ * @param {Map<string, Timer>} timers
+ * @returns {Record<string, import('../public.js').Latency>}
+ */
+export function latenciesIn(timers) {
+  return Object.fromEntries(
+    [...timers].map(([name, timer]) => {
+      const [p50, p95, p99] = [50, 95, 99].map((percent) => timer.percentile(percent));
+      const { count, minMs: min, maxMs: max, sumMs } = timer;
+      return [name, { count, min, mean: sumMs / count, p50, p95, p99, max }];
+    }),
+  );
 }
 
 /** @param {import('../record/histogram.js').StoredTimer} stored */

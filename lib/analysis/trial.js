@@ -5,9 +5,10 @@ import { analyseGrowth } from './growth.js';
 import { analyseMessages, deliveryRates } from './messages.js';
 import { byShard, generatorSamples, summariseResources } from './resources.js';
 import { analyseRetention } from './retention.js';
+import { hardestPeriod, mergeSlices, summariseStages } from './stages.js';
 import { rangeOf } from './statistics.js';
 import { strainOf } from './strain.js';
-import { mergeTicks } from './timeline.js';
+import { latenciesIn, mergeTicks } from './timeline.js';
 
 /** @typedef {import('../record/stored-run.js').StoredTrial} StoredTrial */
 /** @typedef {ReturnType<typeof analyseTrial>} TrialAnalysis */
@@ -44,9 +45,19 @@ export function analyseTrial(stored, header, variant) {
         joinTimers.has(name) === ofJoins ? timer.percentile(95) : [],
       ),
     );
+  const sliced = mergeSlices(stored);
+  const actMs = phases.act ?? Infinity;
+  const [hardFromMs, hardToMs] =
+    params.stages && sliced.slices.length > 0 ? hardestPeriod(sliced.slices) : [0, Infinity];
+  const acting = strainOf(
+    stored,
+    actMs + hardFromMs,
+    Math.min(actedMs, actMs + hardToMs),
+    Math.max(slowestMs(false), params.stages ? slowestMs(true) : 0),
+  );
   const strain = {
-    join: strainOf(stored, 0, joinedMs, slowestMs(true)),
-    act: strainOf(stored, phases.act ?? Infinity, actedMs, slowestMs(false)),
+    join: params.stages ? acting : strainOf(stored, 0, joinedMs, slowestMs(true)),
+    act: acting,
   };
   const { errors, outcomes } = analyseErrors(stored, header, strain);
 
@@ -103,7 +114,7 @@ export function analyseTrial(stored, header, variant) {
       roundtrip: null,
       connect: null,
       auth: null,
-      ...Object.fromEntries([...timers].map(([name, timer]) => [name, latencyOf(timer)])),
+      ...latenciesIn(timers),
     },
     slowFromClients: growth.slowFromClients,
     roomUpdates: {
@@ -113,7 +124,8 @@ export function analyseTrial(stored, header, variant) {
     },
     growth: growth.exponents,
     rosters: sumRosters(stored.rosters),
-    messages: analyseMessages(stored, merged),
+    messages: analyseMessages(stored, merged, sliced.unattended),
+    stages: summariseStages(stored, sliced, generator),
     // The engine's counts stay visible under their names, unless the scenario has one of the same.
     counters: Object.fromEntries(
       [
@@ -167,6 +179,7 @@ export function analyseTrial(stored, header, variant) {
     timers,
     joinTimers,
     steps,
+    slices: sliced.slices,
     growth,
     strain,
     errors,
@@ -181,23 +194,6 @@ export function analyseTrial(stored, header, variant) {
     hasSkipped: bookkeeping.has('skipped'),
     sends: noted('sent'),
     hasRejoins: bookkeeping.has('rejoins'),
-  };
-}
-
-/**
- * @param {import('../record/histogram.js').Timer} timer
- * @returns {import('../public.js').Latency}
- */
-function latencyOf(timer) {
-  const [p50, p95, p99] = [50, 95, 99].map((percent) => timer.percentile(percent));
-  return {
-    count: timer.count,
-    min: timer.minMs,
-    mean: timer.sumMs / timer.count,
-    p50,
-    p95,
-    p99,
-    max: timer.maxMs,
   };
 }
 

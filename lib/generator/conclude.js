@@ -26,14 +26,7 @@ export async function conclude(shard) {
     pairsHeard: online.reduce((sum, user) => sum + user.arrivals.senders, 0),
     pairs: online.reduce((sum, user) => sum + Math.max(0, members.of(user.member?.[2] ?? '').length - 1), 0),
   });
-  if (outcome.server === 'unanswered') {
-    const seconds = Math.round(outcome.waitedMs / 1000);
-    throw new Failure(
-      'server',
-      'SERVER_FROZEN',
-      `The server stopped answering: it sent nothing for ${seconds} s, not even a reply to a ping.`,
-    );
-  }
+  if (outcome.server === 'unanswered') throw frozen(outcome.waitedMs);
   if (outcome.server === 'flowing') {
     shard.notify(
       `The server was still sending after ${Math.round(outcome.waitedMs / 1000)} s of waiting, so the counts may fall short. A longer --timeout waits longer.`,
@@ -41,6 +34,15 @@ export async function conclude(shard) {
   }
   shard.record({ type: 'rosters', ...checkRosters(shard) });
   await examineCutOffs(shard);
+}
+
+/** @param {number} waitedMs */
+export function frozen(waitedMs) {
+  return new Failure(
+    'server',
+    'SERVER_FROZEN',
+    `The server stopped answering: it sent nothing for ${Math.round(waitedMs / 1000)} s, not even a reply to a ping.`,
+  );
 }
 
 /**

@@ -22,6 +22,8 @@ export class ShardContext {
   inbox = new EventEmitter();
   /** @type {Action | null} set by the executor */
   action = null;
+  /** @type {import('./attendance.js').Attendance | null} set where clients come and go */
+  attendance = null;
   /** @type {((user: VirtualUser, signal: AbortSignal) => Promise<import('../public.js').Channel>) | null} */
   openChannel = null;
   #stopping = new AbortController();
@@ -33,6 +35,8 @@ export class ShardContext {
   /** @type {import('../net/impaired/proxies.js').LinkCounts | null} */
   #linkCounts = null;
   #addressesUsed = 0;
+  /** @type {Map<number, number>} where each index is among the users */
+  #places = new Map();
   #observers;
   #parts;
 
@@ -86,8 +90,26 @@ export class ShardContext {
   async startUser(index, plannedAt) {
     if (this.signal.aborted) return;
     const user = new VirtualUser(this, index);
-    this.users.push(user);
-    this.record({ type: 'connection', shard: this.spec.shard, ...(await user.join(plannedAt)) });
+    this.#places.set(index, this.users.push(user) - 1);
+    const connection = await user.join(plannedAt);
+    this.record({ type: 'connection', shard: this.spec.shard, ...connection });
+    if (connection.roundtripMs !== null) this.metrics.slices?.time('roundtrip', connection.roundtripMs);
+    return user;
+  }
+
+  /**
+   * Another visit in the place of one that has ended. The record counts it, and has no entry for it.
+   * @param {VirtualUser} earlier
+   * @param {number} plannedAt
+   */
+  async replaceUser(earlier, plannedAt) {
+    if (this.signal.aborted) return;
+    const user = new VirtualUser(this, earlier.index, earlier);
+    this.users[Number(this.#places.get(user.index))] = user;
+    this.metrics.note('rejoins');
+    const { roundtripMs } = await user.join(plannedAt);
+    if (roundtripMs !== null) this.metrics.time('roundtrip', roundtripMs);
+    return user;
   }
 
   /** @param {import('../record/schema.js').ShardEntry} entry */
@@ -103,12 +125,22 @@ export class ShardContext {
   async barrier(barrier, tally = {}) {
     if (barrier.marks) this.tick();
     const members = barrier.gathers ? this.online.flatMap((user) => (user.member ? [user.member] : [])) : [];
-    this.#parts.send({ type: 'barrier', barrier, members, tally });
-    const [gathered] = await once(this.inbox, 'release', { signal: this.signal });
+    const gathered = await this.meet(barrier, members, tally);
     if (barrier.gathers) this.members.replace(gathered.members);
     // Ticks then fall on whole seconds of the phase that begins.
     if (barrier.marks) this.#ticker?.refresh();
     return gathered.tally;
+  }
+
+  /**
+   * @param {import('./messages.js').Barrier} barrier
+   * @param {import('./room-members.js').Change[]} members
+   * @param {Record<string, number>} tally
+   * @returns {Promise<import('./messages.js').Gathered>} what all shards brought
+   */
+  async meet(barrier, members, tally) {
+    this.#parts.send({ type: 'barrier', barrier, members, tally });
+    return (await once(this.inbox, 'release', { signal: this.signal }))[0];
   }
 
   /**

@@ -10,6 +10,9 @@ export const PATIENCE_MS = 1500;
 /** A short `--timeout` does not make a server with a backlog a frozen one. */
 const LEAST_LIMIT_MS = 5000;
 
+/** @param {import('./messages.js').ShardSpec} spec */
+export const answerLimitMs = ({ timeoutMs, slackMs }) => Math.max(timeoutMs, LEAST_LIMIT_MS) + slackMs;
+
 /** @type {WeakMap<ShardContext, Promise<void>>} */
 const rosterWaits = new WeakMap();
 
@@ -29,9 +32,7 @@ export async function drain(shard, patienceMs) {
     const all = await shard.barrier(
       { name: 'draining', gathers },
       {
-        missing: spec.givenUp.includes('messages')
-          ? 0
-          : metrics.total('expected') - metrics.total('delivered'),
+        missing: spec.givenUp.includes('messages') ? 0 : metrics.missing,
         wrong: wrongRosters(shard),
         online: shard.online.length,
         over: Number(server !== 'quiet' || waitedMs > patienceMs + spec.slackMs),
@@ -89,7 +90,7 @@ function wrongRosters(shard) {
  */
 async function settle(shard, startedAt) {
   const { metrics, spec, signal } = shard;
-  const limitMs = Math.max(spec.timeoutMs, LEAST_LIMIT_MS) + spec.slackMs;
+  const limitMs = answerLimitMs(spec);
   const activity = () => metrics.traffic.pushes + metrics.total('delivered');
   /** @type {(ms: number, since: number) => Promise<boolean>} */
   const staysQuiet = async (ms, since) =>
@@ -107,7 +108,7 @@ async function settle(shard, startedAt) {
 }
 
 /**
- * @param {ShardContext} shard
+ * @param {Pick<ShardContext, 'users'>} shard
  * @param {number} timeoutMs
  * @returns {Promise<boolean>} false only when the server was asked and did not answer
  */

@@ -11,6 +11,7 @@
  * @property {number} shards
  * @property {import('../public.js').Params} params
  * @property {string} executor a file in executors/
+ * @property {boolean} hasTurnover the executor ends each visit after about `--stay`
  * @property {import('../plan/modules.js').ModuleFile} scenario
  * @property {import('../plan/modules.js').ModuleFile} protocol
  * @property {Record<number, import('../public.js').Identity> | null} identities this shard's, by index
@@ -33,7 +34,7 @@
  * @property {boolean} [gathers] each shard learns who is in which room on all of them
  * @property {boolean} [goesFirst] shards that wait at any other barrier count as having reached this one
  */
-/** @typedef {{ members: import('./room-members.js').Member[], tally: Record<string, number> }} Gathered the tallies are added up */
+/** @typedef {{ members: import('./room-members.js').Change[], tally: Record<string, number> }} Gathered the tallies are added up */
 
 /**
  * @typedef {{ type: 'init', spec: ShardSpec }

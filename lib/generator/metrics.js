@@ -17,6 +17,9 @@ export class Metrics {
   startedAt = 0;
   /** When the latest delivery was counted. */
   deliveredAt = 0;
+  /** @type {import('./slices.js').Slices | null} set where clients come and go */
+  slices = null;
+  #unattended = 0;
   /** @type {Map<string, number>} what the scenario has counted since the start */
   #totals = new Map();
   /** @type {NonNullable<Tick['bookkeeping']>} what the engine has counted since the last tick */
@@ -50,13 +53,15 @@ export class Metrics {
       this.#timers.set(name, (timer = new Timer()));
     }
     timer.record(ms);
+    this.slices?.time(name, ms);
   }
 
   /**
    * @param {string} name
    * @param {number} [amount]
+   * @param {number} [slice] where it belongs, if not in the present one
    */
-  count(name, amount = 1) {
+  count(name, amount = 1, slice) {
     if (!Number.isFinite(amount)) throw new TypeError(`the counter ${name} needs a number`);
     const before = this.#totals.get(name);
     if (before === undefined) checkName(name, this.#totals);
@@ -67,11 +72,26 @@ export class Metrics {
       );
     this.#totals.set(name, total);
     if (name === 'delivered') this.deliveredAt = performance.now();
+    if (name === 'delivered' || name === 'expected') this.slices?.count(name, amount, slice);
+  }
+
+  /**
+   * @param {number} amount deliveries that were on their way to a client as it left
+   * @param {number} slice
+   */
+  unattended(amount, slice) {
+    this.#unattended += amount;
+    this.slices?.count('unattended', amount, slice);
   }
 
   /** @param {string} name a counter of the scenario's */
   total(name) {
     return this.#totals.get(name) ?? 0;
+  }
+
+  /** Deliveries that have not come. Only the sum over all shards means anything. */
+  get missing() {
+    return this.total('expected') - this.total('delivered') - this.#unattended;
   }
 
   /**
@@ -116,6 +136,7 @@ export class Metrics {
       counters: Object.fromEntries(counters),
       timers: Object.fromEntries(timers),
       errors: [...this.#errors.values()],
+      slices: this.slices?.tick(),
     };
     this.#busyAtTick = busy;
     this.#reported = new Map(this.#totals);

@@ -1,7 +1,11 @@
 /** The scenario API: what a module's functions are called with. lib/public.d.ts documents each member. */
 import { seededRandom } from '../base/random.js';
-import { shardOf, timetable } from '../plan/layout.js';
+import { timetable } from '../plan/layout.js';
+import { makeStamp, takeStamp } from './deliveries.js';
 import { awaitRosters } from './drain.js';
+import { watchMembers } from './room-members.js';
+
+/** @typedef {import('../public.js').User} User */
 
 /** An open loop gives up on a message, and counts it as skipped, when this much of its timetable is unanswered. */
 const MAX_BACKLOG_SECONDS = 5;
@@ -13,12 +17,15 @@ export function createUser(self) {
   const { shard, index } = self;
   const { metrics, spec } = shard;
   const { params } = spec;
-  const random = seededRandom(spec.seed, index + 1);
+  const random = seededRandom(spec.seed, index + 1 + self.visit * params.connections);
   const controller = new AbortController();
   const { signal } = controller;
   /** @type {Set<() => void>} */
   const sleepers = new Set();
-  let stamps = 0;
+  /** @type {Set<Promise<unknown>>} */
+  const underWay = new Set();
+  /** @type {User['members'] | undefined} */
+  let present;
   /** @type {Promise<import('../public.js').Channel> | undefined} */
   let channel;
 
@@ -52,14 +59,23 @@ export function createUser(self) {
     }
   };
 
-  /** @type {import('../public.js').User['pace']} */
+  /** @type {typeof attempt} */
+  const begin = (action, plannedAt) => {
+    const call = attempt(action, plannedAt);
+    if (!shard.attendance) return call;
+    underWay.add(call);
+    call.then(() => underWay.delete(call));
+    return call;
+  };
+
+  /** @type {User['pace']} */
   async function pace(action) {
     const calledAt = performance.now();
     const { startsAt, endsAt } = await currentAction().window();
     const rate = params.messageRate;
     if (!rate) {
       // Timers and sockets get their turn even when an action never has to wait.
-      while (!signal.aborted && (await attempt(action, performance.now()))) await new Promise(setImmediate);
+      while (!signal.aborted && (await begin(action, performance.now()))) await new Promise(setImmediate);
       return;
     }
     const from = Math.max(calledAt, startsAt);
@@ -76,11 +92,11 @@ export function createUser(self) {
       const plannedAt = from + offsetMs;
       if (plannedAt >= endsAt) break;
       if (plannedAt > performance.now()) await sleep(plannedAt - performance.now());
-      if (self.lost || shard.signal.aborted) break;
+      if (self.lost || self.leftAt !== null || shard.signal.aborted) break;
       if (unanswered.size >= Math.max(MIN_BACKLOG, rate * MAX_BACKLOG_SECONDS)) {
         metrics.note('skipped');
       } else {
-        const call = attempt(action, plannedAt);
+        const call = begin(action, plannedAt);
         unanswered.add(call);
         call.then(() => unanswered.delete(call));
       }
@@ -88,7 +104,7 @@ export function createUser(self) {
     await Promise.all(unanswered);
   }
 
-  /** @type {import('../public.js').User} */
+  /** @type {User} */
   const user = {
     index,
     identity: self.identity,
@@ -98,7 +114,7 @@ export function createUser(self) {
       return /** @type {any} */ (self.client);
     },
     get members() {
-      return shard.members.of(self.member?.[2] ?? '');
+      return shard.attendance ? (present ??= watchMembers(self)) : shard.members.of(self.member?.[2] ?? '');
     },
     signal,
     random,
@@ -108,31 +124,12 @@ export function createUser(self) {
     },
     time: (name, ms) => metrics.time(name, ms),
     count: (name, amount) => metrics.count(name, amount),
-    fail: (error) => self.fail(error),
+    fail: (error, peer) => self.fail(error, peer),
     sleep,
     barrier: async () => currentAction().barrier(),
     pace,
-    stamp(plannedAt, receivers) {
-      metrics.count('expected', Math.max(0, receivers));
-      return `${index} ${++stamps} ${plannedAt.toFixed(3)}`;
-    },
-    received(stamp) {
-      const text = String(stamp);
-      const [first, last] = [text.indexOf(' '), text.lastIndexOf(' ')];
-      const sender = Number(text.slice(0, first));
-      const sequence = Number(text.slice(first + 1, last));
-      const plannedAt = Number(text.slice(last + 1));
-      const isOurs =
-        Number.isInteger(sender) && sender >= 0 && sender < params.connections && Number.isInteger(sequence);
-      if (!isOurs || !(sequence > 0 && plannedAt > 0 && plannedAt < Infinity) || sender === index) return;
-      const kind = self.arrivals.note(sender, sequence);
-      if (kind !== 'fresh') metrics.note(kind);
-      if (kind === 'duplicated') return;
-      metrics.count('delivered');
-      // Another shard's clock cannot be held against ours.
-      if (shardOf(sender, params, spec.shards) === spec.shard)
-        metrics.time('delivery', performance.now() - plannedAt);
-    },
+    stamp: (plannedAt, receivers) => makeStamp(self, plannedAt, Math.max(0, receivers)),
+    received: (stamp) => takeStamp(self, String(stamp)),
     rejoin: () => self.rejoin(),
     async rosterRightSince() {
       await awaitRosters(shard);
@@ -147,6 +144,7 @@ export function createUser(self) {
 
   return {
     user,
+    settled: () => Promise.all(underWay),
     abort() {
       controller.abort();
       for (const wake of sleepers) wake();

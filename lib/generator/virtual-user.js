@@ -17,7 +17,12 @@ export class VirtualUser {
   silenceMs = 0;
   /** @type {(() => void)[] | null} closes what a channel has opened */
   closers = null;
-  #hasErred = false;
+  /** It will leave in a moment, as planned. */
+  isLeaving = false;
+  /** @type {number | null} */
+  leftAt = null;
+  /** @type {number | null} the stage of its latest error */
+  #erredIn = null;
   /** @type {((failure: Failure) => void) | null} set during a login */
   #failLogin = null;
   /** @type {ReturnType<typeof createUser> | null} made on demand, since a plain join never needs it */
@@ -28,8 +33,12 @@ export class VirtualUser {
   /**
    * @param {import('./context.js').ShardContext} shard
    * @param {number} index
+   * @param {VirtualUser} [earlier] the one whose place it takes
    */
-  constructor(shard, index) {
+  constructor(shard, index, earlier) {
+    /** @type {{ visits: number, stamps: number, hasErred: boolean }} shared by all who have had this index */
+    this.place = earlier?.place ?? { visits: 0, stamps: 0, hasErred: false };
+    this.visit = this.place.visits++;
     this.shard = shard;
     this.index = index;
     this.identity = shard.spec.identities?.[index] ?? NO_IDENTITY;
@@ -92,7 +101,12 @@ export class VirtualUser {
     );
     const endedAt = performance.now();
     this.hasJoined = !error;
-    if (error) this.close();
+    if (error) {
+      this.close();
+      // A first visit's error goes into its own entry.
+      if (this.visit > 0) this.fail(error);
+      else this.#countInSlice();
+    }
     const { connectedAt, loggedInAt, joinedAt, room, roomSizeMet } = this.client;
     const { startedAt, traffic } = this.shard.metrics;
     // A channel is set up only once it can carry data, whatever logins that took.
@@ -119,7 +133,7 @@ export class VirtualUser {
   /** @returns {Promise<number>} the roundtrip */
   async rejoin() {
     this.client.close();
-    if (this.shard.signal.aborted) throw this.client.ended;
+    if (this.shard.signal.aborted || this.leftAt !== null) throw this.client.ended;
     const startedAt = performance.now();
     this.shard.metrics.note('rejoins');
     this.client = this.#createOwnClient();
@@ -143,6 +157,7 @@ export class VirtualUser {
       this.#failLogin?.(late);
     };
     const deadline = setTimeout(expire, spec.timeoutMs);
+    this.shard.metrics.slices?.count('joins');
     try {
       await new Promise((resolve, reject) => {
         // A wait through the client rejects first, and knows its stage better.
@@ -168,6 +183,22 @@ export class VirtualUser {
     }
   }
 
+  failUnreturned() {
+    const { path } = this.shard.spec.scenario;
+    this.fail(
+      new Failure(
+        'scenario',
+        'TIMEOUT',
+        `its function had not returned long after the signal aborted (${path})`,
+      ),
+    );
+  }
+
+  /** Resolves once the actions that are under way now have ended. */
+  async settled() {
+    await this.#face?.settled();
+  }
+
   /** Aborts the signal that the scenario sees. */
   endTurn() {
     this.#face?.abort();
@@ -183,18 +214,32 @@ export class VirtualUser {
     this.endTurn();
   }
 
-  /** @param {unknown} error */
-  fail(error) {
+  /**
+   * @param {unknown} error
+   * @param {string} [peer] the id of the client that it is about
+   */
+  fail(error, peer) {
+    const { signal, attendance, members } = this.shard;
     // What breaks off with a connection, or with the trial, is no error of its own.
     const isAftermath =
-      error instanceof Failure ? this.lost || error.code === 'LEFT' : this.shard.signal.aborted;
-    if (!isAftermath) this.#count(this.#explain(error));
+      error instanceof Failure ? this.lost || error.code === 'LEFT' : signal.aborted || this.leftAt !== null;
+    const hasPeerLeft = attendance && peer && !members.of(this.client.room).some(({ id }) => id === peer);
+    if (!isAftermath && !hasPeerLeft) this.#count(this.#explain(error));
   }
 
   /** @param {Failure} failure */
   #count(failure) {
-    this.shard.metrics.error(failure, this.#hasErred ? null : this.index);
-    this.#hasErred = true;
+    this.shard.metrics.error(failure, this.place.hasErred ? null : this.index);
+    this.place.hasErred = true;
+    this.#countInSlice();
+  }
+
+  #countInSlice() {
+    const { slices } = this.shard.metrics;
+    if (!slices) return;
+    slices.count('errors');
+    if (this.#erredIn !== slices.stage) slices.count('erred');
+    this.#erredIn = slices.stage;
   }
 
   /** @param {unknown} error */

@@ -2,6 +2,14 @@
 import { UsageError } from '../base/errors.js';
 import { isBaseline, traitsOf } from '../channels/traits.js';
 
+export const REPLACED_BY_STAGES = [
+  'no-of-connection',
+  'no-of-concurrent-connections',
+  'rate',
+  'duration',
+  'bytes',
+];
+
 /**
  * @param {import('./given.js').Given} given what the user gave, without any defaults
  * @param {Record<string, any>} values
@@ -15,6 +23,10 @@ export function refuseConflicts(given, values) {
 
   /** @type {[unknown, string][]} */
   const rules = [
+    [
+      first('stage') && first(...REPLACED_BY_STAGES),
+      `--stage says how many clients there are and for how long, in place of --${first(...REPLACED_BY_STAGES)}; give one of them`,
+    ],
     [
       first('rate') && first('no-of-concurrent-connections'),
       '--rate (open loop) replaces -c (closed loop); give one of them',

@@ -40,8 +40,10 @@ export function announceLength({ command, variants, settings }) {
 function trialMs(params, arrival) {
   const { connections, concurrency, rate, latencyMs, durationMs, transferBytes, bandwidthBytesPerSecond } =
     params;
-  const joinsMs = rate
-    ? ((arrival === 'ramp' ? 2000 : 1000) * connections) / rate
-    : Math.ceil(connections / (concurrency ?? connections)) * TRIPS_PER_JOIN * 2 * (latencyMs ?? 0);
+  const joinsMs = params.stages
+    ? 0
+    : rate
+      ? ((arrival === 'ramp' ? 2000 : 1000) * connections) / rate
+      : Math.ceil(connections / (concurrency ?? connections)) * TRIPS_PER_JOIN * 2 * (latencyMs ?? 0);
   return joinsMs + (durationMs ?? 0) + (1000 * (transferBytes ?? 0)) / (bandwidthBytesPerSecond ?? Infinity);
 }

@@ -2,6 +2,7 @@
 import { formatBytes, formatMs, formatNumber, formatShare } from '../base/format.js';
 import { CHANNELS } from '../channels/traits.js';
 import { COMMAND_CREDENTIALS, URL_CREDENTIALS, VALUE_OF_PAIR, WHOLE_VALUE } from './redaction.js';
+import { formatStages, parseStages } from './stages.js';
 import * as values from './values.js';
 
 /**
@@ -23,13 +24,11 @@ import * as values from './values.js';
  * @property {boolean} [perScenario] only for the scenarios that list it in their `defaults`
  */
 
-const MAX_CLIENTS = 1_000_000;
-
 const { oneOf, wholeNumber, parseDuration, parsePositiveDuration } = values;
 const SEARCHES = ['capacity', 'diagnose'];
 const LOAD = ['run', ...SEARCHES];
 const RESULTS = [...LOAD, 'report', 'compare'];
-const clientCount = wholeNumber(1, MAX_CLIENTS);
+const clientCount = wholeNumber(1, values.MAX_CLIENTS);
 /** @type {(name: string, format?: (value: any) => string) => (value: any) => string} */
 const named =
   (name, format = String) =>
@@ -60,6 +59,9 @@ export const OPTION_GROUPS = {
     { flag: 'duration', key: 'durationMs', parse: parseDuration,
       label: named('duration', formatMs), rank: 220, common: true,
       help: 'How long the clients stay, and act, after the last has joined' },
+    { flag: 'stage', aliases: ['stages'], key: 'stages', kind: 'repeated', parse: parseStages, commands: ['run'],
+      label: named('stages', formatStages), rank: 215, common: true,
+      help: 'DURATION:CLIENTS moves the number online along a straight line; repeat it, in place of -n, -c, --rate and --duration' },
     { flag: 'timeout', key: 'timeoutMs', parse: parsePositiveDuration, fallback: '30s', compared: true,
       help: 'Deadline for a login or a reply, and the longest wait for missing messages' },
     { flag: 'repeat', key: 'repeat', parse: wholeNumber(1, 1000),
@@ -82,9 +84,9 @@ export const OPTION_GROUPS = {
     { flag: 'mesh', key: 'mesh', kind: 'switch', perScenario: true,
       label: (isMesh) => (isMesh ? 'mesh' : 'pairs'), rank: 230,
       help: 'call: everyone calls everyone in the room, not in pairs' },
-    { flag: 'stay', key: 'stayMs', kind: 'sweep', parse: parsePositiveDuration, perScenario: true,
+    { flag: 'stay', key: 'stayMs', kind: 'sweep', parse: parsePositiveDuration,
       label: named('stay', formatMs), rank: 210,
-      help: 'churn: the mean length of a visit' },
+      help: 'The mean length of a visit, after which a client leaves and another takes its place' },
     { flag: 'channel', key: 'channel', kind: 'sweep', parse: oneOf(...CHANNELS), perScenario: true, commands: [...LOAD, 'serve'],
       label: String, rank: 20,
       help: `What echo and throughput run over: ${CHANNELS.join(', ')}` },

@@ -4,13 +4,14 @@ import { hostOf, isLoopback } from '../base/addresses.js';
 import { UsageError } from '../base/errors.js';
 import { createScrubber } from '../base/secrets.js';
 import { isBaseline } from '../channels/traits.js';
-import { refuseConflicts, refuseIdleGates } from './conflicts.js';
+import { REPLACED_BY_STAGES, refuseConflicts, refuseIdleGates } from './conflicts.js';
 import { buildEndpoint } from './endpoint.js';
 import { collectGiven, parseGiven } from './given.js';
 import { findModule } from './modules.js';
 import { OPTIONS, SWEEPS } from './options.js';
 import { describeProtocol } from './protocol.js';
 import { describeScenario } from './scenario.js';
+import { shapeLoad } from './shape.js';
 import { secretsOf, storedFlags } from './stored-flags.js';
 import { combine } from './sweep.js';
 import { defaultThresholds, parseThresholds } from './thresholds.js';
@@ -56,6 +57,7 @@ import { expandTweaks } from './tweak-specs.js';
 const RIVALS = [
   ['rate', 'no-of-concurrent-connections'],
   ['bytes', 'duration'],
+  ...REPLACED_BY_STAGES.map((flag) => ['stage', flag]),
 ];
 
 /**
@@ -78,8 +80,7 @@ export async function buildPlan(command, input) {
   if (values.serverCommands.length > 1 && values.labels.length === 0)
     values.labels = [...values.serverCommands.keys()].map((at) => `server ${at + 1}`);
   if (isOwnServer) values.server = values.labels.length > 0 ? values.labels : [null];
-  if (values.rate[0]) values.concurrency = [null];
-  if (values.transferBytes[0]) values.durationMs = null;
+  const shape = shapeLoad(values, scenario);
   values.seed ??= randomInt(1e6);
   const gates = parseThresholds(values.thresholds, scenario);
   refuseIdleGates(command, values, gates, notices);
@@ -94,7 +95,8 @@ export async function buildPlan(command, input) {
   }
 
   const variants = combine(Object.fromEntries(SWEEPS.map(({ key }) => [key, values[key]]))).map((swept) => {
-    const fixed = { scenario: scenario.name, durationMs: values.durationMs, mesh: values.mesh };
+    const { durationMs, stages, mesh } = values;
+    const fixed = { scenario: scenario.name, durationMs, stages, mesh };
     return /** @type {Params} */ ({
       ...swept,
       ...fixed,
@@ -119,11 +121,10 @@ export async function buildPlan(command, input) {
   return {
     command,
     variants,
-    scenario,
+    scenario: { ...scenario, watchesMemory: scenario.watchesMemory || shape.isSoak },
     protocol,
     target,
-    /** The shape of the load: a file in lib/generator/executors. */
-    executor: 'together',
+    shape,
     settings: /** @type {Settings} */ (values),
     hasOwnThresholds,
     endpoint,
@@ -172,7 +173,7 @@ async function withPlanFile(command, flags, notices) {
  * @param {Given} stronger
  */
 function override(weaker, stronger) {
-  const setAside = RIVALS.filter((pair) => pair.some((flag) => stronger.has(flag))).flat();
+  const setAside = RIVALS.flatMap((pair) => pair.filter((_, at) => stronger.has(pair[1 - at])));
   return new Map([...[...weaker].filter(([flag]) => !setAside.includes(flag)), ...stronger]);
 }
 

@@ -4,7 +4,16 @@ import { ROLES, declareMetrics } from '../record/metrics.js';
 import { readExports } from './modules.js';
 
 const STEPS = ['default', 'login'];
-const DECLARED = [...STEPS, 'description', 'defaults', 'timers', 'counters', 'needs', 'watchMemory'];
+const DECLARED = [
+  ...STEPS,
+  'description',
+  'defaults',
+  'timers',
+  'counters',
+  'needs',
+  'watchMemory',
+  'inStep',
+];
 
 /**
  * @param {import('./modules.js').ModuleFile} file
@@ -45,6 +54,7 @@ export async function describeScenario(file, timeoutMs) {
     timers: namesOf('timer'),
     counters: namesOf('counter'),
     acts: functions.includes('default'),
+    isInStep: Boolean(values.inStep),
     watchesMemory: Boolean(values.watchMemory),
   };
 }

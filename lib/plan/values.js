@@ -9,7 +9,8 @@ const MS_PER_UNIT = new Map(
 const BYTES_PER_UNIT = new Map(
   Object.entries({ '': 1, b: 1, kb: 1e3, mb: 1e6, gb: 1e9, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30 }),
 );
-const MAX_DURATION_MS = 24 * 36e5;
+export const MAX_CLIENTS = 1_000_000;
+export const MAX_DURATION_MS = 24 * 36e5;
 const MAX_PAYLOAD_BYTES = 2 ** 20;
 
 /**

@@ -18,6 +18,10 @@ const place = { name: text, file: maybeText, line: maybeAmount };
 const site = { ...place, owner: z.enum(['own', 'fan-out', 'relay', 'library']) };
 
 const count = z.optional(amount);
+const timers = z.record(
+  text,
+  z.object({ histogram: z.string(), minMs: amount, maxMs: amount, sumMs: amount }),
+);
 
 const metric = z.object({
   name: text,
@@ -45,6 +49,7 @@ const params = z.object({
   rate: maybeAmount,
   roomSize: maybeAmount,
   durationMs: maybeAmount,
+  stages: z.nullable(z.array(z.tuple([amount, whole])).min(1)).default(null),
   transport: text,
   ack: text,
   client: text,
@@ -167,7 +172,23 @@ export const SCHEMAS = {
     failedUpgrades: count,
     bookkeeping: z.optional(z.partialRecord(z.enum(BOOKKEEPING), amount)),
     counters: z.record(text, z.number()),
-    timers: z.record(text, z.object({ histogram: z.string(), minMs: amount, maxMs: amount, sumMs: amount })),
+    timers,
+    slices: z.optional(
+      z.array(
+        z.object({
+          stage: whole,
+          fromMs: amount,
+          toMs: amount,
+          expected: z.number(),
+          delivered: z.number(),
+          unattended: amount,
+          joins: whole,
+          errors: whole,
+          erred: whole,
+          timers,
+        }),
+      ),
+    ),
     errors: z.array(z.object({ ...cause, count: whole, clients: z.array(whole) })),
     link: z.nullable(z.object({ datagrams: whole, dropped: whole, simulatedStalls: whole })),
   }),

@@ -9,6 +9,7 @@ import {
   formatShare,
 } from '../base/format.js';
 import { metricOf } from '../record/metrics.js';
+import { stageSections } from './stage-section.js';
 
 /** @typedef {import('./sections.js').Section} Section */
 /** @typedef {import('../public.js').TrialSummary} TrialSummary */
@@ -37,6 +38,7 @@ export function trialSections(variant) {
   const main = figures.find(([, { role }]) => role === 'main')?.[0] ?? 'roundtrip';
   const timer = timers.get(main);
   return [
+    ...stageSections(variant),
     {
       id: 'counts',
       title: 'Counts',
@@ -69,12 +71,14 @@ export function trialSections(variant) {
 
 /**
  * @param {TrialSummary} summary
- * @param {number} joinUpdates
+ * @param {number | null} joinUpdates
  */
 function countRows(summary, joinUpdates) {
   const { clients, rates, roomUpdates, rosters, messages, link, server, params } = summary;
   const joining =
-    joinUpdates === roomUpdates.messages ? '' : `, ${formatNumber(joinUpdates)} of them from the joins`;
+    joinUpdates === null || joinUpdates === roomUpdates.messages
+      ? ''
+      : `, ${formatNumber(joinUpdates)} of them from the joins`;
   /** @type {(rate: { asked: number | null, achieved: number | null }) => string} */
   const pace = ({ asked, achieved }) =>
     `${formatNumber(achieved)} a second${asked ? ` achieved, ${formatNumber(asked)} asked` : ''}`;
@@ -85,7 +89,7 @@ function countRows(summary, joinUpdates) {
   const exponent = roomUpdates.exponent === null ? '' : `, exponent ${roomUpdates.exponent.toFixed(1)}`;
   const rows = {
     clients: `${formatNumber(clients.joined)} joined of ${formatNumber(clients.asked)} asked, ${formatNumber(clients.failed)} failed, ${formatNumber(clients.dropped)} dropped, ${formatNumber(clients.peakOnline)} online at the peak`,
-    joins: pace(rates.joins) + inFlight,
+    joins: !params.stages && pace(rates.joins) + inFlight,
     spoke: (!params.server || summary.upgrades) && describeTransport(summary),
     'room updates':
       roomUpdates.messages !== null &&

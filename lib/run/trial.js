@@ -111,7 +111,7 @@ export class Trial {
     publish('trialEnd', {
       status,
       failure: failure?.toJSON() ?? null,
-      peakInFlight: params.rate ? null : peakInFlight,
+      peakInFlight: params.concurrency ? peakInFlight : null,
       peakOnline,
       suspendedMs,
     });

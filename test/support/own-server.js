@@ -18,6 +18,7 @@ const {
   loginDelayMs = 0,
   loginCpuMs = 0,
   slowAbove = 0,
+  staysSlow,
   neverAnswers,
   exitAt,
   kickAt,
@@ -142,7 +143,7 @@ if (deliveryDelayMs) {
     if (++relayed % dropEvery !== 0)
       setTimeout(
         () => events.emitDefault('emitEasyrtcMsg', connection, type, { ...message }, null, () => {}),
-        deliveryDelayMs,
+        (staysSlow ? books.peakOnline : books.online) > slowAbove ? deliveryDelayMs : 0,
       );
     next(null);
   });

@@ -10,6 +10,7 @@ test('a server that delivers after 100 ms and drops every tenth reads as 100 ms 
     n: 6,
     messageRate: 10,
     duration: '1s',
+    timeout: '1500ms',
     threshold: 'lossRate<5%',
   });
   assert.deepEqual(

@@ -142,7 +142,7 @@ function describeGrowth(variant) {
     growth: { joinUpdates },
   } = typicalTrial(variant);
   const { growth, roomUpdates } = summary;
-  if (strain.act.work.messages > joinUpdates) return '';
+  if (joinUpdates === null || strain.act.work.messages > joinUpdates) return '';
   const steep = Object.entries({ messages: growth.messages, bytes: growth.bytes, CPU: growth.cpu }).filter(
     ([, k]) => Number(k) >= QUADRATIC,
   );

@@ -80,7 +80,7 @@ function fanOut(variant, { areTweaksCompared }) {
   const { summary, growth, strain, header } = typicalTrial(variant);
   const { roomUpdates, clients, params } = summary;
   const { exponent } = roomUpdates;
-  if (strain.act.work.messages > growth.joinUpdates || !growth.joinUpdates) return [];
+  if (!growth.joinUpdates || strain.act.work.messages > growth.joinUpdates) return [];
   const { tweaks } = header.protocol;
   const counts = `${formatCount(clients.joined, 'join')} caused ${formatNumber(growth.joinUpdates)} updates`;
   const facts = `${counts}, with a fitted exponent of ${exponent?.toFixed(1)}`;

@@ -4,9 +4,11 @@ import { SLOW_MS } from '../../plan/thresholds.js';
 import { causeOfDelay } from '../causes.js';
 import { diagnosisFinding } from '../diagnosis-findings.js';
 import { causeOfSlowness } from '../judgement.js';
+import { findTrouble } from '../trouble.js';
 import { latenciesOf, typicalTrial } from '../variants.js';
 import { describePace, joinSentences, toSentence } from './breaches.js';
 import { describeCause } from './causes.js';
+import { alongStages } from './stages.js';
 
 /** @typedef {import('./index.js').Rule} Rule */
 
@@ -18,6 +20,7 @@ const ONE_PROCESS = { share: 0.85, cpuSeconds: 0.1 };
 function slowTimers(variant) {
   const trial = typicalTrial(variant);
   const { slowFromClients, params } = trial.summary;
+  if (params.stages && findTrouble(trial)?.sign.kind === 'slow') return [];
   const slow = Object.entries(latenciesOf(variant))
     .filter(
       ([, { role, p95 }]) =>
@@ -199,6 +202,7 @@ function noRoom(variant) {
 /** The worst first. */
 export const WARNINGS = [
   diagnosisFinding,
+  alongStages,
   slowTimers,
   generatorLimit,
   fallingBehind,

@@ -1,7 +1,6 @@
 /** The plain shape of load: everyone joins, the updates drain, and then everyone acts at once. */
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Failure } from '../../base/errors.js';
 import { seededRandom } from '../../base/random.js';
 import { shardOf, timetable } from '../../plan/layout.js';
 import { conclude } from '../conclude.js';
@@ -10,7 +9,7 @@ import { PATIENCE_MS, drain } from '../drain.js';
 /** @typedef {import('../context.js').ShardContext} ShardContext */
 
 /** @satisfies {Record<string, import('../messages.js').Barrier>} */
-const BARRIERS = {
+export const BARRIERS = {
   joined: { name: 'joined', marks: 'joined', gathers: true },
   drained: { name: 'drained', gathers: true },
   act: { name: 'act', marks: 'act' },
@@ -21,20 +20,24 @@ const BARRIERS = {
 
 /** @param {ShardContext} shard */
 export async function execute(shard) {
-  const { params } = shard.spec;
-  // In a closed loop the coordinator starts each user with `admit`. Either way it says when all joins have ended.
-  await Promise.all([
-    once(shard.inbox, 'admitted', { signal: shard.signal }),
-    params.rate && joinOnTime(shard),
-  ]);
-  await shard.barrier(BARRIERS.joined);
-  if (shard.scenario.default || params.durationMs) {
+  await joinAll(shard);
+  if (shard.scenario.default || shard.spec.params.durationMs) {
     await drain(shard, PATIENCE_MS);
     await shard.barrier(BARRIERS.drained);
     await act(shard);
     await shard.barrier(BARRIERS.acted);
   }
   await conclude(shard);
+}
+
+/** @param {ShardContext} shard */
+export async function joinAll(shard) {
+  // In a closed loop the coordinator starts each user with `admit`. Either way it says when all joins have ended.
+  await Promise.all([
+    once(shard.inbox, 'admitted', { signal: shard.signal }),
+    shard.spec.params.rate && joinOnTime(shard),
+  ]);
+  await shard.barrier(BARRIERS.joined);
 }
 
 /**
@@ -104,13 +107,5 @@ async function act(shard) {
   if (params.durationMs !== null) await shard.until(endsAt, () => !shard.users.some((user) => user.isOnline));
   endTurns();
   shard.signal.throwIfAborted();
-  const { path } = shard.spec.scenario;
-  for (const user of acting)
-    user.fail(
-      new Failure(
-        'scenario',
-        'TIMEOUT',
-        `its function had not returned long after the signal aborted (${path})`,
-      ),
-    );
+  for (const user of acting) user.failUnreturned();
 }

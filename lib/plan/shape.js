@@ -1,0 +1,39 @@
+/** Which executor runs the load, and what that means for the other options. */
+import { UsageError } from '../base/errors.js';
+import { legsOf, measureStages, plateauOf } from './stages.js';
+
+/** With turnover at a steady number for this long, the run also looks for a leak. */
+const SOAK_MS = 60_000;
+
+/**
+ * @param {Record<string, any>} values is completed
+ * @param {Awaited<ReturnType<typeof import('./scenario.js').describeScenario>>} scenario
+ */
+export function shapeLoad(values, { name, bundled, defaults, isInStep }) {
+  /** @type {import('./stages.js').Stage[] | null} */
+  const stages = (values.stages = values.stages.length > 0 ? values.stages.flat() : null);
+  if (stages) {
+    const { connections, durationMs } = measureStages(stages);
+    Object.assign(values, { connections: [connections], durationMs, concurrency: [null] });
+  }
+  if (values.rate[0]) values.concurrency = [null];
+  if (values.transferBytes[0]) values.durationMs = null;
+
+  // A scenario with a default for --stay ends its visits itself. So may the user's own, unless there are stages.
+  const hasTurnover = Boolean(values.stayMs[0] && !('stay' in defaults) && (stages || bundled));
+  const flag = stages ? '--stage' : '--stay';
+  if ((stages || hasTurnover) && isInStep)
+    throw new UsageError(
+      `In the ${name} scenario all clients act in step, so they cannot come and go; drop ${flag}`,
+    );
+  if (hasTurnover && !values.durationMs)
+    throw new UsageError('--stay needs to know how long the clients come and go; add --duration or --stage');
+  const plateau = stages && plateauOf(legsOf(stages));
+  const steadyMs = stages ? (plateau ? plateau.toMs - plateau.fromMs : 0) : values.durationMs;
+  return {
+    /** A file in lib/generator/executors. */
+    executor: stages || hasTurnover ? 'staged' : 'together',
+    hasTurnover,
+    isSoak: hasTurnover && steadyMs >= SOAK_MS,
+  };
+}
