@@ -50,6 +50,6 @@ export default async function move(user) {
   await user.pace(async (plannedAt) => {
     const stamp = user.stamp(plannedAt, user.members.length - 1);
     await client.broadcast('um', { stamp, d: [entity(user, false)] });
-    user.time('ack', performance.now() - plannedAt);
+    if (client.hasAcks) user.time('ack', performance.now() - plannedAt);
   });
 }

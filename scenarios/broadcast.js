@@ -11,6 +11,6 @@ export default async function broadcast(user) {
   await user.pace(async (plannedAt) => {
     const stamp = user.stamp(plannedAt, user.members.length - 1);
     await client.broadcast('broadcast', { stamp, text: user.payload() });
-    user.time('ack', performance.now() - plannedAt);
+    if (client.hasAcks) user.time('ack', performance.now() - plannedAt);
   });
 }

@@ -76,6 +76,7 @@ const HINTS = [
     'setup',
     'Socket.IO 1 to 4 are supported. If the probe could not tell which, give --socket-io.',
   ],
+  [/ WRONG_PROTOCOL$/, 'setup', 'If you meant another server, check the port and path in --url.'],
   [/ BAD_NAMESPACE$/, 'setup', 'Check --namespace.'],
   [
     / HANDSHAKE_REFUSED$/,
@@ -154,7 +155,7 @@ const HINTS = [
     'Start "signalbench serve --channel=..." there, with the channels to test.',
   ],
   [/ MISSING_PACKAGE$/, 'tester', 'Install the optional package with npm, or choose another --channel.'],
-  [/ EXCEPTION$/, 'tester', 'Mend the scenario at that line.'],
+  [/ EXCEPTION$/, 'tester', 'Mend the module at that line.'],
   [
     / TOO_FEW_WORKERS$/,
     'tester',
@@ -163,9 +164,29 @@ const HINTS = [
   [
     / WORKER_MISMATCH$/,
     'tester',
-    'Give every worker the same signalbench version, and your own scenario with --offer-scenario.',
+    'Give every worker the same signalbench version, and your own modules with --offer-scenario and --offer-protocol.',
   ],
   [/ REDIS_LOST$/, 'tester', 'Check that Redis is up, and the address, password and --ca for --redis.'],
+];
+
+/** @type {typeof HINTS} these come first on a plain WebSocket, where advice about Socket.IO would mislead */
+const WEBSOCKET_HINTS = [
+  [
+    / HTTP_(200|400|404|426)$/,
+    'setup',
+    'No WebSocket opens at that path. Check the port and path in --url, and that any proxy passes the Upgrade header on.',
+  ],
+  [
+    / (HTTP_413|PAYLOAD_TOO_LARGE)$/,
+    'setup',
+    "The message is larger than the server allows. Lower --payload, or raise the server's maxPayload.",
+  ],
+  [/ PING_TIMEOUT$/, 'server', 'A browser gives up after that long a silence. Lower the load.'],
+  [
+    / (MALFORMED|OVERSIZED|HPE_\w+)$/,
+    'server',
+    'What came back is not valid. Check that --url leads to a WebSocket server, and that no proxy alters the data.',
+  ],
 ];
 
 /**
@@ -178,6 +199,8 @@ export function explain({ stage, code }, protocol) {
   const own = protocol.hints.find(({ codes }) => codes.includes(code));
   if (own) return { side: own.side, hint: own.hint };
   const [, side = 'server', hint = "See the server's log for the cause."] =
-    HINTS.find(([pattern]) => pattern.test(`${stage} ${code}`)) ?? [];
+    [...(protocol.transport === 'websocket' ? WEBSOCKET_HINTS : []), ...HINTS].find(([pattern]) =>
+      pattern.test(`${stage} ${code}`),
+    ) ?? [];
   return { side, hint };
 }

@@ -123,6 +123,13 @@ export function analyseTrial(stored, header, variant) {
       exponent: growth.exponents.messages,
     },
     growth: growth.exponents,
+    relayed:
+      countsUpdates && finals.every((tick) => tick.overheard !== undefined)
+        ? {
+            messages: total((tick) => Number(tick.pushes) - tick.updates),
+            overheard: total((tick) => Number(tick.overheard)),
+          }
+        : null,
     rosters: sumRosters(stored.rosters),
     messages: analyseMessages(stored, merged, sliced.unattended),
     stages: summariseStages(stored, sliced, generator),

@@ -34,15 +34,16 @@ export async function runService(command, options, serverWords = []) {
   if (command === 'worker') {
     if (!values.redis) throw new UsageError('worker needs --redis=URL');
     const { work } = await import('../run/hosts/redis/worker.js');
-    const scenarios = values.offeredScenarios.map((/** @type {string} */ path) =>
-      findModule('scenario', path),
-    );
+    const offered = [
+      ...values.offeredScenarios.map((/** @type {string} */ path) => findModule('scenario', path)),
+      ...values.offeredProtocols.map((/** @type {string} */ path) => findModule('protocol', path)),
+    ];
     const { redis, localAddresses } = values;
     await work(
       {
         redis,
         localAddresses,
-        scenarios,
+        offered,
         slots: values.workers ?? 1,
         ca: values.ca && readCertificates(values.ca),
       },

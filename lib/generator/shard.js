@@ -6,10 +6,12 @@ import { isImpaired, openLink } from '../net/impaired/link.js';
 import { createRoute } from '../net/wire.js';
 import { roomOf } from '../plan/layout.js';
 import { importModule } from '../plan/modules.js';
+import { loadProtocol } from '../protocols/declared/load.js';
 import { ShardContext } from './context.js';
 import { pingServer } from './drain.js';
 import { leaveGently } from './leave.js';
 import { Metrics } from './metrics.js';
+import { probeServer } from './probe.js';
 import { logIn } from './virtual-user.js';
 
 /** @typedef {import('./messages.js').ToShard} ToShard */
@@ -26,8 +28,7 @@ export async function openShard(spec, send) {
   const { params } = spec;
   /** @type {import('../public.js').Scenario} */
   const scenario = await importModule(spec.scenario);
-  /** @type {import('../protocols/protocol.js').Protocol} */
-  const protocol = await importModule(spec.protocol);
+  const protocol = await loadProtocol(spec.protocol);
   /** @type {{ execute: (shard: ShardContext) => Promise<void> }} */
   const { execute } = await import(`./executors/${basename(spec.executor)}.js`);
   const metrics = new Metrics();
@@ -69,12 +70,20 @@ export async function openShard(spec, send) {
   const handlers = {
     async probe({ spec: probeSpec }) {
       const room = roomOf(0, params.roomSize, spec.room);
+      // A user's own login may be for a server that knows nothing of the protocol's.
+      const isForeign = scenario.login && (!spec.scenario.bundled || params.channel);
       /** @type {Parameters<typeof protocol.probe>[2]} */
-      const login = scenario.login ? null : (client) => logIn(client, room, spec.join);
+      const login = isForeign ? null : (client) => logIn(client, room, spec.join);
       try {
         send({
           type: 'probed',
-          probed: await protocol.probe(configFor(probeSpec.endpoint, null), probeSpec, login),
+          probed: await probeServer(
+            protocol,
+            spec.protocol,
+            configFor(probeSpec.endpoint, null),
+            probeSpec,
+            login,
+          ),
         });
       } catch (error) {
         send({ type: 'probed', failure: toFailure('connect', error) });

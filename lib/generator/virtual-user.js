@@ -263,6 +263,6 @@ export class VirtualUser {
  * @param {string} join
  */
 export async function logIn(client, room, join) {
-  await client.login(join === 'login' ? room : null);
+  await client.login(join === 'login' ? (room ?? client.defaultRoom) : null);
   if (join === 'after') await client.join(room ?? 'default');
 }

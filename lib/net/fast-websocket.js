@@ -16,6 +16,8 @@ import { READ_BUFFER } from './wire.js';
  */
 
 const NORMAL_CLOSURE = Buffer.from([0x03, 0xe8]);
+/** What the standard reports for a close frame with no code in it. */
+const NO_CODE = 1005;
 const CLOSE_WAIT_MS = 5000;
 
 // Each read is handled to its end before the next, so all sockets can share one buffer for their replies.
@@ -164,7 +166,7 @@ export class FastWebSocket {
     else if (opcode === OPCODE.pong) this.onPong?.();
     else if (opcode === OPCODE.close) {
       const [code, reason] = [
-        end - start < 2 ? null : buffer.readUInt16BE(start),
+        end - start < 2 ? NO_CODE : buffer.readUInt16BE(start),
         buffer.toString('utf8', start + 2, end),
       ];
       // A receiver may hand messages on a tick later, and must get to those before it hears of the end.

@@ -3,6 +3,7 @@
  * @property {number} pushes what the server sent unasked, in the protocol's own messages
  * @property {number} updates the pushes that say who is in a room
  * @property {number} updateBytes
+ * @property {number} overheard the pushes that were for another client, or the echo of this one's own
  * @property {number} bytesRead
  * @property {number} bytesWritten
  * @property {number} upgrades clients that got from polling to WebSocket
@@ -15,6 +16,7 @@ export function createTraffic() {
     pushes: 0,
     updates: 0,
     updateBytes: 0,
+    overheard: 0,
     bytesRead: 0,
     bytesWritten: 0,
     upgrades: 0,

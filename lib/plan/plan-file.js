@@ -28,7 +28,7 @@ export function readPlanFile(command, path) {
     entry.texts = written.map((text) => fillVariables(text, entry.source, flag === 'server-cmd'));
     if (flag === 'baseline' || flag === 'users' || flag === 'ca') {
       entry.texts = entry.texts.map(locate);
-    } else if (flag === 'scenario' || flag === 'tweak') {
+    } else if (flag === 'scenario' || flag === 'protocol' || flag === 'tweak') {
       entry.texts = entry.texts.map((text) =>
         text.replace(/[^,+:[\] ][^,+:[\]]*/g, (part) => (isModulePath(part) ? locate(part) : part)),
       );

@@ -71,7 +71,7 @@ export async function buildPlan(command, input) {
   const chosen = parseGiven(given);
   const scenario = await describeScenario(findModule('scenario', chosen.scenario), chosen.timeoutMs);
   const values = parseGiven(withScenarioDefaults(given, scenario));
-  const protocol = await describeProtocol(findModule('protocol', values.protocol), scenario);
+  const protocol = await describeProtocol(findModule('protocol', values.protocol), scenario, given, values);
   refuseConflicts(given, values);
 
   const target = describeTarget(values);

@@ -50,6 +50,10 @@ export class Client {
   id = '';
   /** The room that the server says it is in. */
   room = '';
+  /** @type {string | null} the room to ask for when the user names none; with null the server chooses */
+  defaultRoom = null;
+  /** Whether `broadcast` and `sendTo` wait for the server's acknowledgement. */
+  hasAcks = false;
   /** @type {number | null} how many were in the room on arrival, this client too */
   roomSizeMet = null;
   /** @type {number | null} */

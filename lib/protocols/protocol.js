@@ -1,4 +1,7 @@
-/** What a protocol's module exports. The engine and the analysis know a protocol by this alone. */
+/**
+ * What the engine and the analysis know of a protocol. EasyRTC's module exports this itself. Every other module only
+ * declares its messages, as `Protocol` in public.d.ts describes, and declared/load.js makes this of it.
+ */
 
 /** @typedef {import('./client.js').Client} Client */
 /** @typedef {import('./client.js').ClientConfig} ClientConfig */

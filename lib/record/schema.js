@@ -35,6 +35,8 @@ const protocol = z.object({
   name: text,
   title: text,
   has: z.array(text),
+  transport: z.optional(z.enum(['websocket', 'socket.io'])),
+  advice: z.optional(text),
   joinRoundTrips: whole,
   tweaks: z.partialRecord(z.enum(['roomUpdates', 'repeatedUpdates', 'messages']), text),
   hints: z.array(
@@ -168,6 +170,7 @@ export const SCHEMAS = {
     bytesRead: amount,
     bytesWritten: amount,
     pushes: count,
+    overheard: count,
     upgrades: count,
     failedUpgrades: count,
     bookkeeping: z.optional(z.partialRecord(z.enum(BOOKKEEPING), amount)),

@@ -48,7 +48,8 @@ export function joinCharts(variants) {
   const updates = seriesOf(
     variants,
     (variant) =>
-      typicalTrial(variant).summary.roomUpdates.messages === null
+      typicalTrial(variant).summary.roomUpdates.messages === null ||
+      !variant.run.header.protocol.has.includes('rooms')
         ? []
         : typicalTrial(variant).growth.curves.updates,
     withExponent,

@@ -94,6 +94,9 @@ function countRows(summary, joinUpdates) {
     'room updates':
       roomUpdates.messages !== null &&
       `${formatNumber(roomUpdates.messages)} (${formatBytes(roomUpdates.bytes)})${joining}${exponent}`,
+    relayed:
+      summary.relayed?.overheard &&
+      `${formatNumber(summary.relayed.messages)}, of which ${formatNumber(summary.relayed.overheard)} were for someone else or the sender's own echo`,
     rosters:
       rosters &&
       `${formatNumber(rosters.checked - rosters.wrong)} of ${formatNumber(rosters.checked)} checked are right`,

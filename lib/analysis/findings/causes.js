@@ -72,8 +72,11 @@ function describeWork({ work, mainWork }, { params, profile }, { protocol }) {
   const what = `Most of its work was ${formatCount(work[mainWork], WORK[mainWork])}.`;
   if (mainWork === 'logins') return `${what} --profile shows what a login spends its time on.`;
   const tweak = protocol.tweaks[mainWork];
-  const fewer =
-    mainWork === 'messages' ? 'Smaller rooms or a lower message rate mean fewer' : 'Smaller rooms mean fewer';
+  const fewer = !protocol.has.includes('rooms')
+    ? 'A lower message rate means fewer'
+    : mainWork === 'messages'
+      ? 'Smaller rooms or a lower message rate mean fewer'
+      : 'Smaller rooms mean fewer';
   return tweak && !hasTweak(params, tweak)
     ? `${what} The ${tweak} tweak makes those cheaper. ${fewer}, and --profile shows whether the server's own code is the cost.`
     : `${what} ${fewer}, and --profile shows where their time goes.`;

@@ -62,19 +62,29 @@ function withoutTweak({ search, params, run: { header } }, tweaked, diagnosis) {
   if (!search?.limit) return 'Nothing needs to change for this load.';
   if (tweaked)
     return `No tweak is recommended: with ${tweaked.params.tweak} the server held ${formatNumber(tweaked.search?.clients)}, which is no clear gain.`;
+  const { protocol } = header;
+  const hasTweaks = Object.keys(protocol.tweaks).length > 0;
+  const noTweak = hasTweaks ? ', so no tweak is recommended' : '';
   if (search.limit.outcome !== 'failed' || !isAboutSpeed(search.limit))
-    return "No tweak is recommended, since the limit is not the server's speed; mend that cause first.";
+    return hasTweaks
+      ? "No tweak is recommended, since the limit is not the server's speed; mend that cause first."
+      : "The limit is not the server's speed, so mend that cause first.";
   if (!diagnosis)
     return 'Cannot tell what to change without a profile: start the server with --server-cmd, or with "signalbench monitor -- COMMAND" and give --metrics-url.';
-  const tweak = tweakFor(diagnosis, params, header.protocol);
+  const tweak = tweakFor(diagnosis, params, protocol);
   if (tweak)
     return `Try the ${tweak} tweak, which makes that work cheaper; with --server-cmd, diagnose also measures how many clients the server then holds.`;
   const top = diagnosis.functions.find(({ owner }) => owner === 'own');
   if (diagnosis.owner === 'own' && top)
-    return `Change ${describeFunction(top)}: the cost is in your own code, so no tweak is recommended.`;
+    return `Change ${describeFunction(top)}: the cost is in your own code${noTweak}.`;
   if (diagnosis.cause === 'waiting')
-    return `Shorten what ${diagnosis.late?.name} waits for, or let more of them wait side by side: the server has CPU to spare, so no tweak is recommended.`;
-  return diagnosis.cause === 'none'
-    ? 'Cannot tell what to change, so no tweak is recommended.'
-    : 'No tweak makes that work cheaper; use smaller rooms, or spread the rooms over more processes.';
+    return `Shorten what ${diagnosis.late?.name} waits for, or let more of them wait side by side: the server has CPU to spare${noTweak}.`;
+  if (diagnosis.cause === 'none') return `Cannot tell what to change${noTweak}.`;
+  if (hasTweaks)
+    return 'No tweak makes that work cheaper; use smaller rooms, or spread the rooms over more processes.';
+  const { rates } = search.limit.trial.summary;
+  const isRelaying = diagnosis.cause !== 'blocking' && rates.messages.achieved !== null;
+  return (
+    (isRelaying && protocol.advice) || 'Give that code less to do, or spread the clients over more processes.'
+  );
 }

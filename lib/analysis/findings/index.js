@@ -7,6 +7,7 @@ import { describeBreach, joinSentences, toSentence } from './breaches.js';
 import { diagnoseFindings } from './diagnose.js';
 import { describeAbort, describeRelative } from './gates.js';
 import { BACKGROUND, OUTCOMES } from './notes.js';
+import { relayFindings } from './relaying.js';
 import { blameAcks, rankChannels, withheldVerdicts } from './sweeps.js';
 import { WARNINGS } from './warnings.js';
 
@@ -107,6 +108,7 @@ export function findingsOf({ sweep, status, thresholds, recommendation, aborted 
     ...problems.filter(({ id }) => !(isDiagnosis && id === 'diagnosis')),
     ...apply(described, OUTCOMES),
     ...apply(main ? [main] : [], BACKGROUND),
+    ...relayFindings(variants),
     ...variants.flatMap((variant) => {
       const text = blameAcks(variant, variants);
       return text ? named(variant, { id: 'acks', severity: 'note', text }) : [];

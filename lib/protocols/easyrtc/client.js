@@ -38,6 +38,7 @@ function refuseError(stage, reply) {
 export class EasyrtcClient extends SocketIoClient {
   /** @type {Roster | null} */
   roster = null;
+  hasAcks = true;
   #pushes = new PushReader(this);
   shortcut = this.config.isFast ? this.#pushes : null;
   /** @type {Map<string, Set<(message: Message) => void>> | null} */

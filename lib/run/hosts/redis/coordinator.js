@@ -34,7 +34,7 @@ const WATCHER = 'watcher';
  * @param {AbortSignal} signal
  * @returns {Promise<ShardPort[]>}
  */
-export async function recruitWorkers({ settings, endpoint, scenario: { name, hash } }, count, signal) {
+export async function recruitWorkers({ settings, endpoint, scenario, protocol }, count, signal) {
   const access = { redis: String(settings.redis), ca: endpoint.ca };
   const connection = await connectRedis(access);
   const queue = new Queue(QUEUE, { connection, prefix: PREFIX, streams: { events: { maxLen: 100 } } });
@@ -60,7 +60,12 @@ export async function recruitWorkers({ settings, endpoint, scenario: { name, has
     await queue.addBulk(
       jobIds.map((jobId, shard) => ({
         name: 'shard',
-        data: { shard, version: VERSION, scenario: { name, hash } },
+        data: {
+          shard,
+          version: VERSION,
+          scenario: { name: scenario.name, hash: scenario.hash },
+          protocol: { name: protocol.file.name, hash: protocol.file.hash },
+        },
         opts: { jobId, attempts: 1, removeOnComplete: true, removeOnFail: true },
       })),
     );

@@ -1,7 +1,6 @@
 /** `signalbench worker`: takes shards from Redis and runs each in a process of its own. */
 import { once } from 'node:events';
 import { hostname } from 'node:os';
-import { basename } from 'node:path';
 import { Worker } from 'bullmq';
 import { messageOf } from '../../../base/errors.js';
 import { formatCount } from '../../../base/format.js';
@@ -15,7 +14,7 @@ import { StreamLink } from './stream-link.js';
 /**
  * @typedef {import('./redis.js').RedisAccess & {
  *   slots: number,
- *   scenarios: import('../../../plan/modules.js').ModuleFile[],
+ *   offered: import('../../../plan/modules.js').ModuleFile[],
  *   localAddresses: string[],
  * }} WorkerConfig
  */
@@ -78,19 +77,26 @@ async function serveJob(id, job, config, say, signal) {
 }
 
 /**
- * Code never comes over Redis: a worker runs only its own copy of a scenario.
+ * Code never comes over Redis: a worker runs only its own copies of a scenario and a protocol.
  * @param {ShardJob} job
  * @param {WorkerConfig} config
  */
-function matchJob({ version, scenario: { name, hash } }, { scenarios }) {
-  if (version !== VERSION) return { refusal: `has signalbench ${VERSION}, and the coordinator ${version}` };
-  const named = [...scenarios.map(({ path }) => path), ...bundledNames('scenario')]
-    .map((typed) => findModule('scenario', typed))
-    .filter((each) => each.name === name);
-  const scenario = named.find((each) => each.hash === hash);
-  return scenario
-    ? { scenario }
-    : { refusal: `has ${named.length > 0 ? 'another version of the' : 'no'} scenario "${name}"` };
+function matchJob(job, { offered }) {
+  if (job.version !== VERSION)
+    return { refusal: `has signalbench ${VERSION}, and the coordinator ${job.version}` };
+  /** @type {Record<string, import('../../../plan/modules.js').ModuleFile>} */
+  const modules = {};
+  for (const kind of /** @type {const} */ (['scenario', 'protocol'])) {
+    const { name, hash } = job[kind];
+    const named = [...offered.flatMap((each) => (each.kind === kind ? each.path : [])), ...bundledNames(kind)]
+      .map((typed) => findModule(kind, typed))
+      .filter((each) => each.name === name);
+    const module = named.find((each) => each.hash === hash);
+    if (!module)
+      return { refusal: `has ${named.length > 0 ? 'another version of the' : 'no'} ${kind} "${name}"` };
+    modules[kind] = module;
+  }
+  return { modules };
 }
 
 /**
@@ -103,9 +109,9 @@ function matchJob({ version, scenario: { name, hash } }, { scenarios }) {
  */
 async function runJob(id, job, writer, config, signal) {
   const { toWorker, toCoordinator } = streamsOf(id);
-  const { scenario, refusal } = matchJob(job, config);
+  const { modules, refusal } = matchJob(job, config);
   const reader = await connectRedis(config);
-  const shard = scenario && forkShard((text) => process.stderr.write(text));
+  const shard = modules && forkShard((text) => process.stderr.write(text));
   /** @type {(ending: { text: string, lastWord?: object }) => void} */
   let end = () => {};
   /** @type {Promise<Parameters<typeof end>[0]>} */
@@ -127,11 +133,7 @@ async function runJob(id, job, writer, config, signal) {
     onMessage(message) {
       if (message.type === 'dismissed') return end({ text: 'is done', lastWord: { type: 'bye' } });
       if (message.type === 'init')
-        Object.assign(message.spec, {
-          scenario,
-          protocol: findModule('protocol', basename(message.spec.protocol.name, '.js')),
-          localAddresses: config.localAddresses,
-        });
+        Object.assign(message.spec, modules, { localAddresses: config.localAddresses });
       shard?.send(message);
     },
   });

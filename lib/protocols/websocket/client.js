@@ -1,0 +1,140 @@
+/** A client of any plain WebSocket server. A protocol that runs on one adds its own messages to this. */
+import { WebSocket } from 'ws';
+import { Failure } from '../../base/errors.js';
+import { FastWebSocket } from '../../net/fast-websocket.js';
+import { MAX_MESSAGE_BYTES } from '../../net/frames.js';
+import { Client } from '../client.js';
+import { requestHeaders } from '../socket-io/socket.js';
+
+/** @typedef {import('../../net/fast-websocket.js').Receiver} Receiver */
+
+const CLOSE = { goingAway: 1001, noCode: 1005, noFrame: 1006, tooLarge: 1009 };
+
+/** The `ws` package behind the face of a FastWebSocket, for `--client=plain`. */
+class PlainWebSocket {
+  /** @type {(() => void) | null} */
+  onPong = null;
+  #socket;
+
+  /** @param {ConstructorParameters<typeof FastWebSocket>} parts */
+  constructor(...[wire, target, headers, receiver]) {
+    const options = { agent: wire.agent, headers, maxPayload: MAX_MESSAGE_BYTES, perMessageDeflate: false };
+    this.#socket = new WebSocket(wire.route.url.origin + target, options)
+      .on('open', () => receiver.onOpen())
+      .on('message', (/** @type {Buffer} */ data, isBinary) => {
+        wire.heardAt = performance.now();
+        if (isBinary) receiver.onBinary(data);
+        else receiver.onText(data, 0, data.length);
+      })
+      .on('ping', () => (wire.heardAt = performance.now()))
+      .on('pong', () => this.onPong?.())
+      .on('error', (error) => wire.note(error))
+      .on('close', (code, reason) => receiver.onClose(code === CLOSE.noFrame ? null : code, String(reason)));
+  }
+
+  /** @param {string | ArrayBufferView} data */
+  send(data) {
+    this.#socket.send(data);
+  }
+
+  ping() {
+    this.#socket.ping();
+  }
+
+  close() {
+    this.#socket.close(1000);
+  }
+
+  terminate() {
+    this.#socket.terminate();
+  }
+}
+
+/** @implements {Receiver} */
+export class WebSocketClient extends Client {
+  /** @type {FastWebSocket | PlainWebSocket | null} */
+  #socket = null;
+  /** @type {Promise<void> | null} */
+  #connected = null;
+  #onOpen = () => {};
+
+  /** @returns {Record<string, string>} the query string of the request */
+  query() {
+    return this.credentials('query');
+  }
+
+  connect() {
+    return (this.#connected ??= this.wait('connect', (resolve) => {
+      const query = String(new URLSearchParams(this.query()));
+      const target = this.config.dialect.path + (query && `?${query}`);
+      const headers = requestHeaders(this.wire.route.url, this.credentials('headers'));
+      this.#onOpen = () => resolve(undefined);
+      this.#socket = new (this.config.isFast ? FastWebSocket : PlainWebSocket)(
+        this.wire,
+        target,
+        headers,
+        this,
+      );
+      return () => {};
+    }));
+  }
+
+  /** @param {unknown} message text and bytes go as they are, and anything else as JSON */
+  write(message) {
+    if (!this.#socket || this.connectedAt === null) throw new TypeError('the WebSocket is not open yet');
+    const data =
+      typeof message === 'string' || ArrayBuffer.isView(message) ? message : JSON.stringify(message);
+    this.config.traffic.bytesWritten += Buffer.byteLength(/** @type {string} */ (data));
+    this.#socket.send(data);
+  }
+
+  onOpen() {
+    this.connectedAt = performance.now();
+    this.#onOpen();
+  }
+
+  /** @type {Receiver['onText']} */
+  onText(_buffer, start, end) {
+    this.config.traffic.bytesRead += end - start;
+  }
+
+  /** @param {Buffer} data */
+  onBinary(data) {
+    this.config.traffic.bytesRead += data.length;
+  }
+
+  /** @type {Receiver['onClose']} */
+  onClose(code, reason) {
+    if (code === null) {
+      const when = this.connectedAt === null ? 'during the handshake' : 'with no goodbye';
+      return this.lose(this.wire.problem ?? new Failure('stay', 'CLOSED', `the connection ended ${when}`));
+    }
+    const how = `${code === CLOSE.noCode ? 'no code' : `code ${code}`}${reason && ` (${reason})`}`;
+    const cause =
+      code === CLOSE.tooLarge
+        ? 'PAYLOAD_TOO_LARGE'
+        : code === CLOSE.goingAway
+          ? 'CLOSED'
+          : 'SERVER_DISCONNECT';
+    this.lose(new Failure('stay', cause, `the server closed the WebSocket with ${how}`));
+  }
+
+  /**
+   * A WebSocket ping, which the server's own process answers and none of its listeners sees.
+   * @param {number} timeoutMs
+   */
+  ping(timeoutMs) {
+    const socket = this.#socket;
+    if (!socket) return null;
+    /** @type {Parameters<Client['wait']>[1]} */
+    const begin = (resolve) => {
+      Object.assign(socket, { onPong: resolve }).ping();
+      return () => {};
+    };
+    return this.wait('drain', begin, timeoutMs);
+  }
+
+  hangUp() {
+    this.#socket?.close();
+  }
+}
