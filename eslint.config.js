@@ -42,7 +42,13 @@ export default [
     },
   },
   {
-    files: ['lib/report/html.js', 'test/browser.test.js', 'test/slow/tweaks-browser.test.js'],
+    files: [
+      'lib/report/html.js',
+      'lib/outputs/live/page.js',
+      'test/slow/live.test.js',
+      'test/browser.test.js',
+      'test/slow/tweaks-browser.test.js',
+    ],
     languageOptions: { globals: globals.browser },
   },
 ];

@@ -1,4 +1,5 @@
 /** The jobs that end in a report. The library and the command line both go through here. */
+import { join } from 'node:path';
 import { UsageError } from './base/errors.js';
 import { collectGiven, parseGiven } from './plan/given.js';
 import { parseThresholds } from './plan/thresholds.js';
@@ -18,15 +19,25 @@ export async function runAndReport(plan, hooks) {
   const search = plan.command === 'run' ? undefined : await searchFor(plan);
   const baseline = await baselineFor(plan);
   const aborting = plan.settings.abortOnFail ? await import('./analysis/abort.js') : null;
-  const { folder, writeError } = await runTrials(plan, {
-    ...hooks,
-    baseline,
-    watchThresholds: aborting?.watchThresholds,
-    recruit: remote?.recruitWorkers,
-    search,
-  });
-  const result = await publish(await analyseStored([folder], []), folder, hooks);
-  return { ...result, writeError: writeError ?? result.writeError };
+  const address = plan.settings.live;
+  const live = address && (await (await import('./outputs/live/server.js')).openLive(plan, address));
+  if (live) hooks.onPrint?.(`Live page: ${live.url}/ (Prometheus metrics at /metrics)\n`);
+  let reportPath = null;
+  try {
+    const { folder, writeError } = await runTrials(plan, {
+      ...hooks,
+      outputs: [...(hooks.outputs ?? []), ...(live ? [live] : [])],
+      baseline,
+      watchThresholds: aborting?.watchThresholds,
+      recruit: remote?.recruitWorkers,
+      search,
+    });
+    const result = await publish(await analyseStored([folder], []), folder, hooks);
+    if (!result.writeError) reportPath = join(folder, 'report.html');
+    return { ...result, writeError: writeError ?? result.writeError };
+  } finally {
+    await live?.end(reportPath);
+  }
 }
 
 /**

@@ -1,9 +1,10 @@
 /** `serve`, `monitor` and `worker`, which run until they are stopped. */
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { isLoopback, listeningUrl } from '../base/addresses.js';
+import { listeningUrl } from '../base/addresses.js';
 import { UsageError, messageOf } from '../base/errors.js';
 import { printable } from '../base/format.js';
+import { listen, refuseUnguarded } from '../base/listening.js';
 import { readCertificates } from '../plan/endpoint.js';
 import { collectGiven, parseGiven } from '../plan/given.js';
 import { findModule } from '../plan/modules.js';
@@ -53,11 +54,7 @@ export async function runService(command, options, serverWords = []) {
     return signal.reason;
   }
   const token = values.metricsToken ?? (process.env.SIGNALBENCH_METRICS_TOKEN || null);
-  if (!token && !isLoopback(values.host)) {
-    throw new UsageError(
-      `Metrics on ${values.host} need a token; give --metrics-token, or set SIGNALBENCH_METRICS_TOKEN`,
-    );
-  }
+  refuseUnguarded('Metrics', values.host, token);
   try {
     if (serverWords.length > 0) return await monitorCommand(values, token, serverWords, signal);
     await (command === 'serve' ? serve(values, token) : monitor(values, token));
@@ -143,14 +140,4 @@ async function monitorCommand({ pid, host, port }, token, words, signal) {
   if (!server.pid) throw new UsageError(`The command ${words[0]} ${ending.how}; check what follows --`);
   say(`The server ${ending.how}.`);
   return ending.code ?? EXIT.failed;
-}
-
-/**
- * @param {import('node:http').Server} server
- * @param {string} host
- * @param {number} port
- */
-async function listen(server, host, port) {
-  await once(server.listen(port, host), 'listening');
-  return listeningUrl(host, /** @type {import('node:net').AddressInfo} */ (server.address()).port);
 }

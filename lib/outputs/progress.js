@@ -1,19 +1,17 @@
 /** Progress on stderr: a bar on a terminal, and otherwise plain or JSON lines. */
 import cliProgress from 'cli-progress';
-import { differingKeys, labelOf } from '../plan/labels.js';
-import { formatBytes, formatNumber, printable } from '../base/format.js';
-import { BOOKKEEPING, metricOf } from '../record/metrics.js';
-import { follow } from './trial-state.js';
-
-/** @typedef {import('./trial-state.js').TrialState} TrialState */
+import { formatBytes, formatCount, formatMs, formatNumber, printable } from '../base/format.js';
+import { watchedCounters, watchedTimers } from './headline.js';
+import { TrialState } from './trial-state.js';
 
 const INTERVAL_MS = { bar: 250, lines: 1000, json: 1000 };
-/** While clients only join, a log gets a line this many times less often. */
+/** A log gets a line this many times less often, besides the first readings of each phase. */
 const QUIET_FACTOR = 5;
 const MOST_RATES = 3;
 
 /** @param {import('../plan/plan.js').Plan} plan */
-export function createProgress({ command, settings, scenario, variants }) {
+export function createProgress(plan) {
+  const { command, settings, scenario, variants } = plan;
   const total = command === 'run' ? settings.repeat * variants.length : null;
   const style = settings.progress === 'auto' ? (process.stderr.isTTY ? 'bar' : 'lines') : settings.progress;
   const bar =
@@ -23,26 +21,12 @@ export function createProgress({ command, settings, scenario, variants }) {
           cliProgress.Presets.shades_classic,
         )
       : null;
-  /** @type {{ trial: TrialState, label: string, startedAt: number } | null} */
+  /** @type {TrialState | null} */
   let current = null;
   /** @type {Map<string, number>} how long each variant's latest trial took */
   const tookMs = new Map();
-  /** @type {Record<string, number>} */
-  let lastCounters = {};
-  let lastAt = 0;
-  /** @type {Record<string, number>} over the last second */
-  let rates = {};
   let beats = 0;
-
-  /** @param {TrialState} trial a search may add a tweak to the plan's variants */
-  const describe = ({ params, isProfiled }) =>
-    labelOf(
-      params,
-      differingKeys([
-        ...variants,
-        { ...params, connections: command === 'run' ? params.connections : variants[0].connections },
-      ]),
-    ) + (isProfiled ? ', profiling' : '');
+  let lastTopic = '';
 
   function timeLeft() {
     if (!current || !total || total === 1 || tookMs.size === 0) return '';
@@ -51,38 +35,45 @@ export function createProgress({ command, settings, scenario, variants }) {
       0,
       (tookMs.get(current.label) ?? meanMs) - (performance.now() - current.startedAt),
     );
-    const seconds = Math.ceil((ownMs + meanMs * (total - current.trial.number)) / 1000);
+    const seconds = Math.ceil((ownMs + meanMs * (total - current.number)) / 1000);
     return `, about ${seconds < 90 ? `${seconds} s` : `${Math.round(seconds / 60)} min`} left`;
   }
 
   function show() {
     if (!current) return;
-    const { trial, label } = current;
-    const { phase, params, counters, joined, failed } = trial;
-    const now = performance.now();
-    const perSecond = Object.fromEntries(
-      Object.entries(counters).map(([name, count]) => [
-        name,
-        (1000 * (count - (lastCounters[name] ?? 0))) / (now - lastAt),
-      ]),
-    );
-    if (now - lastAt > 900) [lastCounters, lastAt, rates] = [{ ...counters }, now, perSecond];
-    const online = trial.online.reduce((sum, count) => sum + count, 0);
-    if (style === 'json')
+    const { number, label, phase, params, tally } = current;
+    const { joined, failedJoins: failed, online, errors } = tally;
+    const { latencyMs, perSecond } = current.pulse();
+    const serverCpuPercent = tally.server.cpuPercent;
+    if (style === 'json') {
+      const line = { trial: number, variant: label, phase, joined, failed, online, perSecond };
       return void process.stderr.write(
-        `${JSON.stringify({ trial: trial.number, variant: label, phase, joined, failed, online, perSecond: rates })}\n`,
+        `${JSON.stringify({ ...line, latencyMs, errors, serverCpuPercent })}\n`,
       );
+    }
 
-    const actedMs = now - trial.phaseStartedAt;
-    const flow = Object.entries(rates).flatMap(([name, rate]) => {
-      const { role, unit } = metricOf(scenario.metrics, 'counter', name);
-      if (role !== 'flow' || BOOKKEEPING.some((each) => each === name)) return [];
-      return unit === 'bytes' ? `, ${formatBytes(rate)}/s` : `, ${formatNumber(rate)} ${name}/s`;
-    });
-    const action = `, ${Math.round(actedMs / 1000)} s${flow.slice(0, MOST_RATES).join('')}`;
-    const which = total === 1 ? '' : `trial ${trial.number}${total ? `/${total}` : ''} (${label}): `;
-    const counts = `${formatNumber(joined)}/${formatNumber(params.connections)} joined${failed ? `, ${formatNumber(failed)} failed` : ''}`;
-    const text = printable(`${which}${phase}, ${counts}${phase === 'acting' ? action : ''}${timeLeft()}`);
+    const actedMs = performance.now() - current.phaseStartedAt;
+    const isActing = phase === 'acting';
+    const [main] = watchedTimers(scenario.metrics, Object.keys(latencyMs));
+    const flow = watchedCounters(scenario.metrics, isActing ? Object.keys(perSecond) : []).map(
+      ({ name, unit }) =>
+        unit === 'bytes' ? `${formatBytes(perSecond[name])}/s` : `${formatNumber(perSecond[name])} ${name}/s`,
+    );
+    // A narrow terminal cuts the end off, so what matters most comes first.
+    const parts = [
+      isActing ? `acting ${Math.round(actedMs / 1000)} s` : phase,
+      isActing
+        ? `${formatNumber(online)} online`
+        : `${formatNumber(joined)}/${formatNumber(params.connections)} joined`,
+      main && `${main} p95 ${formatMs(latencyMs[main].p95)}`,
+      phase !== 'starting' && formatCount(errors, 'error'),
+      serverCpuPercent !== null && `server CPU ${Math.round(serverCpuPercent)}%`,
+      ...flow.slice(0, MOST_RATES),
+    ];
+    const which = total === 1 ? '' : `trial ${number}${total ? `/${total}` : ''} (${label}): `;
+    const text = printable(`${which}${parts.filter(Boolean).join(', ')}${timeLeft()}`);
+    const isNews = Boolean(main) && lastTopic !== phase;
+    if (main) lastTopic = phase;
     const share =
       phase === 'acting' && params.durationMs
         ? actedMs / params.durationMs
@@ -90,7 +81,7 @@ export function createProgress({ command, settings, scenario, variants }) {
     if (bar && !bar.isActive) bar.start(1, 0, { text });
     if (bar)
       bar.update(Math.min(1, share), { text: text.slice(0, Math.max(10, process.stderr.columns - 12)) });
-    else if (beats++ % QUIET_FACTOR === 0 || (phase === 'acting' && params.channel))
+    else if (beats++ % QUIET_FACTOR === 0 || isNews || (isActing && params.channel))
       process.stderr.write(`${text}\n`);
   }
 
@@ -107,13 +98,11 @@ export function createProgress({ command, settings, scenario, variants }) {
     /** @param {import('../record/schema.js').Line} line */
     onLine(line) {
       if (line.type === 'notice') print(`Note: ${printable(line.text)}\n`);
-      const trial = follow(current?.trial ?? null, line);
-      if (!trial || trial === current?.trial) return;
-      const startedAt = performance.now();
-      if (current) tookMs.set(current.label, startedAt - current.startedAt);
-      current = { trial, startedAt, label: describe(trial) };
-      [lastCounters, lastAt, rates, beats] = [{}, startedAt, {}, 0];
-      if (timer) show();
+      if (!timer) return;
+      if (line.type !== 'trial') return current?.add(line);
+      if (current) tookMs.set(current.label, performance.now() - current.startedAt);
+      [current, beats, lastTopic] = [new TrialState(line, plan), 0, ''];
+      show();
     },
     close() {
       clearInterval(timer);

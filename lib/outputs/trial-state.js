@@ -1,17 +1,13 @@
-/** Where the trial under way has got to, kept up from the stream of entries. */
+/** Where the trial under way has got to, and what its last second was like, kept up from the stream of entries. */
+import { Tally, addReadings } from '../analysis/tally.js';
+import { differingKeys, labelOf } from '../plan/labels.js';
 
 /** @typedef {import('../record/schema.js').Line} Line */
 /**
- * @typedef {object} TrialState
- * @property {number} number
- * @property {import('../public.js').Params} params
- * @property {'starting' | 'joining' | 'draining' | 'acting' | 'leaving'} phase
- * @property {boolean} isProfiled
- * @property {number} phaseStartedAt
- * @property {number} joined
- * @property {number} failed
- * @property {number[]} online by shard
- * @property {Record<string, number>} counters since the start
+ * @typedef {object} Pulse
+ * @property {Record<string, Record<'p50' | 'p95' | 'p99', number>>} latencyMs of the timers that had readings
+ * @property {Record<string, number>} perSecond by counter
+ * @property {number} errorsPerSecond
  */
 
 const PHASE_AFTER = /** @type {const} */ ({
@@ -20,39 +16,62 @@ const PHASE_AFTER = /** @type {const} */ ({
   acted: 'draining',
   end: 'leaving',
 });
+const PULSE_MS = 900;
 
-/**
- * @param {TrialState | null} state it is changed in place
- * @param {Line} line
- * @returns {TrialState | null} a new one when a trial begins
- */
-export function follow(state, line) {
-  if (line.type === 'trial') {
-    const { trial: number, params } = line;
-    return {
-      number,
-      params,
-      isProfiled: line.role === 'profile',
-      phase: 'starting',
-      phaseStartedAt: performance.now(),
-      joined: 0,
-      failed: 0,
-      online: [],
-      counters: {},
+export class TrialState {
+  /** @type {'starting' | 'joining' | 'draining' | 'acting' | 'leaving'} */
+  phase = 'starting';
+  startedAt = performance.now();
+  phaseStartedAt = this.startedAt;
+  tally = new Tally();
+  /** @type {Pulse} */
+  #pulse = { latencyMs: {}, perSecond: {}, errorsPerSecond: 0 };
+  /** @type {Map<string, import('../record/histogram.js').Timer>} */
+  #recent = new Map();
+  #mark = { at: this.startedAt, tickMs: 0, errors: 0, counters: new Map() };
+
+  /**
+   * @param {import('../record/schema.js').Entry<'trial'>} entry
+   * @param {import('../plan/plan.js').Plan} plan
+   */
+  constructor({ trial, params, role }, { command, variants }) {
+    this.number = trial;
+    this.params = params;
+    // A search may add a tweak to the plan's variants.
+    const own = { ...params, connections: command === 'run' ? params.connections : variants[0].connections };
+    this.label =
+      labelOf(params, differingKeys([...variants, own])) + (role === 'profile' ? ', profiling' : '');
+  }
+
+  /** @param {Line} line */
+  add(line) {
+    this.tally.add(line);
+    addReadings(this.#recent, line);
+    if (line.type === 'phase')
+      [this.phase, this.phaseStartedAt] = [PHASE_AFTER[line.name], performance.now()];
+    if (line.type === 'tick' && this.phase === 'starting') this.phase = 'joining';
+  }
+
+  /** What happened since the last pulse, which is given again until about a second has passed. */
+  pulse() {
+    const [now, mark, { atMs, counters, errors }] = [performance.now(), this.#mark, this.tally];
+    if (now - mark.at < PULSE_MS) return this.#pulse;
+    // Counts come with the ticks, so the ticks' clock gives their rate.
+    const seconds = (atMs - mark.tickMs || now - mark.at) / 1000;
+    this.#pulse = {
+      latencyMs: Object.fromEntries(
+        [...this.#recent].map(([name, timer]) => [
+          name,
+          { p50: timer.percentile(50), p95: timer.percentile(95), p99: timer.percentile(99) },
+        ]),
+      ),
+      perSecond: Object.fromEntries(
+        [...counters].map(([name, count]) => [name, (count - (mark.counters.get(name) ?? 0)) / seconds]),
+      ),
+      errorsPerSecond: (errors - mark.errors) / seconds,
     };
+    this.#recent = new Map();
+    this.#mark = { at: now, tickMs: atMs, errors, counters: new Map(counters) };
+    return this.#pulse;
   }
-  if (!state) return null;
-  if (line.type === 'phase')
-    Object.assign(state, { phase: PHASE_AFTER[line.name], phaseStartedAt: performance.now() });
-  if (line.type === 'connection') {
-    state[line.error ? 'failed' : 'joined']++;
-    if (!line.error) state.online[line.shard] = (state.online[line.shard] ?? 0) + 1;
-  }
-  if (line.type === 'tick') {
-    if (state.phase === 'starting') state.phase = 'joining';
-    state.online[line.shard] = line.online;
-    for (const [name, amount] of Object.entries({ ...line.bookkeeping, ...line.counters }))
-      state.counters[name] = (state.counters[name] ?? 0) + amount;
-  }
-  return state;
 }

@@ -63,7 +63,7 @@ function unknownOption(command, typed, sourceOf) {
  */
 function toTexts(option, value, source) {
   return [value].flat().flatMap((item) => {
-    if (typeof item !== 'object') return String(item);
+    if (typeof item !== 'object') return String(item) || (option.bare ?? '');
     const isMap = item && option.redact && Object.values(item).every((inner) => typeof inner !== 'object');
     if (!isMap) throw new UsageError(`${source}: expected a plain value or a list of them`);
     return Object.entries(item).map(([key, inner]) => `${key}=${inner}`);

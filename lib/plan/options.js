@@ -13,6 +13,7 @@ import * as values from './values.js';
  * @property {(text: string) => any} [parse] text stays as typed without one
  * @property {string[]} [aliases]
  * @property {string} [fallback] the default, as it would be typed
+ * @property {string} [bare] what the flag means when it is given with no value
  * @property {'sweep' | 'repeated' | 'switch'} [kind] one value unless it says otherwise
  * @property {string[]} [commands] those that make load, unless it says otherwise
  * @property {boolean} [common] the main help lists it too
@@ -152,7 +153,7 @@ export const OPTION_GROUPS = {
     { flag: 'metrics-url', key: 'metricsUrl', parse: values.parseUrl, redact: URL_CREDENTIALS,
       help: 'Read CPU and memory from these Prometheus metrics' },
     { flag: 'metrics-token', key: 'metricsToken', commands: [...LOAD, 'serve', 'monitor'], redact: WHOLE_VALUE,
-      help: 'The bearer token of the metrics; or set SIGNALBENCH_METRICS_TOKEN' },
+      help: 'The bearer token of the metrics, and of --live beyond loopback; or set SIGNALBENCH_METRICS_TOKEN' },
     { flag: 'path', key: 'path', parse: values.parsePath,
       help: 'The path of the WebSocket, or of Socket.IO if not /socket.io' },
     { flag: 'namespace', key: 'namespace', parse: values.parsePath,
@@ -213,6 +214,8 @@ export const OPTION_GROUPS = {
       help: 'The folder to write, if not reports/<time>-<scenario>' },
     { flag: 'json', key: 'json', kind: 'switch', commands: RESULTS, stored: false, common: true,
       help: 'Print the summary as JSON, and nothing else, on stdout' },
+    { flag: 'live', key: 'live', parse: values.parseListener, bare: 'true', stored: false, common: true,
+      help: 'Serve a live page, and /metrics for Prometheus, on loopback; or --live=PORT, or ADDRESS:PORT with --metrics-token' },
     { flag: 'progress', key: 'progress', parse: oneOf('auto', 'lines', 'json', 'none'), fallback: 'auto', stored: false,
       help: 'On stderr: auto (a bar on a terminal), lines, json (a line a second) or none' },
   ],

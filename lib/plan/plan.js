@@ -51,6 +51,7 @@ import { expandTweaks } from './tweak-specs.js';
  * @property {string | null} out
  * @property {boolean} json
  * @property {string} progress
+ * @property {{ host: string, port: number } | null} live
  */
 
 /** Giving one of a pair sets aside a plan file's or a scenario's value for the other. */

@@ -164,6 +164,18 @@ export function parseAddress(text) {
   return isIP(text) ? text : expected('an IP address of this machine');
 }
 
+/**
+ * @param {string} text true or false, a port, or an address and a port
+ * @returns {{ host: string, port: number } | null} port 0 is any free one
+ */
+export function parseListener(text) {
+  if (/^(false|no|off)$/i.test(text)) return null;
+  const [, address = '127.0.0.1', port] =
+    /^(?:\[?(.+?)\]?:)?(\d+)$/.exec(/^(true|yes|on)$/i.test(text) ? '0' : text) ?? [];
+  if (!port) expected('a port, or an address and a port such as 0.0.0.0:9465');
+  return { host: parseAddress(address), port: wholeNumber(0, 65535)(port) };
+}
+
 /** @param {string} text an application or room name, in the alphabet that EasyRTC allows */
 export function parseName(text) {
   return /^[\w.-]{1,32}$/.test(text) ? text : expected('1 to 32 letters, digits or _ . -');

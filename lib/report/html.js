@@ -37,11 +37,28 @@ function drawCharts(Chart, configure, specs) {
  * @param {string} module
  * @param {string} file its browser build, beside its main file
  */
-function browserBuild(module, file) {
+export function browserBuild(module, file) {
   return readFileSync(join(dirname(require.resolve(module)), file), 'utf8').replace(
     /^\/\/# sourceMappingURL=.*$/m,
     '',
   );
+}
+
+/**
+ * A page's start, up to the end of its styles.
+ * @param {string} title
+ * @param {string} [allowed] what its security policy allows besides
+ */
+export function pageHead(title, allowed = '') {
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}${allowed}">
+<link rel="icon" href="data:,">
+<title>${escape(title)} · signalbench</title>
+<style>${readFileSync(new URL('./page.css', import.meta.url), 'utf8')}</style>`;
 }
 
 /** @type {(items: string[], style?: string) => string} */
@@ -84,15 +101,7 @@ export function renderHtml(analysis, charts) {
       .filter((section) => !leading.includes(section) && Boolean(section.isDetail) === areDetails)
       .map(renderSection)
       .join('\n');
-  return `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="${POLICY}">
-<link rel="icon" href="data:,">
-<title>${escape(titleOf(analysis))} · signalbench</title>
-<style>${readFileSync(new URL('./page.css', import.meta.url), 'utf8')}</style>
+  return `${pageHead(titleOf(analysis))}
 </head>
 <body>
 <h1>${escape(titleOf(analysis))}</h1>

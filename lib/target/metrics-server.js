@@ -1,6 +1,6 @@
 /** What `serve` and `monitor` publish. */
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { messageOf } from '../base/errors.js';
+import { bearsToken } from '../base/listening.js';
 import { formatMetrics } from './metrics.js';
 
 /** Only a monitor that started its server has this metric: the number of processes with the agent in them. */
@@ -17,10 +17,9 @@ const ABANDONED_MS = 120_000;
  * @returns {import('node:http').RequestListener}
  */
 export function publishMetrics(read, token, agents) {
-  const digest = (/** @type {string} */ text) => createHash('sha256').update(text).digest();
   const requests = agents && agentRequests(agents);
   return async (request, response) => {
-    if (token && !timingSafeEqual(digest(request.headers.authorization ?? ''), digest(`Bearer ${token}`))) {
+    if (token && !bearsToken(request.headers.authorization, token)) {
       return void response
         .writeHead(401, { 'www-authenticate': 'Bearer' })
         .end('A bearer token is needed.\n');
