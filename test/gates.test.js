@@ -117,6 +117,10 @@ test('a gate that could not be judged is refused, with the reason', async () => 
     checkBaseline(await buildPlan('run', { n: 5, threshold: GATE, ...options }), against, gates);
   await check({ tweak: 'coalesce', arrival: 'steady', timeout: '5s', repeat: 9 });
   await assert.rejects(check({ roomSize: 2 }), /--room-size was none there and is 2 here/);
+  await assert.rejects(
+    check({ n: undefined, stage: '1s:5' }),
+    /--stage was none there and is 1,000 ms:5 here/,
+  );
   await assert.rejects(check({ arrival: 'poisson' }), /--arrival was steady there and is poisson here/);
   await assert.rejects(check({}, baseline, [parse('delivery.p95<baseline')]), /measured delivery\.p95/);
   await assert.rejects(check({}, null), /only one variant/);
@@ -127,16 +131,14 @@ test('a gate that could not be judged is refused, with the reason', async () => 
 });
 
 /** Plays a paced action, a tick a second, and gives the second at which the threshold was lost. */
-function secondLost(expression, seconds, tickAt, load = {}) {
-  const params = { connections: 10, durationMs: 1000 * seconds, messageRate: 1 };
+function secondLost(expression, seconds, tickAt, stages = null) {
+  const params = { connections: 10, durationMs: 1000 * seconds, messageRate: 1, stages };
   const scenario = { acts: true, bundled: true };
   const outlook = new Outlook({
     params,
     scenario,
-    stages: null,
     arrival: 'steady',
     timeoutMs: 10_000,
-    ...load,
   });
   outlook.add({ type: 'phase', name: 'act', atMs: 0 });
   for (let second = 1; second <= seconds; second++) {
@@ -179,12 +181,16 @@ test('a slow start is sat out, and a server that stays slow is given up early', 
   assert.equal(secondLost('delivery.p95<500ms', 100, slowUntil(100)), 8);
   // Few clients are slow for a fifth of the time, and then many are quick.
   const stages = [
-    { durationMs: 20_000, clients: 2 },
-    { durationMs: 80_000, clients: 20 },
+    [0, 2],
+    [20_000, 2],
+    [0, 20],
+    [80_000, 20],
   ];
   const ramp = (second) =>
     second <= 20 ? { readings: times(2, 900), online: 2 } : { readings: times(200, 5), online: 20 };
-  assert.equal(secondLost('delivery.p95<500ms', 100, ramp, { stages }), null);
+  assert.equal(secondLost('delivery.p95<500ms', 100, ramp, stages), null);
+  const slowAtPeak = (second) => (second <= 20 ? ramp(second) : { readings: times(200, 900), online: 20 });
+  assert.ok(secondLost('delivery.p95<500ms', 100, slowAtPeak, stages) < 35);
 });
 
 test('deliveries that are only late are not taken for lost', () => {
@@ -197,7 +203,7 @@ test('deliveries that are only late are not taken for lost', () => {
 
 test('failed joins count against all that were planned', () => {
   const scenario = { acts: false, bundled: true };
-  const outlook = new Outlook({ params: { connections: 100 }, scenario, stages: null });
+  const outlook = new Outlook({ params: { connections: 100 }, scenario });
   const failed = {
     type: 'connection',
     error: {},

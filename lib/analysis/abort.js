@@ -18,7 +18,6 @@ export function watchThresholds(plan, header) {
   const { command, settings, scenario, variants } = plan;
   const { absolute: thresholds } = parseThresholds(settings.thresholds, scenario);
   const isSearch = command !== 'run';
-  const stages = /** @type {any} */ (plan).stages ?? null;
   const run = startRun('', header);
   /** @type {Outlook | null} */
   let outlook = null;
@@ -49,8 +48,7 @@ export function watchThresholds(plan, header) {
     if (line.type === 'trial') {
       trial = line.trial;
       run.trials.length = 0;
-      outlook =
-        line.role === 'profile' ? null : new Outlook({ ...settings, params: line.params, stages, scenario });
+      outlook = line.role === 'profile' ? null : new Outlook({ ...settings, params: line.params, scenario });
     }
     if (!outlook) return;
     const hasSuccessor = !isSearch && trial < settings.repeat * variants.length;

@@ -2,6 +2,7 @@
  * Whether a trial under way can still meet a threshold. One is lost only when it would be broken even if all
  * the rest of the trial went perfectly, so a bad start to a long run does not condemn it.
  */
+import { shapeOf } from '../plan/stages.js';
 import { Tally } from './tally.js';
 import { holds } from './thresholds.js';
 
@@ -9,7 +10,6 @@ import { holds } from './thresholds.js';
 /**
  * @typedef {object} Load what the plan says about a trial
  * @property {import('../public.js').Params} params
- * @property {{ durationMs: number, clients: number }[] | null} stages
  * @property {string} arrival
  * @property {number} timeoutMs
  * @property {{ acts: boolean, bundled: boolean }} scenario
@@ -26,9 +26,10 @@ const MAY_FALL = ['server.cpuPercent.mean'];
 export class Outlook {
   tally = new Tally();
   #load;
-  /** @type {Map<string, number>} the most that each count has grown in a second of the action */
+  #legs;
+  /** @type {Map<string, { pace: number, online: number }>} the fastest that each count has grown, and with up to how many clients */
   #paces = new Map();
-  /** @type {{ atMs: number, counts: Map<string, number> } | null} */
+  /** @type {{ atMs: number, online: number, counts: Map<string, number> } | null} */
   #mark = null;
   /** @type {{ atMs: number, expected: number }[]} as far back as a delivery may be late */
   #expected = [];
@@ -38,6 +39,7 @@ export class Outlook {
   /** @param {Load} load */
   constructor(load) {
     this.#load = load;
+    this.#legs = shapeOf(load.params);
   }
 
   /** @param {import('../record/schema.js').Line} line */
@@ -55,9 +57,12 @@ export class Outlook {
     for (const name of ['expected', 'rejoins']) counts.set(name, tally.count(name));
     for (const [name, count] of mark ? counts : []) {
       const pace = (count - (mark?.counts.get(name) ?? 0)) / (atMs - Number(mark?.atMs));
-      this.#paces.set(name, Math.max(pace, this.#paces.get(name) ?? 0));
+      const online = Math.min(Number(mark?.online), tally.online);
+      const best = this.#paces.get(name) ?? { pace: 0, online: 0 };
+      if (pace > 0)
+        this.#paces.set(name, { pace: Math.max(pace, best.pace), online: Math.max(online, best.online) });
     }
-    this.#mark = { atMs, counts };
+    this.#mark = { atMs, online: tally.online, counts };
   }
 
   /**
@@ -93,7 +98,22 @@ export class Outlook {
 
   /** How long the clients have been acting, or less than 0 before they do. */
   #actedMs() {
-    return this.tally.atMs - (this.#load.stages ? 0 : (this.tally.phases.act ?? Infinity));
+    return this.tally.atMs - (this.tally.phases.act ?? Infinity);
+  }
+
+  /**
+   * The time that the action still has, with each part weighed by the most clients that it brings.
+   * @param {(clients: number) => number} weigh
+   */
+  #restMs(weigh) {
+    const fromMs = Math.max(0, this.#actedMs() - SECOND_MS);
+    return this.#legs
+      .filter(({ toMs }) => toMs > fromMs)
+      .reduce(
+        (sum, leg) =>
+          sum + (leg.toMs - Math.max(leg.fromMs, fromMs)) * weigh(Math.max(leg.fromClients, leg.toClients)),
+        0,
+      );
   }
 
   /**
@@ -101,49 +121,42 @@ export class Outlook {
    * @param {string} name
    */
   #toCome(name) {
-    const { params, stages, arrival, scenario } = this.#load;
+    const { params, arrival, scenario } = this.#load;
     if (!scenario.acts) return 0;
     const actedMs = this.#actedMs();
-    const lengthMs = stages?.reduce((sum, stage) => sum + stage.durationMs, 0) ?? params.durationMs;
     if (actedMs < WATCHED_MS) return Infinity;
-    const pace = this.#paces.get(name) ?? 0;
-    if (pace === 0) return 0;
-    if (lengthMs === null) return Infinity;
+    const best = this.#paces.get(name);
+    if (!best) return 0;
+    if (params.durationMs === null) return Infinity;
+    const ramp = arrival === 'ramp' ? Math.max(1, params.durationMs / actedMs) : 1;
+    const headroom = params.messageRate ? HEADROOM.paced : HEADROOM.unpaced;
     // Messages in a room grow with the square of its size.
-    const crowd = stages
-      ? Math.max(...stages.map(({ clients }) => clients)) / Math.max(1, this.tally.online)
-      : 1;
-    const growth = Math.max(1, crowd) ** 2 * (arrival === 'ramp' ? Math.max(1, lengthMs / actedMs) : 1);
-    const headroom = params.messageRate || params.stayMs ? HEADROOM.paced : HEADROOM.unpaced;
-    return pace * growth * headroom * Math.max(SECOND_MS, lengthMs - actedMs);
+    const growthAt = (/** @type {number} */ clients) =>
+      params.stages ? Math.max(1, clients / Math.max(1, best.online)) ** 2 : 1;
+    return best.pace * ramp * headroom * this.#restMs(growthAt);
   }
 
-  /** The first joins of the whole trial. */
-  #joins() {
-    const { params, stages } = this.#load;
-    const rises = (stages ?? []).map(({ clients }, at) =>
-      Math.max(0, clients - (stages?.[at - 1]?.clients ?? 0)),
-    );
-    const { joined, failedJoins } = this.tally;
-    return Math.max(
-      params.connections,
-      joined + failedJoins,
-      rises.reduce((sum, rise) => sum + rise, 0),
-    );
-  }
-
-  /** @param {string} name a count that grows when clients come back */
-  #returnsToCome(name) {
+  /**
+   * The most joins that are still to come, first ones and returns.
+   * @param {string} name a count that grows when the scenario makes clients come back
+   */
+  #joinsToCome(name) {
     const { params, scenario } = this.#load;
-    if (!scenario.acts) return 0;
-    // A scenario of the user's own may yet have everyone come back at once.
-    if (!scenario.bundled) return this.#toCome(name) + params.connections;
-    if (params.stayMs) return this.#toCome(name);
-    return name === 'rejoins' && this.#actedMs() < WATCHED_MS ? params.connections : 0;
+    const { tally } = this;
+    const rises = this.#legs.reduce((sum, leg) => sum + Math.max(0, leg.toClients - leg.fromClients), 0);
+    const planned = Math.max(0, rises - tally.joined - tally.failedJoins);
+    // Stays are random, so a few more may end than their mean says.
+    const turnover = params.stayMs ? (HEADROOM.paced * this.#restMs(Number)) / params.stayMs + 10 : 0;
+    // A scenario of the user's own may yet have everyone come back at once, as `reconnect` does when it begins.
+    const mayAllReturn =
+      scenario.acts && (!scenario.bundled || (name === 'rejoins' && this.#actedMs() < WATCHED_MS));
+    const own = scenario.bundled ? 0 : this.#toCome(name);
+    return planned + turnover + own + (mayAllReturn ? params.connections : 0);
   }
 
   #visits() {
-    return this.#joins() + this.tally.count('rejoins') + this.#returnsToCome('rejoins');
+    const { tally } = this;
+    return tally.joined + tally.failedJoins + tally.count('rejoins') + this.#joinsToCome('rejoins');
   }
 
   /**
@@ -154,8 +167,10 @@ export class Outlook {
   #readings(name, count) {
     const { tally } = this;
     if (['roundtrip', 'connect', 'auth', 'roomJoin'].includes(name))
-      return count + this.#joins() - tally.joined - tally.failedJoins + this.#returnsToCome(`timer ${name}`);
-    if (name !== 'delivery') return count + this.#toCome(`timer ${name}`);
+      return count + this.#joinsToCome(`timer ${name}`);
+    // Each newcomer may bring a reading, whatever the pace so far.
+    const newcomers = this.#load.params.stages ? this.#joinsToCome('rejoins') : 0;
+    if (name !== 'delivery') return count + newcomers + this.#toCome(`timer ${name}`);
     // A slow server holds deliveries back, so their pace is that of those expected.
     const owed = Math.max(0, tally.count('expected') - tally.count('delivered'));
     return count + owed + Math.max(this.#toCome('expected'), this.#toCome('timer delivery'));
@@ -168,6 +183,11 @@ export class Outlook {
    */
   #lostMessages(threshold) {
     const { tally } = this;
+    // What was on its way to a client that left is not lost, and only the finished trial tells how much that was.
+    const isFalling = this.#legs.some(
+      (leg) => leg.toClients < leg.fromClients && leg.fromMs <= this.#actedMs(),
+    );
+    if (isFalling || this.#load.params.stayMs) return null;
     const slowestMs = tally.timers.get('delivery')?.maxMs ?? 0;
     const due =
       this.#expected.findLast(({ atMs }) => atMs <= tally.atMs - slowestMs - SECOND_MS)?.expected ?? 0;

@@ -126,7 +126,11 @@ export class LiveView {
     const { number, label, phase, params, tally } = this.trial;
     const total = command === 'run' ? ` of ${settings.repeat * variants.length}` : '';
     const doing = this.#abortedBy ? `ending early, since ${this.#abortedBy} is broken` : phase;
-    return `Trial ${number}${total} (${label}): ${doing}, ${Math.round(tally.atMs / 1000)} s in, ${formatNumber(tally.joined)} of ${formatNumber(params.connections)} joined.`;
+    const joined = params.stages
+      ? ''
+      : `, ${formatNumber(tally.joined)} of ${formatNumber(params.connections)} joined`;
+    const length = params.stages ? ` of ${Math.round(Number(params.durationMs) / 1000)} s` : ' in';
+    return `Trial ${number}${total} (${label}): ${doing}, ${Math.round(tally.atMs / 1000)} s${length}${joined}.`;
   }
 
   /** @returns {ChartSpec[]} */
