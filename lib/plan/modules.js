@@ -11,7 +11,7 @@ import { isModulePath } from './tweak-specs.js';
 import { didYouMean } from './values.js';
 
 /** @typedef {{ kind: 'scenario' | 'protocol', name: string, path: string, hash: string, bundled: boolean }} ModuleFile */
-/** @typedef {{ functions: string[], values: Record<string, any> }} Exports */
+/** @typedef {{ functions: string[], values: Record<string, any> }} Exports a function in an exported object is listed as `object.name` */
 
 /** A bundled scenario is a file in its folder, and a bundled protocol a folder with an index.js. */
 const BUNDLED = {
@@ -60,8 +60,13 @@ export const importModule = ({ path }) => import(pathToFileURL(path).href);
  */
 export function exportsOf(module) {
   const entries = Object.entries(module);
+  const methods = entries.flatMap(([name, value]) =>
+    value?.constructor === Object ? Object.entries(value).map(([key, each]) => [`${name}.${key}`, each]) : [],
+  );
   return {
-    functions: entries.filter(([, value]) => typeof value === 'function').map(([name]) => name),
+    functions: [...entries, ...methods]
+      .filter(([, value]) => typeof value === 'function')
+      .map(([name]) => name),
     values: Object.fromEntries(entries.filter(([, value]) => typeof value !== 'function')),
   };
 }

@@ -91,7 +91,10 @@ function traitsOf({ name, path }, { functions, values }) {
       !isListOf(has, (each) => each === 'roster' || each === 'acks'),
       "has as a list with 'roster', 'acks' or both; the rest follows from the functions",
     ],
-    [heartbeat !== undefined && !(heartbeat?.everyMs >= 1), 'heartbeat as { everyMs, send }'],
+    [
+      heartbeat !== undefined && !(heartbeat?.everyMs >= 1 && functions.includes('heartbeat.send')),
+      'heartbeat as { everyMs, send }',
+    ],
     [
       !isListOf(
         hints,
