@@ -126,7 +126,8 @@ export function findTrouble(trial) {
     return lasting.reduce((sum, slice) => sum + sign.evidence(slice), 0) >= FEWEST_READINGS;
   });
   const outlasted = easedAtMs !== null && last.fromMs > easedAtMs + STALL_MS;
-  const isAtEnd = last.toMs >= legs[legs.length - 1].toMs - 2 * STALL_MS && easedAtMs === null;
+  const neverFell = !falls.some(({ fromMs }) => fromMs >= first.fromMs);
+  const isAtEnd = last.toMs >= legs[legs.length - 1].toMs - 2 * STALL_MS && neverFell;
   const outcome =
     summary.status === 'complete' && isWitnessed
       ? 'recovered'
