@@ -37,10 +37,14 @@ export function watchThresholds(plan, header) {
   /** A threshold must hold in every trial, so no later trial can make up for this one. */
   function brokenAtEnd() {
     const finished = analyseTrial(run.trials[0], run.header, '');
-    if (finished.summary.status !== 'complete') return;
+    const { status } = finished.summary;
     for (const threshold of thresholds) {
       const { passed, value } = judge([finished], threshold);
-      if (!passed) return { trial, threshold: printable(threshold.expression), value, atMs: null };
+      // That a trial which failed has too little of something, or no data, is not the threshold's doing.
+      const isTelling =
+        status === 'complete' || (status === 'failed' && value !== null && value >= threshold.limit);
+      if (!passed && isTelling)
+        return { trial, threshold: printable(threshold.expression), value, atMs: null };
     }
   }
 

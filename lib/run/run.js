@@ -49,18 +49,15 @@ export async function runTrials(
   const record = new RecordWriter(folder, header);
   const soFar = startRun(folder, header);
   const watch = watchThresholds?.(plan, header);
-  /** Ends the trial under way as an interruption would, so its clients leave gently. */
+  /** Ends the trial under way as an interruption would, so its clients leave gently. Its reason is an `abort` entry. */
   let cutShort = new AbortController();
-  /** @type {import('../record/stream.js').Publish} */
   const publish = createStream(plan.scrub, [
     (line) => record.write(line),
     (line) => search && addLine(soFar, line),
     ...outputs.map((output) => output.onLine),
     (line) => {
       const abort = watch?.(line);
-      if (!abort) return;
-      publish('abort', abort);
-      cutShort.abort();
+      if (abort) cutShort.abort(abort);
     },
   ]);
   const signal = AbortSignal.any([record.failed, ...(hooks.signal ? [hooks.signal] : [])]);
@@ -84,8 +81,7 @@ export async function runTrials(
   let number = 0;
   let hasFailed = false;
   let needsRest = false;
-  // A search goes on to other counts after one that was cut short.
-  const isStopped = () => signal.aborted || (!search && cutShort.signal.aborted);
+  let isAborted = false;
   try {
     for (const planned of search?.(soFar) ?? schedule.map((params) => ({ params }))) {
       if (needsRest) await sleep(settings.settleMs, null, { signal }).catch(() => {});
@@ -94,6 +90,12 @@ export async function runTrials(
       const ending = AbortSignal.any([signal, cutShort.signal]);
       setMaxListeners(0, ending);
       const { failure, madeLoad } = await new Trial({ ...context, signal: ending }, planned, ++number).run();
+      // A trial that failed was ending in any case, so all that an abort can do then is spare the later ones.
+      if (cutShort.signal.aborted && (!failure || number < schedule.length)) {
+        publish('abort', { ...cutShort.signal.reason, ...(failure && { atMs: null }) });
+        // A search goes on to other counts.
+        isAborted = !search;
+      }
       // A search expects to break the server.
       hasFailed ||= Boolean(failure) && !(search && failure?.stage === 'server');
       needsRest = !plan.target.isFresh && madeLoad;
@@ -101,14 +103,16 @@ export async function runTrials(
       const isUnreachable =
         failure?.stage === 'connect' &&
         (UNREACHABLE.includes(failure.code) || (failure.code === 'TIMEOUT' && number === 1));
-      if (isStopped()) break;
+      if (signal.aborted || isAborted) break;
       if ((!plan.target.isFresh && isUnreachable) || NO_WORKERS.includes(String(failure?.code))) {
         if (number < schedule.length)
           notify(`The other ${schedule.length - number} of ${schedule.length} trials were not tried.`);
         break;
       }
     }
-    publish('end', { status: isStopped() ? 'interrupted' : hasFailed ? 'failed' : 'complete' });
+    publish('end', {
+      status: signal.aborted || isAborted ? 'interrupted' : hasFailed ? 'failed' : 'complete',
+    });
   } finally {
     record.close();
     for (const output of outputs) output.close();

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { test } from 'node:test';
 import { report } from '../../lib/index.js';
-import { cli, launch, ownServer, study, until } from '../support/harness.js';
+import { OWN_SERVER, cli, launch, ownServer, study, until } from '../support/harness.js';
 
 test('--abort-on-fail ends a long run on a slow server, lets the clients leave, and exits 99 then and later', async (t) => {
   const server = await ownServer(t, { deliveryDelayMs: 300 });
@@ -48,6 +48,16 @@ test('a threshold that only a finished trial can break spares the other trials',
     ['failed', 'unclear'],
   );
   assert.equal(summary.trials.length, 1);
+});
+
+test('a server that dies is not started again for the later trials, and its death is reported as such', async () => {
+  const serverCmd = `node ${OWN_SERVER} '{"exitAt":4}'`;
+  const options = { serverCmd, n: 6, c: 1, abortOnFail: true, threshold: 'errorRate<1%' };
+  const { summary } = await study({ ...options, repeat: 3 });
+  assert.deepEqual([summary.trials.length, summary.aborted.atMs], [1, null]);
+  assert.match(summary.findings.join(' '), /SERVER_DIED|exited with code 3/);
+  const { summary: single } = await study(options);
+  assert.deepEqual([single.status, single.aborted], ['failed', null]);
 });
 
 test('a search cuts short the counts that fail, and still finds the capacity', async (t) => {

@@ -24,8 +24,6 @@ export class LiveView {
   #latencyMs = {};
   /** @type {Map<string, { count: number, message: string }>} by code and stage */
   #errors = new Map();
-  /** @type {string | null} the threshold that cut this trial short */
-  #abortedBy = null;
 
   /** @param {import('../../plan/plan.js').Plan} plan */
   constructor(plan) {
@@ -37,10 +35,9 @@ export class LiveView {
   add(line) {
     if (line.type === 'trial') {
       this.trial = new TrialState(line, this.#plan);
-      [this.#history, this.#errors, this.#latencyMs, this.#abortedBy] = [new History(), new Map(), {}, null];
+      [this.#history, this.#errors, this.#latencyMs] = [new History(), new Map(), {}];
     }
     this.trial?.add(line);
-    if (line.type === 'abort') this.#abortedBy = line.threshold;
     const errors =
       line.type === 'tick'
         ? line.errors
@@ -80,12 +77,7 @@ export class LiveView {
       const value = this.trial?.tally.measure(threshold) ?? null;
       const isHolding = value !== null && 'limit' in threshold ? holds(value, threshold) : null;
       const expression = printable(threshold.expression);
-      return {
-        expression,
-        unit: threshold.unit,
-        value,
-        isHolding: expression === this.#abortedBy ? false : isHolding,
-      };
+      return { expression, unit: threshold.unit, value, isHolding };
     });
   }
 
@@ -125,12 +117,11 @@ export class LiveView {
     if (!this.trial) return 'Starting.';
     const { number, label, phase, params, tally } = this.trial;
     const total = command === 'run' ? ` of ${settings.repeat * variants.length}` : '';
-    const doing = this.#abortedBy ? `ending early, since ${this.#abortedBy} is broken` : phase;
     const joined = params.stages
       ? ''
       : `, ${formatNumber(tally.joined)} of ${formatNumber(params.connections)} joined`;
     const length = params.stages ? ` of ${Math.round(Number(params.durationMs) / 1000)} s` : ' in';
-    return `Trial ${number}${total} (${label}): ${doing}, ${Math.round(tally.atMs / 1000)} s${length}${joined}.`;
+    return `Trial ${number}${total} (${label}): ${phase}, ${Math.round(tally.atMs / 1000)} s${length}${joined}.`;
   }
 
   /** @returns {ChartSpec[]} */
