@@ -131,7 +131,18 @@ export function analyse(runs, expressions = [], against = null) {
       gates.relative.length > 0 && baselineRun !== runs[0] ? baseline : null,
     ),
   };
-  return { summary, outcome, findings, runs, variants, trials, metrics, thresholds, searches };
+  return {
+    summary,
+    outcome,
+    findings,
+    runs,
+    variants,
+    trials,
+    metrics,
+    thresholds,
+    searches,
+    recommendation,
+  };
 }
 
 /**

@@ -13,6 +13,9 @@ export const CURVE_POINTS = 140;
 const FEWEST_CLIENTS_TO_FIT = { oneShard: 10, forEachOfSeveral: 75 };
 /** Less CPU than this is mostly the server's warm-up. */
 const LEAST_CPU_SECONDS_TO_FIT = 1;
+const COST_POINTS = 25;
+/** The kernel counts CPU time in steps of 10 ms. */
+const LEAST_CPU_SECONDS_A_POINT = 0.05;
 
 /**
  * @param {import('../record/stored-run.js').StoredTrial} trial
@@ -89,12 +92,31 @@ export function analyseGrowth({ connections, ticks, phases, params, shards }, sa
         cpu.map(({ online, rate }) => [online, 100 * rate]),
         CURVE_POINTS,
       ),
+      cpuPerJoin: params.stages ? [] : costOfEachJoin(cpuSpent),
       memory: thin(
         memory.map(({ online, rssBytes }) => [online, Number(rssBytes)]),
         CURVE_POINTS,
       ),
     },
   };
+}
+
+/**
+ * @param {Point[]} spent the clients online, and the server's CPU seconds until then
+ * @returns {Point[]} the clients online, and the milliseconds that one more cost
+ */
+export function costOfEachJoin(spent) {
+  const fewestJoins = Math.max(1, Number(spent.at(-1)?.[0]) / COST_POINTS);
+  /** @type {Point[]} */
+  const costs = [];
+  let [from] = spent;
+  for (const point of spent) {
+    const [joins, seconds] = [point[0] - from[0], point[1] - from[1]];
+    if (joins < fewestJoins || seconds < LEAST_CPU_SECONDS_A_POINT) continue;
+    costs.push([from[0] + joins / 2, (1000 * seconds) / joins]);
+    from = point;
+  }
+  return costs;
 }
 
 /**

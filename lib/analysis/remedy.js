@@ -6,7 +6,7 @@ const WORTH_A_TWEAK = 0.2;
 
 /**
  * Whether a count failed because the server was too slow. A full room or a dropped message has nothing to profile.
- * @param {import('./capacity.js').Step} step
+ * @param {Pick<import('./capacity.js').Step, 'breach' | 'trial'>} step
  */
 export function isAboutSpeed({ breach, trial }) {
   if (breach?.kind === 'backlog' || breach?.kind === 'frozen') return true;

@@ -54,8 +54,9 @@ export function printable(text) {
 /**
  * A command that can be pasted into a shell.
  * @param {string[]} words
+ * @param {string[]} [program]
  */
-export function commandLine(words) {
+export function commandLine(words, program = ['signalbench']) {
   const quote = (/** @type {string} */ word) => {
     if (/^[\w=,.:/@%+-]+$/.test(word)) return word;
     // A plan's ${NAME} is left for the shell to fill in.
@@ -65,5 +66,5 @@ export function commandLine(words) {
       ? `"${word}"`
       : `'${word.replaceAll("'", "'\\''")}'`;
   };
-  return ['signalbench', ...words.map(quote)].join(' ');
+  return [...program, ...words].map(quote).join(' ');
 }

@@ -28,6 +28,7 @@ export function completeHeader(header) {
     }),
     protocol: traits,
     baseline: null,
+    program: ['signalbench'],
     conditions: {
       repeat: 1,
       isFresh: !hasFlag('url') || hasFlag('server-cmd'),

@@ -89,6 +89,7 @@ export const SCHEMAS = {
   run: z.object({
     command: z.enum(['run', 'capacity', 'diagnose']),
     startedAt: text,
+    program: z.optional(z.array(text)),
     flags: z.array(text),
     scenario: z.object({
       name: text,

@@ -10,11 +10,16 @@
 /**
  * @typedef {object} ChartSpec
  * @property {string} id
+ * @property {import('./outline.js').Topic} [topic]
  * @property {string} title
  * @property {string} x
  * @property {string} y
  * @property {Series[]} [series]
  * @property {{ label: string, colour: number, marks: object }[]} [boxes]
+ * @property {{ label: string[], value: number, colour: number }[]} [bars] they lie along x if `y` is empty
+ * @property {number} [xMax] the end of a time axis that several charts share
+ * @property {[number, number][]} [online] the clients online, drawn behind the lines
+ * @property {number[]} [stageEnds] on the x axis
  * @property {string} [whenEmpty]
  */
 
@@ -46,8 +51,9 @@ export function chartConfig(spec, { isDark, fontSize }) {
     border: { color: grid },
     beginAtZero: true,
   });
-  const { series = [], boxes } = spec;
-  const isEmpty = !boxes && series.every(({ points }) => points.length === 0);
+  const { series = [], boxes, bars, xMax, online, stageEnds } = spec;
+  const isEmpty = !boxes && !bars && series.every(({ points }) => points.length === 0);
+  /** @type {any} */
   const options = {
     animation: false,
     locale: 'en-US',
@@ -55,7 +61,7 @@ export function chartConfig(spec, { isDark, fontSize }) {
     layout: { padding: fontSize * 0.7 },
     interaction: { mode: 'nearest', intersect: false },
     scales: {
-      x: { ...axis(spec.x), type: 'linear', display: !isEmpty },
+      x: { ...axis(spec.x), type: 'linear', max: xMax, display: !isEmpty },
       y: { ...axis(spec.y), display: !isEmpty },
     },
     plugins: {
@@ -69,7 +75,7 @@ export function chartConfig(spec, { isDark, fontSize }) {
       },
       subtitle: { display: isEmpty, text: spec.whenEmpty, color: faint, align: 'start', font },
       legend: {
-        display: !boxes,
+        display: !boxes && !bars,
         position: 'bottom',
         labels: {
           sort: (/** @type {any} */ a, /** @type {any} */ b) => a.datasetIndex - b.datasetIndex,
@@ -82,6 +88,21 @@ export function chartConfig(spec, { isDark, fontSize }) {
     },
   };
 
+  if (bars) {
+    const [along, across] = spec.y ? ['y', 'x'] : ['x', 'y'];
+    options.scales[along].type = 'linear';
+    Object.assign(options.scales[across], { type: 'category', grid: { display: false } });
+    if (!spec.y) Object.assign(options.scales.y.ticks, { autoSkip: false, color: ink });
+    const dataset = {
+      label: spec.y || spec.x,
+      data: bars.map(({ value }) => value),
+      backgroundColor: bars.map(({ colour }) => colourOf(colour)),
+      maxBarThickness: fontSize * 4,
+      categoryPercentage: 1,
+    };
+    const labels = bars.map(({ label }) => (bars.length > 5 ? label.join(': ') : label));
+    return { type: 'bar', data: { labels, datasets: [dataset] }, options: { ...options, indexAxis: across } };
+  }
   if (boxes) {
     const borderColor = boxes.map(({ colour }) => colourOf(colour));
     const dataset = {
@@ -103,6 +124,7 @@ export function chartConfig(spec, { isDark, fontSize }) {
       options: { ...options, indexAxis: 'y' },
     };
   }
+  /** @type {object[]} */
   const datasets = series.map(({ label, points, colour, isDashed }) => {
     const pattern =
       colour === undefined || isDashed
@@ -125,5 +147,32 @@ export function chartConfig(spec, { isDark, fontSize }) {
           : 0,
     };
   });
-  return { type: 'line', data: { datasets }, options };
+  // With axes of one width, the same moment is at the same place in every chart over time.
+  const afterFit = (/** @type {{ width: number }} */ scale) => (scale.width = fontSize * 5.2);
+  if (xMax) options.scales.y.afterFit = afterFit;
+  if (online) {
+    const crowd = { ...axis('Clients online'), position: 'right', grid: { display: false }, afterFit };
+    options.scales.online = { ...crowd, ticks: { ...crowd.ticks, precision: 0 } };
+    datasets.push({
+      ...{ label: 'clients online', yAxisID: 'online', data: online.map(([x, y]) => ({ x, y })) },
+      ...{ fill: true, backgroundColor: `${faint}22`, borderColor: `${faint}66`, borderWidth: width / 2 },
+      ...{ pointRadius: 0, order: 2 },
+    });
+  }
+  const stageMarks = {
+    id: 'stageMarks',
+    beforeDatasetsDraw(/** @type {any} */ { ctx, scales: { x }, chartArea: { top, height } }) {
+      ctx.save();
+      Object.assign(ctx, { fillStyle: faint, textAlign: 'center' });
+      ctx.font = `${fontSize * 0.9}px ${x.chart.options.font.family}`;
+      stageEnds?.forEach((end, at) => {
+        const [left, right] = [stageEnds[at - 1] ?? 0, end].map((value) => x.getPixelForValue(value));
+        ctx.fillRect(right, top, width / 2, height);
+        const name = right - left > fontSize * 5 ? `stage ${at + 1}` : `${at + 1}`;
+        if (right - left > fontSize * 1.5) ctx.fillText(name, (left + right) / 2, top - fontSize * 0.3);
+      });
+      ctx.restore();
+    },
+  };
+  return { type: 'line', data: { datasets }, options, plugins: stageEnds ? [stageMarks] : [] };
 }

@@ -1,4 +1,5 @@
 /** Which charts a report has, as plain data. One colour always stands for one variant. */
+import { histograms, variantBars } from './bar-charts.js';
 import { distributionsOf } from './distributions.js';
 import { joinCharts } from './join-charts.js';
 import { searchCharts } from './search-section.js';
@@ -14,16 +15,16 @@ const MOST_OUTLIERS = 40;
  * @returns {ChartSpec[]}
  */
 export function specifyCharts(analysis) {
-  const { variants, trials, searches } = analysis;
+  const { variants, trials } = analysis;
   const hasAction = trials.some(({ stored }) => stored.phases.act !== undefined || stored.params.rate);
-  const charts = [
+  return [
     ...searchCharts(analysis),
+    ...variantBars(analysis),
     ...(hasAction ? chartsOverTime(variants) : []),
     ...boxPlots(analysis),
+    ...joinCharts(variants),
+    ...histograms(analysis),
   ];
-  return hasAction || searches.length > 0
-    ? [...charts, ...joinCharts(variants)]
-    : [...joinCharts(variants), ...charts];
 }
 
 /**
@@ -35,6 +36,7 @@ function boxPlots(analysis) {
     const [axis, divisor] = AXES[unit];
     return {
       id: `box-${name.replace(/\W/g, '-')}`,
+      topic: analysis.variants.length > 1 ? 'variants' : 'method',
       title,
       x: `${title.split(',')[0]} (${axis})`,
       y: '',

@@ -50,7 +50,7 @@ export function overview({ variants, metrics }) {
   const head = ['variant', 'trials', ...(hasRosters ? ['rosters'] : []), ...shown.map(({ title }) => title)];
   return {
     id: 'variants',
-    leads: true,
+    topic: 'variants',
     title: 'Variants (medians across trials; * is a baseline)',
     table: [head, ...rows],
     textColumns: hasRosters ? 3 : 2,
@@ -75,6 +75,7 @@ export function comparisonSection({ summary, variants, metrics }) {
   });
   return {
     id: 'comparisons',
+    topic: 'variants',
     title: 'Against the baseline',
     table: [['variant', 'metric', 'verdict', 'ratio', '95% interval'], ...rows],
     textColumns: 3,
@@ -98,6 +99,7 @@ export function growthSection(variants) {
   });
   return {
     id: 'growth',
+    topic: 'variants',
     title: 'Growth with the client count (exponent: 1 is linear, 2 is n²)',
     table: [['variant', 'messages', 'bytes', 'CPU', 'over 500 ms'], ...rows],
   };
@@ -116,6 +118,7 @@ export function distributionSections(analysis) {
     ]);
     return {
       id: `distribution-${name}`,
+      topic: analysis.variants.length > 1 ? 'variants' : 'method',
       title,
       table: [['variant', 'min', 'Q1', 'median', 'Q3', 'max', 'outliers'], ...rows],
       isDetail: name !== 'throughput.bytesPerSecond',

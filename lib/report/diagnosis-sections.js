@@ -49,7 +49,7 @@ function profiled({ variants }) {
  * @returns {Section[]}
  */
 export function diagnosisSections(analysis) {
-  return profiled(analysis).flatMap(({ variant, trial, profile, suffix }) => {
+  const sections = profiled(analysis).flatMap(({ variant, trial, profile, suffix }) => {
     const { diagnosis } = trial.summary;
     const rankings = /** @type {const} */ ([
       ['cpu', 'CPU time'],
@@ -109,6 +109,7 @@ export function diagnosisSections(analysis) {
       ...rankings,
     ];
   });
+  return sections.map((section) => ({ ...section, topic: 'cause' }));
 }
 
 /**

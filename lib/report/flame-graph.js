@@ -73,7 +73,7 @@ export function renderFlameGraphs(graphs) {
   );
   const caption = `<p class="caption flame-key">A function is as wide as the time that the server ran or was blocked in it, and what it calls hangs below it. Click one to zoom in, and the top bar to zoom out.<br>${key.join(' ')}</p>`;
   const parts = graphs.map(
-    ({ title, flame }) => `<h2>${escape(title)}</h2>\n${caption}\n${renderGraph(flame)}`,
+    ({ title, flame }) => `<h3>${escape(title)}</h3>\n${caption}\n${renderGraph(flame)}`,
   );
   return `<style>${STYLE}</style>\n${parts.join('\n')}\n<script>${ZOOM}</script>`;
 }

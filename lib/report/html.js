@@ -5,7 +5,8 @@ import { dirname, join } from 'node:path';
 import { chartConfig } from './chart-config.js';
 import { flameGraphs } from './diagnosis-sections.js';
 import { escapeMarkup as escape } from './markup.js';
-import { sectionsOf, titleOf } from './sections.js';
+import { outlineOf } from './outline.js';
+import { createExplainer, wordsOfChart, wordsOfFirstScreen, wordsOfSection } from './terms.js';
 
 /** @typedef {import('./chart-config.js').ChartSpec} ChartSpec */
 
@@ -21,15 +22,19 @@ const POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsaf
 function drawCharts(Chart, configure, specs) {
   const dark = matchMedia('(prefers-color-scheme: dark)');
   Chart.defaults.font.family = 'system-ui, sans-serif';
-  const draw = () =>
-    document.querySelectorAll('canvas').forEach((canvas, index) => {
+  const draw = (isDark = dark.matches) =>
+    document.querySelectorAll('canvas').forEach((canvas) => {
+      const look = { isDark, fontSize: innerWidth < 600 ? 11 : 13 };
       Chart.getChart(canvas)?.destroy();
-      new Chart(
-        canvas,
-        configure(specs[index], { isDark: dark.matches, fontSize: innerWidth < 600 ? 11 : 13 }),
-      );
+      new Chart(canvas, configure(specs[Number(canvas.dataset.chart)], look));
     });
-  dark.addEventListener('change', draw);
+  dark.addEventListener('change', () => draw());
+  // Paper is white, and cannot be unfolded.
+  addEventListener('beforeprint', () => {
+    for (const part of document.querySelectorAll('details')) part.open ||= part.className === 'question';
+    draw(false);
+  });
+  addEventListener('afterprint', () => draw());
   draw();
 }
 
@@ -61,10 +66,13 @@ export function pageHead(title, allowed = '') {
 <style>${readFileSync(new URL('./page.css', import.meta.url), 'utf8')}</style>`;
 }
 
-/** @type {(items: string[], style?: string) => string} */
-const list = (items, style = '') =>
-  items.length > 0
-    ? `<ul class="${style}">${items.map((text) => `<li>${escape(text)}</li>`).join('')}</ul>`
+/** @type {(tag: string, texts: string[]) => string} */
+const each = (tag, texts) => texts.map((text) => `<${tag}>${escape(text)}</${tag}>`).join('');
+
+/** @param {[string, string][]} terms */
+const glossed = (terms) =>
+  terms.length > 0
+    ? `<p class="terms">${terms.map(([term, meaning]) => `<b>${term}</b>: ${meaning}.`).join('<br>')}</p>`
     : '';
 
 /** @param {import('./sections.js').Section} section */
@@ -78,10 +86,10 @@ function renderSection({ title, table, textColumns = 1, list: items = [], code }
   });
   const body = [
     rows && `<div class="scroll"><table>${rows.join('\n')}</table></div>`,
-    list(items),
+    items.length > 0 && `<ul>${each('li', items)}</ul>`,
     code && `<pre>${code.split('\n').map(escape).join('\n')}</pre>`,
   ];
-  return `<h2>${escape(title)}</h2>\n${body.filter(Boolean).join('\n')}`;
+  return `${title && `<h3>${escape(title)}</h3>`}\n${body.filter(Boolean).join('\n')}`;
 }
 
 /**
@@ -89,31 +97,49 @@ function renderSection({ title, table, textColumns = 1, list: items = [], code }
  * @param {ChartSpec[]} charts
  */
 export function renderHtml(analysis, charts) {
-  const { verdict, findings, warnings, command } = analysis.summary;
-  const sections = sectionsOf(analysis);
-  const figures = charts.map(({ title, series, boxes }) => {
-    const height = 21 + 0.8 * Math.max(0, (series ?? boxes ?? []).length - 3);
-    return `<figure style="height:${height.toFixed(1)}rem"><canvas role="img" aria-label="${escape(title)}"></canvas></figure>`;
+  const outline = outlineOf(analysis, charts);
+  const { title, verdict, mood, reasons, figures, next, keyChart, groups } = outline;
+  const explain = createExplainer();
+  /** @param {ChartSpec} chart */
+  const renderChart = (chart) => {
+    const rows = (chart.series ?? chart.boxes ?? (chart.y ? [] : chart.bars) ?? []).length;
+    const height = (20 + 0.8 * Math.max(0, rows - 3)).toFixed(1);
+    return `<figure style="height:${height}rem"><canvas data-chart="${charts.indexOf(chart)}" role="img" aria-label="${escape(chart.title)}"></canvas></figure>`;
+  };
+  /** @param {import('./sections.js').Section[]} sections */
+  const renderAll = (sections) =>
+    sections.map((section) => renderSection(section) + glossed(explain(wordsOfSection(section)))).join('\n');
+  const tiles = figures.map(
+    ({ label, value, note }) =>
+      `<div><dt>${escape(label)}</dt><dd>${escape(value)}<small>${escape(note)}</small></dd></div>`,
+  );
+  const firstScreen = `<h1>${escape(title)}</h1>
+<div class="verdict ${mood}"><p>${escape(verdict).replace(/^(Passed|Failed)/, '<strong>$1</strong>')}</p>${each('p', reasons)}</div>
+<dl>${tiles.join('')}</dl>
+<div class="lead">
+<div><h2>What to do next</h2><p>${escape(next.text)}</p><pre>${escape(next.command)}</pre></div>
+${keyChart ? renderChart(keyChart) : ''}
+${glossed(explain(wordsOfFirstScreen(outline)))}
+</div>`;
+  const questions = groups.map(({ topic, question, isFolded, sections, charts: own }) => {
+    // A question with nothing else to show does not fold its details a second time.
+    const isBare = own.length === 0 && sections.every(({ isDetail }) => isDetail);
+    const details = isBare || topic === 'method' ? [] : sections.filter(({ isDetail }) => isDetail);
+    return [
+      `<details class="question"${isFolded ? '' : ' open'}><summary><h2>${question}</h2></summary>`,
+      renderAll(sections.filter((section) => !details.includes(section))),
+      own.length > 0 ? `<div class="charts">${own.map(renderChart).join('\n')}</div>` : '',
+      glossed(explain(own.map(wordsOfChart))),
+      topic === 'cause' ? flameGraphs(analysis) : '',
+      details.length > 0 ? `<details><summary>More tables</summary>${renderAll(details)}</details>` : '',
+      '</details>',
+    ].join('\n');
   });
-  const leading = sections.filter(({ leads }) => leads);
-  const rest = (/** @type {boolean} */ areDetails) =>
-    sections
-      .filter((section) => !leading.includes(section) && Boolean(section.isDetail) === areDetails)
-      .map(renderSection)
-      .join('\n');
-  return `${pageHead(titleOf(analysis))}
+  return `${pageHead(title)}
 </head>
 <body>
-<h1>${escape(titleOf(analysis))}</h1>
-${list([verdict.text, ...findings], verdict.passed ? 'verdict' : 'verdict bad')}
-${list(warnings, 'notes')}
-<p class="caption">To reproduce it:</p>
-<pre class="command">${escape(command)}</pre>
-${leading.map(renderSection).join('\n')}
-<div class="charts">${figures.join('\n')}</div>
-${rest(false)}
-${flameGraphs(analysis)}
-<details${analysis.variants.length > 1 ? '' : ' open'}><summary>Details</summary>${rest(true)}</details>
+${firstScreen}
+${questions.join('\n')}
 <script>${browserBuild('chart.js', 'chart.umd.min.js')}</script>
 ${charts.some(({ boxes }) => boxes) ? `<script>${browserBuild('@sgratzl/chartjs-chart-boxplot', 'index.umd.min.js')}</script>` : ''}
 <script>(${drawCharts})(Chart, ${chartConfig}, ${JSON.stringify(charts).replaceAll('<', '\\u003c')});</script>

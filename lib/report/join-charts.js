@@ -1,4 +1,4 @@
-/** The four charts of what joining costs, against the number of clients. */
+/** The charts of what joining costs, against the number of clients. */
 import { CURVE_POINTS } from '../analysis/growth.js';
 import { thin } from '../analysis/statistics.js';
 import { typicalTrial } from '../analysis/variants.js';
@@ -35,10 +35,12 @@ export function joinCharts(variants) {
       : [
           params.channel ?? params.server,
           params.tweak !== 'stock' && params.tweak,
-          params.rate ? `${params.rate} joins a second` : `${params.concurrency} in flight`,
+          params.rate
+            ? `${params.rate} joins a second`
+            : params.concurrency && `${params.concurrency} in flight`,
         ]
           .filter(Boolean)
-          .join(', ');
+          .join(', ') || label;
   const withExponent = (/** @type {Variant} */ variant) => {
     const { exponent } = typicalTrial(variant).summary.roomUpdates;
     return nameOf(variant) + (exponent === null ? '' : `: exponent ${exponent.toFixed(1)}`);
@@ -77,10 +79,16 @@ export function joinCharts(variants) {
       ]),
     ),
   };
+  const perJoin = seriesOf(
+    variants,
+    (variant) => scaled(typicalTrial(variant).growth.curves.cpuPerJoin),
+    nameOf,
+  );
   const unmeasured = 'Not measured: add --pid, --metrics-url or --server-cmd';
   return [
     {
       id: 'fanout',
+      topic: 'traffic',
       title: 'Room updates as clients join',
       x: 'Clients joined',
       y: 'Updates received, in total',
@@ -89,14 +97,28 @@ export function joinCharts(variants) {
     },
     {
       id: 'roundtrip',
-      title: 'Join roundtrip',
-      x: 'Connections',
+      topic: 'waiting',
+      title: 'Time to join',
+      x: 'Client, in the order of joining',
       y: 'Roundtrip (ms)',
       series: isNearlySlow ? [...roundtrips, slowLine] : roundtrips,
       whenEmpty: 'No client joined',
     },
+    ...(perJoin.some(({ points }) => points.length > 2)
+      ? [
+          /** @type {ChartSpec} */ ({
+            id: 'cpu-per-join',
+            topic: 'server',
+            title: 'Server CPU for each join',
+            x: 'Clients already online',
+            y: 'CPU time (ms)',
+            series: perJoin,
+          }),
+        ]
+      : []),
     {
       id: 'cpu',
+      topic: 'server',
       title: 'Server CPU as clients join',
       x: 'Clients online',
       y: 'CPU (% of one core)',
@@ -105,6 +127,7 @@ export function joinCharts(variants) {
     },
     {
       id: 'memory',
+      topic: 'server',
       title: 'Server memory as clients join',
       x: 'Clients online',
       y: 'Resident memory (MB)',

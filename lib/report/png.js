@@ -30,12 +30,12 @@ export async function drawPng(spec) {
   const canvas = createCanvas(WIDTH, HEIGHT);
   const config = chartConfig(spec, {
     isDark: false,
-    fontSize: (spec.series ?? spec.boxes ?? []).length > 8 ? 16 : 20,
+    fontSize: (spec.series ?? spec.boxes ?? spec.bars ?? []).length > 8 ? 16 : 20,
   });
   const chart = new Chart(/** @type {any} */ (canvas), {
     ...config,
     options: { ...config.options, responsive: false },
-    plugins: [whiteBackground],
+    plugins: [whiteBackground, ...(config.plugins ?? [])],
   });
   const png = await canvas.encode('png');
   chart.destroy();

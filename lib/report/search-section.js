@@ -72,7 +72,7 @@ export function searchSection(analysis) {
     ...columns.map((column) => column.head),
     'server CPU',
   ];
-  return { id: 'search', title: 'The search', table: [head, ...rows], textColumns: 2 };
+  return { id: 'search', topic: 'capacity', title: 'The search', table: [head, ...rows], textColumns: 2 };
 }
 
 /**
@@ -117,6 +117,7 @@ export function searchCharts(analysis) {
     }
     return {
       id: at === 0 ? 'capacity' : `capacity-${at + 1}`,
+      topic: 'capacity',
       title: 'The counts that the search tried',
       x: 'Clients',
       y: `${metric.name}${isOfLastJoins ? ' of the last joins' : ''} (${unit})`,

@@ -12,13 +12,13 @@ import { describeTransport, trialSections } from './trial-sections.js';
 /**
  * @typedef {object} Section
  * @property {string} id
- * @property {boolean} [leads] it goes above the charts
+ * @property {import('./outline.js').Topic} topic the question that it helps to answer
  * @property {string} title
  * @property {string[][]} [table] its first row is the head
  * @property {number} [textColumns] how many columns, from the left, hold words and not figures; 1 without it
  * @property {string[]} [list]
  * @property {string} [code]
- * @property {boolean} [isDetail] left out of the terminal
+ * @property {boolean} [isDetail] left out of the terminal, and folded in a page
  */
 
 const MOST_ERROR_KINDS = 20;
@@ -91,7 +91,7 @@ function errorSection({ trials, variants }) {
   return (
     list.length > 0 && {
       id: 'errors',
-      leads: true,
+      topic: 'errors',
       title: 'Errors',
       list: [...list.slice(0, MOST_ERROR_KINDS), ...more],
     }
@@ -118,7 +118,7 @@ function thresholdSection({ thresholds }) {
   ]);
   return {
     id: 'thresholds',
-    leads: true,
+    topic: 'thresholds',
     title: 'Thresholds',
     table: [
       [
@@ -148,6 +148,7 @@ function trialList({ summary }) {
   ]);
   return {
     id: 'trials',
+    topic: 'method',
     title: 'Trials',
     table: [
       ['trial', 'status', 'joined', 'failed', 'dropped', 'roundtrip p95', 'server CPU', 'peak memory'],
@@ -175,7 +176,7 @@ function setupSection({ runs, trials: analysed }) {
         .join(', ')}.`,
     ];
   });
-  return { id: 'set-up', title: 'Set-up', list, isDetail: true };
+  return { id: 'set-up', topic: 'method', title: 'Set-up', list, isDetail: true };
 }
 
 /** @param {Analysis} analysis */

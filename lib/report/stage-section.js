@@ -33,5 +33,5 @@ export function stageSections(variant) {
     formatBytes(stage.server.peakRssBytes),
   ]);
   const table = [[...head, ...(messages ? ['lost'] : []), 'server CPU', 'server memory'], ...rows];
-  return [{ id: 'stages', leads: true, title: 'Stages', table }];
+  return [{ id: 'stages', topic: 'stages', title: 'Stages', table }];
 }

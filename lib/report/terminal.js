@@ -1,5 +1,6 @@
 import { printable } from '../base/format.js';
-import { sectionsOf, titleOf } from './sections.js';
+import { outlineOf } from './outline.js';
+import { createExplainer, wordsOfFirstScreen } from './terms.js';
 
 const WIDEST = 110;
 
@@ -8,26 +9,39 @@ const WIDEST = 110;
  * @param {number} [columns] of the terminal; without it, lines stay whole for a log's reader to search
  */
 export function renderTerminal(analysis, columns) {
-  const { verdict, warnings } = analysis.summary;
+  const outline = outlineOf(analysis, []);
+  const { title, verdict, reasons, figures, next, groups } = outline;
   const width = columns ? Math.min(columns, WIDEST) - 4 : Infinity;
-  /** @type {Omit<import('./sections.js').Section, 'id'>[]} */
-  const sections = [
-    {
-      title: titleOf(analysis),
-      list: [verdict.text, ...analysis.findings.map(({ text }) => text)],
-    },
-    ...sectionsOf(analysis).filter(({ isDetail }) => !isDetail),
-    ...(warnings.length > 0 ? [{ title: 'Notes', list: warnings }] : []),
+  const indented = (/** @type {string[]} */ lines) => lines.map((line) => `  ${line}`);
+  const tiles = figures.map(({ label, value, note }) => [label, value, note]);
+  const terms = createExplainer()(wordsOfFirstScreen(outline));
+  const sections = groups
+    .filter(({ isFolded }) => !isFolded)
+    .flatMap(({ question, sections: own }) =>
+      own
+        .filter(({ isDetail }) => !isDetail)
+        .map((section) => ({ ...section, title: section.title || question })),
+    );
+  const blocks = [
+    [title, ...[verdict, ...reasons].flatMap((text) => wrap(text, width))],
+    tiles.length > 0 ? indented(layOut(tiles, 3, Infinity)) : [],
+    ...sections.map(({ title: heading, table, textColumns = 1, list = [] }) => [
+      heading,
+      ...indented(table ? layOut(table, textColumns, (columns || Infinity) - 2) : []),
+      ...indented(
+        list.flatMap((text) => wrap(text, width).map((line, at) => (at === 0 ? '- ' : '  ') + line)),
+      ),
+    ]),
+    terms.length > 0
+      ? ['Terms', ...indented(terms.flatMap(([term, meaning]) => wrap(`${term}: ${meaning}.`, width)))]
+      : [],
+    // The last lines are those that stay on the screen.
+    [...wrap(`Next: ${next.text}`, width), `  ${next.command}`],
   ];
-  const blocks = sections.map(({ title, table, textColumns = 1, list = [], code }) => {
-    const lines = [
-      ...(table ? layOut(table, textColumns, (columns || Infinity) - 2) : []),
-      ...list.flatMap((text) => wrap(text, width).map((line, at) => (at === 0 ? '- ' : '  ') + line)),
-      ...(code?.split('\n') ?? []),
-    ];
-    return [title, ...lines.map((line) => `  ${line}`)].map(printable).join('\n');
-  });
-  return `${blocks.join('\n\n')}\n`;
+  return `${blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.map(printable).join('\n'))
+    .join('\n\n')}\n`;
 }
 
 /**

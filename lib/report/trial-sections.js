@@ -14,15 +14,12 @@ import { stageSections } from './stage-section.js';
 /** @typedef {import('./sections.js').Section} Section */
 /** @typedef {import('../public.js').TrialSummary} TrialSummary */
 
-const HISTOGRAM_ROWS = 8;
-const HISTOGRAM_WIDTH = 36;
-
 /**
  * @param {import('../analysis/variants.js').Variant} variant
  * @returns {Section[]}
  */
 export function trialSections(variant) {
-  const { summary, timers, growth, header } = typicalTrial(variant);
+  const { summary, growth, header } = typicalTrial(variant);
   const figures = Object.entries(latenciesOf(variant));
   const latencies = figures
     .filter(([, { role }]) => !(summary.params.channel && role === 'join'))
@@ -35,12 +32,11 @@ export function trialSections(variant) {
     failed + dropped > 0
       ? `; ${formatNumber(failed)} failed and ${formatNumber(dropped)} dropped besides`
       : '';
-  const main = figures.find(([, { role }]) => role === 'main')?.[0] ?? 'roundtrip';
-  const timer = timers.get(main);
   return [
     ...stageSections(variant),
     {
       id: 'counts',
+      topic: 'traffic',
       title: 'Counts',
       table: [
         ['', ''],
@@ -51,21 +47,12 @@ export function trialSections(variant) {
     },
     {
       id: 'latency',
+      topic: 'waiting',
       title: `Latency in ms${missing}`,
       table: [['', 'count', 'min', 'mean', 'p50', 'p95', 'p99', 'max'], ...latencies],
     },
-    ...(timer && timer.count > 1
-      ? [{ id: 'histogram', title: `Histogram of ${main}`, code: histogramOf(timer) }]
-      : []),
-    {
-      id: 'resources',
-      title: 'Resources',
-      table: [
-        ['', 'min', 'avg', 'max', 'total'],
-        ...resourceRows('server', summary),
-        ...resourceRows('generator', summary),
-      ],
-    },
+    { id: 'server', topic: 'server', title: 'Server', table: resourceTable('server', summary) },
+    { id: 'generator', topic: 'tester', title: 'Generator', table: resourceTable('generator', summary) },
   ];
 }
 
@@ -143,7 +130,7 @@ export function describeTransport({ target, upgrades }) {
  * @param {'server' | 'generator'} end
  * @param {TrialSummary} summary
  */
-function resourceRows(end, summary) {
+function resourceTable(end, summary) {
   const {
     cpuPercent,
     cpuSeconds,
@@ -164,32 +151,8 @@ function resourceRows(end, summary) {
     ['read', showsTraffic ? bytesReadPerSecond : null, perSecond, formatBytes(bytesRead)],
     ['written', showsTraffic ? bytesWrittenPerSecond : null, perSecond, formatBytes(bytesWritten)],
   ];
-  return rows.flatMap(([name, range, format, total]) =>
-    range ? [[`${end} ${name}`, ...[range.min, range.mean, range.max].map(format), total]] : [],
+  const measured = rows.flatMap(([name, range, format, total]) =>
+    range ? [[name, ...[range.min, range.mean, range.max].map(format), total]] : [],
   );
-}
-
-/**
- * Equal steps up to the 99th percentile, and one more row for the rest.
- * @param {import('../record/histogram.js').Timer} timer
- */
-function histogramOf(timer) {
-  const top = timer.percentile(99);
-  const stepMs = (top - timer.minMs) / (HISTOGRAM_ROWS - 1) || 1;
-  const counts = Array(HISTOGRAM_ROWS).fill(0);
-  for (const [ms, count] of timer.values()) {
-    counts[
-      ms > top
-        ? HISTOGRAM_ROWS - 1
-        : Math.min(HISTOGRAM_ROWS - 2, Math.max(0, Math.ceil((ms - timer.minMs) / stepMs) - 1))
-    ] += count;
-  }
-  const most = Math.max(...counts);
-  return counts
-    .slice(0, counts.findLastIndex(Boolean) + 1)
-    .map((count, row) => {
-      const edge = row === HISTOGRAM_ROWS - 1 ? timer.maxMs : Math.min(top, timer.minMs + (row + 1) * stepMs);
-      return `${`≤ ${formatMs(edge)}`.padStart(11)} ${formatNumber(count).padStart(formatNumber(most).length)} ${'■'.repeat(Math.ceil((HISTOGRAM_WIDTH * count) / most))}`.trimEnd();
-    })
-    .join('\n');
+  return [['', 'min', 'mean', 'max', 'total'], ...measured];
 }

@@ -1,9 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { availableParallelism, cpus, totalmem } from 'node:os';
+import { relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { VERSION } from '../base/product.js';
 
 const require = createRequire(import.meta.url);
+
+/** @returns {string[]} the words that start signalbench here, so that a report's commands can be pasted */
+function howStarted() {
+  const script = fileURLToPath(new URL('../../run.js', import.meta.url));
+  if (process.argv[1] === script) return ['node', relative('.', script)];
+  return process.env.npm_command ? ['npx', 'signalbench'] : ['signalbench'];
+}
 
 /**
  * The first line of the record: the plan without its secrets, the software and the machine.
@@ -21,6 +30,7 @@ export function describeRun(
   return {
     command,
     startedAt: new Date().toISOString(),
+    program: howStarted(),
     flags: flags.map((flag) => (flag.startsWith('--server-cmd=') ? scrub(flag) : flag)),
     scenario: { name, hash, timers, counters, watchesMemory },
     metrics: scenario.metrics,

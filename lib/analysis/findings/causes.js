@@ -37,9 +37,9 @@ export function describeCause(cause, trial, header) {
     case 'busy':
       return `The server gave out: it used ${formatShare(cause.strain.serverCores)} of a core while the generator was busy ${formatShare(cause.strain.busyShare)} of the time. ${describeWork(cause.strain, trial, header)}`.trim();
     case 'blocked':
-      return `The server used only ${formatShare(cause.strain.serverCores)} of a core, yet its event loop stood still, so it makes a blocking call. --profile names the function.`;
+      return `The server used only ${formatShare(cause.strain.serverCores)} of a core, yet its event loop stood still, so it makes a blocking call.${trial.profile ? '' : ' --profile names the function.'}`;
     case 'waiting':
-      return `The server used only ${formatShare(cause.strain.serverCores)} of a core, so it is not short of CPU. It is probably waiting for something, such as a database, a pool or a listener that calls back late. --profile shows which event waits.`;
+      return `The server used only ${formatShare(cause.strain.serverCores)} of a core, so it is not short of CPU. It is probably waiting for something, such as a database, a pool or a listener that calls back late.${trial.profile ? '' : ' --profile shows which event waits.'}`;
     case 'unmeasured':
       return "The generator had time to spare, so the delay is in the server or on the way to it. To tell why, measure the server's CPU with --pid, --metrics-url or --server-cmd.";
   }
