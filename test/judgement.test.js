@@ -81,6 +81,19 @@ test('repeats give one figure, in the findings and in the table', async () => {
   assert.match(renderMarkdown(analysis, []), /\| roundtrip \| 200( \| 330){6} \|/);
 });
 
+test('a server that other programs keep from the CPU is not said to wait for a database', async () => {
+  const explain = async (starvedSeconds) => {
+    const { run, plan } = await plannedRun({ n: 200 });
+    addTrial(run, plan.variants[0], { cpuSeconds: 2, starvedSeconds, roundtripOf: () => 900 });
+    return analyse([run]).findings[0];
+  };
+  assert.equal((await explain(0.5)).cause, 'waiting');
+  assert.match(
+    (await explain(6)).text,
+    /For 60% of the time the server was ready to run while other programs/,
+  );
+});
+
 test('a server is cleared of a leak only by a run that would have shown one', () => {
   const judge = (visits, bytesPerVisit) =>
     judgeRetention(

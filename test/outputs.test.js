@@ -64,8 +64,9 @@ test('JUnit is well formed, and each failure gives its reason in its body', () =
 
 test('in Markdown, text is read back as the same text and adds no markup', () => {
   const parse = (text) => {
-    const summary = { ...analysis.summary, findings: [text], warnings: [], command: text };
-    return new MarkdownIt({ html: true }).parse(renderMarkdown({ ...analysis, summary }, []), {});
+    const summary = { ...analysis.summary, warnings: [], command: text };
+    const findings = [{ id: 'any', severity: 'note', text }];
+    return new MarkdownIt({ html: true }).parse(renderMarkdown({ ...analysis, summary, findings }, []), {});
   };
   const shapeOf = (tokens) => tokens.map(({ type }) => type);
   const shape = shapeOf(parse('plain'));
@@ -80,7 +81,10 @@ test('in Markdown, text is read back as the same text and adds no markup', () =>
         children.map(({ type, content }) => [type, content]),
         [['text', printable(text).trim()]],
       );
-      assert.equal(tokens[shape.indexOf('fence')].content, `${text.split('\n').map(printable).join('\n')}\n`);
+      assert.equal(
+        tokens[shape.lastIndexOf('fence')].content,
+        `${text.split('\n').map(printable).join('\n')}\n`,
+      );
     }),
     { numRuns: 60 },
   );

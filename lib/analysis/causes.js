@@ -19,6 +19,7 @@ import { SLOW_MS } from '../plan/thresholds.js';
  *   | { id: 'tester', side: 'tester', strain: Strain }
  *   | { id: 'both', side: 'unclear', strain: Strain }
  *   | { id: 'busy' | 'blocked' | 'waiting', side: 'server', strain: Strain }
+ *   | { id: 'crowded', side: 'unclear', strain: Strain }
  *   | { id: 'unmeasured', side: 'unclear' }
  * } Cause
  */
@@ -40,6 +41,7 @@ export function causeOfDelay({ end }, strain) {
       ? { id: 'both', side: 'unclear', strain }
       : { id: 'tester', side: 'tester', strain };
   if (strain.isServerBusy) return { id: 'busy', side: 'server', strain };
+  if (strain.isCrowded) return { id: 'crowded', side: 'unclear', strain };
   if (strain.isServerIdle)
     return { id: strain.isServerBehind ? 'blocked' : 'waiting', side: 'server', strain };
   return strain.serverCores === null ? { id: 'unmeasured', side: 'unclear' } : null;

@@ -137,13 +137,14 @@ function isCold(roundtrips, together) {
 }
 
 /**
- * The first slow join from which most of the next ones were slow too. One pause is not a limit.
+ * The client at which joins turned slow and mostly stayed slow. One pause is not a limit, even at the very end.
  * @param {Point[]} roundtrips in order of client
  */
 export function findSlowPoint(roundtrips) {
   const span = Math.min(Math.max(10, Math.ceil(roundtrips.length / 25)), 100);
-  const found = roundtrips.find(
-    ([, ms], at) => ms > SLOW_MS && median(roundtrips.slice(at, at + span).map(([, each]) => each)) > SLOW_MS,
-  );
+  const found = roundtrips.find(([, ms], at) => {
+    const from = Math.max(0, Math.min(at, roundtrips.length - span));
+    return ms > SLOW_MS && median(roundtrips.slice(from, from + span).map(([, each]) => each)) > SLOW_MS;
+  });
   return found?.[0] ?? null;
 }

@@ -113,6 +113,8 @@ function afterSearch({ variants, recommendation }, header) {
       ...count,
       'max-connections': 4 * clients,
     });
+  if (limit.breach?.cause?.id === 'crowded')
+    return again(header, 'Search again on a machine that has nothing else to do.', count);
   if (!isAboutSpeed(limit)) return again(header, 'Mend the cause above, and search again.', count);
   return (
     afterDiagnosis(chosen, header, count) ??
@@ -243,7 +245,7 @@ function afterRun({ variants, thresholds, recommendation, summary }, header) {
     };
   return {
     text: pair
-      ? 'See how many more clients the server holds with it.'
+      ? `See how many more clients the server holds with ${best?.label}.`
       : 'Find out how many clients the server holds.',
     words: wordsFor(header, 'capacity', { ...count, ...pair, profile: null }),
   };

@@ -10,6 +10,8 @@ const FULL_CORE = 0.85;
 /** A server that has to share its core shows its limit by a late event loop, and not by a full core. */
 const SHARED_CORE = { cores: 0.35, loopDelayMs: 100 };
 const IDLE_CORE = 0.3;
+/** A machine is crowded when the server waits this long for a core, and wants this much of one in all. */
+const CROWDED = { starvedShare: 0.25, wantedCores: 0.5 };
 const GENERATOR = { busyShare: 0.9, busyForMs: 1000, blockedShare: 0.3, blockedForMs: 150 };
 /** Pauses of the generator explain a latency only if they are at least this share of it. */
 const TELLING_PAUSE = 0.25;
@@ -59,6 +61,9 @@ export function strainOf({ ticks, samples, connections }, fromMs, toMs, slowestM
     lengthMs > 0
       ? cpu.reduce((sum, each) => sum + each.rate * (each.atMs - each.fromMs), 0) / lengthMs
       : null;
+  const starvedAt = (/** @type {number | undefined} */ atMs) =>
+    samples.find((sample) => sample.atMs === atMs)?.starvedSeconds ?? NaN;
+  const starvedShare = (1000 * (starvedAt(cpu.at(-1)?.atMs) - starvedAt(cpu[0]?.fromMs))) / lengthMs || 0;
   const delays = samples.flatMap(({ atMs, loopDelayMs }) =>
     isWithin(atMs, atMs) ? (loopDelayMs ?? []) : [],
   );
@@ -77,6 +82,9 @@ export function strainOf({ ticks, samples, connections }, fromMs, toMs, slowestM
     isServerBusy: Number(serverCores) >= (isBehind ? SHARED_CORE.cores : FULL_CORE),
     isServerIdle: serverCores !== null && serverCores < IDLE_CORE,
     isServerBehind: isBehind,
+    starvedShare,
+    isCrowded:
+      starvedShare >= CROWDED.starvedShare && starvedShare + Number(serverCores) >= CROWDED.wantedCores,
     work,
     mainWork: weights.sort((a, b) => b[1] - a[1])[0][0],
   };

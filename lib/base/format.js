@@ -59,12 +59,12 @@ export function printable(text) {
 export function commandLine(words, program = ['signalbench']) {
   const quote = (/** @type {string} */ word) => {
     if (/^[\w=,.:/@%+-]+$/.test(word)) return word;
+    const [, flag = '', value] = /** @type {string[]} */ (/^(--[a-z-]+=)?(.*)$/s.exec(word));
     // A plan's ${NAME} is left for the shell to fill in.
-    return /^([\w=,.:/@%+ <>-]|\$\{\w+(:-[\w.:/-]*)?\})+$/.test(word) &&
-      word.includes('$') &&
-      !word.startsWith('--server-cmd')
-      ? `"${word}"`
-      : `'${word.replaceAll("'", "'\\''")}'`;
+    const hasVariable = /^([\w=,.:/@%+ <>-]|\$\{\w+(:-[\w.:/-]*)?\})+$/.test(value) && value.includes('$');
+    return hasVariable && flag !== '--server-cmd='
+      ? `${flag}"${value}"`
+      : `${flag}'${value.replaceAll("'", "'\\''")}'`;
   };
   return [...program, ...words].map(quote).join(' ');
 }

@@ -59,9 +59,12 @@ export const COMMANDS = {
     start: async ({ options }) => (await services()).runService('serve', options),
   },
   monitor: {
-    job: "Publish a process's CPU and memory to a tester on another machine",
+    job: 'Measure a server for a tester on another machine',
     operands: '-- COMMAND',
-    examples: [['monitor --pid=1234', 'Then test with --metrics-url=localhost:9464']],
+    examples: [
+      ['monitor -- node server.js', 'Start a server, so that --profile works on it'],
+      ['monitor --pid=1234', 'Watch one; test either with --metrics-url=localhost:9464'],
+    ],
     start: async ({ options, operands }) => (await services()).runService('monitor', options, operands),
   },
   worker: {

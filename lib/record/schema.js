@@ -154,6 +154,7 @@ export const SCHEMAS = {
     pendingAcks: maybeAmount,
     gcSeconds: z.optional(maybeAmount),
     busiestCpuSeconds: z.optional(maybeAmount),
+    starvedSeconds: z.optional(maybeAmount),
     processes: z.optional(maybeAmount),
   }),
   live: z.object({ atMs: amount, bytes: amount }),

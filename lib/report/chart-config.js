@@ -10,7 +10,7 @@
 /**
  * @typedef {object} ChartSpec
  * @property {string} id
- * @property {import('./outline.js').Topic} [topic]
+ * @property {import('./outline.js').Topic} [topic] without one, it is in no page
  * @property {string} title
  * @property {string} x
  * @property {string} y
@@ -151,7 +151,13 @@ export function chartConfig(spec, { isDark, fontSize }) {
   const afterFit = (/** @type {{ width: number }} */ scale) => (scale.width = fontSize * 5.2);
   if (xMax) options.scales.y.afterFit = afterFit;
   if (online) {
-    const crowd = { ...axis('Clients online'), position: 'right', grid: { display: false }, afterFit };
+    const crowd = {
+      ...axis('Clients online'),
+      position: 'right',
+      grace: '5%',
+      grid: { display: false },
+      afterFit,
+    };
     options.scales.online = { ...crowd, ticks: { ...crowd.ticks, precision: 0 } };
     datasets.push({
       ...{ label: 'clients online', yAxisID: 'online', data: online.map(([x, y]) => ({ x, y })) },

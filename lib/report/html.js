@@ -69,6 +69,13 @@ export function pageHead(title, allowed = '') {
 /** @type {(tag: string, texts: string[]) => string} */
 const each = (tag, texts) => texts.map((text) => `<${tag}>${escape(text)}</${tag}>`).join('');
 
+/** @param {string} command its lines may break only between words, and not at a flag's dashes */
+const unbroken = (command) =>
+  command
+    .split(' ')
+    .map((word) => each('span', [word]))
+    .join(' ');
+
 /** @param {[string, string][]} terms */
 const glossed = (terms) =>
   terms.length > 0
@@ -87,7 +94,7 @@ function renderSection({ title, table, textColumns = 1, list: items = [], code }
   const body = [
     rows && `<div class="scroll"><table>${rows.join('\n')}</table></div>`,
     items.length > 0 && `<ul>${each('li', items)}</ul>`,
-    code && `<pre>${code.split('\n').map(escape).join('\n')}</pre>`,
+    code && `<pre>${unbroken(code)}</pre>`,
   ];
   return `${title && `<h3>${escape(title)}</h3>`}\n${body.filter(Boolean).join('\n')}`;
 }
@@ -117,7 +124,7 @@ export function renderHtml(analysis, charts) {
 <div class="verdict ${mood}"><p>${escape(verdict).replace(/^(Passed|Failed)/, '<strong>$1</strong>')}</p>${each('p', reasons)}</div>
 <dl>${tiles.join('')}</dl>
 <div class="lead">
-<div><h2>What to do next</h2><p>${escape(next.text)}</p><pre>${escape(next.command)}</pre></div>
+<div><h2>What to do next</h2><p>${escape(next.text)}</p><pre>${unbroken(next.command)}</pre></div>
 ${keyChart ? renderChart(keyChart) : ''}
 ${glossed(explain(wordsOfFirstScreen(outline)))}
 </div>`;

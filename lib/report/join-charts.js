@@ -85,7 +85,8 @@ export function joinCharts(variants) {
     nameOf,
   );
   const unmeasured = 'Not measured: add --pid, --metrics-url or --server-cmd';
-  return [
+  /** @type {ChartSpec[]} */
+  const charts = [
     {
       id: 'fanout',
       topic: 'traffic',
@@ -135,4 +136,6 @@ export function joinCharts(variants) {
       whenEmpty: unmeasured,
     },
   ];
+  // Under stages clients also leave, so these are only written as files, for the programs that expect them.
+  return variants[0].params.stages ? charts.map((chart) => ({ ...chart, topic: undefined })) : charts;
 }

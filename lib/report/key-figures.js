@@ -157,7 +157,7 @@ function ofSearches({ searches, recommendation }, first) {
         figure(
           searches.length > 1 ? `Clients with ${variant.label}` : 'Clients it holds',
           `${limit?.outcome === 'failed' ? '' : '≥ '}${formatNumber(clients)}`,
-          limit ? `${formatNumber(limit.clients)} failed` : 'no limit was found',
+          limit ? `but not ${formatNumber(limit.clients)}` : 'no limit was found',
         ),
       ),
     diagnosis?.owner &&

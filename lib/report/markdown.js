@@ -65,9 +65,9 @@ export function renderMarkdown(analysis, charts) {
     glossed(explain(wordsOfFirstScreen({ ...outline, keyChart: null }))),
   ]);
   // A comment cannot show the files beside this one, so the pictures stay out of the way.
-  const pictures = [...new Set([keyChart ?? [], charts].flat())].map(
-    ({ id, title: alt }) => `![${escape(alt)}](charts/${id}.png)`,
-  );
+  const pictures = [keyChart ?? [], groups.flatMap((group) => group.charts)]
+    .flat()
+    .map(({ id, title: alt }) => `![${escape(alt)}](charts/${id}.png)`);
   const end = pictures.length > 0 ? folded('Charts, from the folder beside this file', pictures) : '';
 
   let room = LONGEST - top.length - end.length;

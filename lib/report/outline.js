@@ -76,11 +76,14 @@ export function outlineOf(analysis, charts) {
         question,
         isFolded: topic === 'method' || (topic === 'tester' && !isTesterInDoubt),
         sections: sections.filter((section) => section.topic === topic),
-        charts: charts.filter((chart) => chart.topic === topic && chart !== keyChart),
+        charts: charts.filter((chart) => chart.topic === topic && chart !== keyChart && hasShape(chart)),
       }))
       .filter((group) => group.sections.length + group.charts.length > 0),
   };
 }
+
+/** @param {ChartSpec} chart one point alone shows nothing that the tables do not */
+const hasShape = ({ series }) => !series || series.some(({ points }) => points.length > 1);
 
 /**
  * @param {string} verdict

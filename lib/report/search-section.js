@@ -118,9 +118,9 @@ export function searchCharts(analysis) {
     return {
       id: at === 0 ? 'capacity' : `capacity-${at + 1}`,
       topic: 'capacity',
-      title: 'The counts that the search tried',
+      title: `${metric.name} at each count tried`,
       x: 'Clients',
-      y: `${metric.name}${isOfLastJoins ? ' of the last joins' : ''} (${unit})`,
+      y: `${isOfLastJoins ? 'Of the last joins' : metric.name} (${unit})`,
       series,
       whenEmpty: 'No client joined',
     };

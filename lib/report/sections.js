@@ -181,13 +181,17 @@ function setupSection({ runs, trials: analysed }) {
 
 /** @param {Analysis} analysis */
 export function titleOf({ runs, variants, searches }) {
-  const { scenario, command } = runs[0].header;
+  const { scenario, command, flags } = runs[0].header;
   if (runs.length > 1) return `Comparison of ${runs.length} runs`;
   if (searches.length > 0) return `${command === 'diagnose' ? 'Diagnosis' : 'Capacity'}: ${scenario.name}`;
   const counts = [...new Set(variants.map(({ params }) => formatNumber(params.connections)))].join(' / ');
+  const isStarted = flags.some((flag) => flag.startsWith('--server-cmd='));
   const servers = [
     ...new Set(
-      runs[0].trials.map(({ params, target }) => params.server ?? (params.channel ? null : target?.url)),
+      runs[0].trials.map(
+        ({ params, target }) =>
+          params.server ?? (params.channel ? null : isStarted ? 'your server' : target?.url),
+      ),
     ),
   ].filter(Boolean);
   return `${scenario.name}: ${counts} client${counts === '1' ? '' : 's'}${servers.length === 1 ? ` on ${servers[0]}` : ''}`;

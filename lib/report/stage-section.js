@@ -1,5 +1,5 @@
 import { typicalTrial } from '../analysis/variants.js';
-import { formatBytes, formatMs, formatNumber, formatShare } from '../base/format.js';
+import { formatBytes, formatMs, formatNumber, formatSeconds, formatShare } from '../base/format.js';
 import { metricOf } from '../record/metrics.js';
 
 /**
@@ -23,7 +23,7 @@ export function stageSections(variant) {
   ];
   const rows = stages.map((stage, at) => [
     `${at + 1}`,
-    formatMs(stage.durationMs),
+    formatSeconds(stage.durationMs / 1000),
     `${formatNumber(stages[at - 1]?.clients ?? 0)} to ${formatNumber(stage.clients)}`,
     formatNumber(stage.online),
     formatShare(stage.errorRate),

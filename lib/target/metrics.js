@@ -13,6 +13,7 @@ const METRICS = [
   { field: 'pendingAcks', name: 'signalbench_pending_acks' },
   { field: 'gcSeconds', name: 'signalbench_gc_seconds_total' },
   { field: 'busiestCpuSeconds', name: 'signalbench_busiest_cpu_seconds_total' },
+  { field: 'starvedSeconds', name: 'signalbench_starved_seconds_total' },
   { field: 'processes', name: 'signalbench_processes' },
 ];
 /** A label's value may hold any character, and an exemplar with labels of its own may follow the value. */

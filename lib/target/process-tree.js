@@ -75,6 +75,18 @@ export function countPeers(members, programs, busiest) {
   return starters.has(busiest) ? 1 : Math.max(1, alike.filter(({ pid }) => !starters.has(pid)).length);
 }
 
+/** @returns {(pid: number) => Promise<number>} the seconds so far for which the given main thread was kept from a core; only Linux tells */
+function watchStarvation() {
+  let last = { pid: 0, waitedNs: 0 };
+  let totalNs = 0;
+  return async (pid) => {
+    const waitedNs = Number((await readFile(`/proc/${pid}/schedstat`, 'utf8').catch(() => '')).split(' ')[1]);
+    if (pid === last.pid) totalNs += waitedNs - last.waitedNs || 0;
+    last = { pid, waitedNs };
+    return totalNs / 1e9;
+  };
+}
+
 /**
  * Reads the CPU time and resident memory of a process, by default with its descendants.
  * @param {number} pid
@@ -90,6 +102,7 @@ export function watchProcess(pid, { withDescendants } = { withDescendants: true 
   /** @type {Map<number, string>} */
   let programs = new Map();
   let listedAt = -Infinity;
+  const starvedSecondsOf = watchStarvation();
 
   const read = async () => {
     if (withDescendants && performance.now() - listedAt > TREE_MAX_AGE_MS) {
@@ -122,6 +135,7 @@ export function watchProcess(pid, { withDescendants } = { withDescendants: true 
       cpuSeconds: totalMs / 1000,
       rssBytes: alive.reduce((sum, usage) => sum + usage.memory, 0),
       busiestCpuSeconds: busiest.workedMs / 1000,
+      starvedSeconds: await starvedSecondsOf(typical.pid),
       processes: countPeers(alive, programs, typical.pid),
     };
   };

@@ -68,7 +68,7 @@ test('a server that slows only above 60 clients shows that in those stages alone
     trial.stages.map(({ latencyMs }) => latencyMs.delivery?.p95 > 600),
     [false, false, true, true, true, false],
   );
-  assert.match(summary.verdict.text, /first went wrong at about [5-8]\d clients, and it recovered/);
+  assert.match(summary.verdict.text, /turned slow at about [5-8]\d clients, and it recovered/);
   assert.match(
     summary.findings[0],
     /in stage 3: the timer delivery rose.*It recovered as soon as the load fell/,

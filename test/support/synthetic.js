@@ -13,7 +13,7 @@ export async function plannedRun(options, command = 'run') {
 }
 
 /** Adds a trial in which every client joins, in 10 s. */
-export function addTrial(run, params, { roundtripOf, cpuSeconds = 1, trial = {} }) {
+export function addTrial(run, params, { roundtripOf, cpuSeconds = 1, starvedSeconds = 0, trial = {} }) {
   const add = (type, entry) => addLine(run, { type, ...entry });
   const { connections } = params;
   const traffic = { updates: 0, updateBytes: 0, bytesRead: 0, bytesWritten: 0 };
@@ -37,6 +37,7 @@ export function addTrial(run, params, { roundtripOf, cpuSeconds = 1, trial = {} 
       ...usage,
       ...traffic,
       cpuSeconds: cpuSeconds * share,
+      starvedSeconds: starvedSeconds * share,
       heapBytes: null,
       pendingAcks: null,
     });

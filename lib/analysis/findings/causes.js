@@ -35,7 +35,11 @@ export function describeCause(cause, trial, header) {
     case 'both':
       return describeTester(cause.strain, trial);
     case 'busy':
-      return `The server gave out: it used ${formatShare(cause.strain.serverCores)} of a core while the generator was busy ${formatShare(cause.strain.busyShare)} of the time. ${describeWork(cause.strain, trial, header)}`.trim();
+      return `The server gave out: it used ${formatShare(cause.strain.serverCores)} of a core while the generator was busy ${formatShare(cause.strain.busyShare)} of the time. ${describeWork(cause.strain, trial, header)} ${cause.strain.isCrowded ? describeCrowding(cause.strain) : ''}`
+        .replace(/ {2,}/, ' ')
+        .trim();
+    case 'crowded':
+      return describeCrowding(cause.strain);
     case 'blocked':
       return `The server used only ${formatShare(cause.strain.serverCores)} of a core, yet its event loop stood still, so it makes a blocking call.${trial.profile ? '' : ' --profile names the function.'}`;
     case 'waiting':
@@ -44,6 +48,10 @@ export function describeCause(cause, trial, header) {
       return "The generator had time to spare, so the delay is in the server or on the way to it. To tell why, measure the server's CPU with --pid, --metrics-url or --server-cmd.";
   }
 }
+
+/** @param {Strain} strain */
+const describeCrowding = ({ starvedShare }) =>
+  `For ${formatShare(Math.round(100 * starvedShare) / 100)} of the time the server was ready to run while other programs had the cores, so it would do better on a quieter machine.`;
 
 /**
  * @param {Strain} strain

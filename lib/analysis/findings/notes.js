@@ -65,7 +65,7 @@ function joins(variant) {
     ? `, with the server at ${formatShare(strain.join.serverCores)} of a core`
     : '';
   const isSlow = summary.slowFromClients || roundtrip.p95 > SLOW_MS;
-  const course = isSlow ? 'passed' : roundtrip.max > SLOW_MS ? 'only briefly passed' : 'stayed under';
+  const course = isSlow ? 'went over' : roundtrip.max > SLOW_MS ? 'only briefly went over' : 'stayed under';
   const cold = growth.isCold
     ? ' The first joins met a cold server, and in so small a run that warm-up sets the p95.'
     : '';

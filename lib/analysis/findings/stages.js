@@ -16,8 +16,8 @@ function describeSign({ sign: { kind, timer = '' }, first }) {
   if (kind === 'errors') return 'clients began to fail';
   if (kind === 'loss')
     return `${formatShare(1 - first.delivered / first.expected)} of the deliveries were lost`;
-  const { p50, p95 } = first.latencyMs[timer];
-  return `the timer ${timer} rose to a p95 of ${formatMs(p95)} and a median of ${formatMs(p50)}`;
+  const { p95 } = first.latencyMs[timer];
+  return `the p95 of ${timer} rose to ${formatMs(p95)}`;
 }
 
 /**
@@ -60,14 +60,16 @@ export function alongStages(variant) {
     return isClean ? [{ id: 'stages', severity: 'note', text }] : [];
   }
   const { first, sign } = trouble;
-  const onset = `it first went wrong at about ${formatCount(trouble.clients, 'client')}`;
+  const load = `at about ${formatCount(trouble.clients, 'client')}`;
+  const onset = `it first went wrong ${load}`;
+  const brief = sign.kind === 'slow' ? `the server turned slow ${load}` : onset;
   const [outcome, course] = describeOutcome(trouble);
   const cause = sign.kind === 'slow' ? causeOfDelay(trial.stored, trial.strain.act) : null;
   return [
     {
       id: 'stages',
       severity: 'warning',
-      headline: outcome ? `${onset}, and ${outcome}` : onset,
+      headline: outcome ? `${brief}, and ${outcome}` : brief,
       cause: cause?.id,
       text: joinSentences(
         toSentence(

@@ -23,7 +23,7 @@ export function verdictOf(outcome, findings, variants, thresholds) {
   // A gate on the baseline asks whether the change may go in, and not which variant is best.
   const isGate = thresholds.some(({ baseline }) => baseline);
   if (answer && !isGate && (passed || variants.some(({ search }) => search)))
-    return { passed, text: `${passed ? 'Passed' : 'Failed'}: ${answer}.` };
+    return { passed, text: `${passed ? 'Passed' : 'Failed'}${/^[A-Z]/.test(answer) ? '.' : ':'} ${answer}.` };
   if (!passed) return { passed, text: `Failed: ${failure ?? 'a trial did not finish'}.` };
 
   const summaries = variants.flatMap(({ trials }) => trials.map(({ summary }) => summary));

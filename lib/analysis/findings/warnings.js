@@ -32,7 +32,7 @@ function slowTimers(variant) {
   return slow.map(([name, { role, p50, p95 }], at) => {
     const headline =
       role === 'join' && slowFromClients
-        ? `the roundtrip passed ${SLOW_MS} ms at ${formatCount(slowFromClients, 'client')} (p95 ${formatMs(p95)})`
+        ? `joining took over ${SLOW_MS} ms from ${formatCount(slowFromClients, 'client')} on`
         : `the timer ${name} is slow, with a p95 of ${formatMs(p95)} and a median of ${formatMs(p50)}`;
     const cause = at === 0 ? causeOfSlowness(trial, name, SLOW_MS) : null;
     const why = cause && describeCause(cause, trial.stored, trial.header);
