@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { explain } from '../lib/analysis/hints.js';
@@ -9,7 +9,8 @@ import { COMMANDS } from '../lib/cli/command-table.js';
 import { collectGiven, parseGiven } from '../lib/plan/given.js';
 import { buildPlan } from '../lib/plan/plan.js';
 import { traits } from '../lib/protocols/easyrtc/traits.js';
-import { PAGES, commandsOn } from './support/docs.js';
+import { referencePages } from '../tools/reference.js';
+import { PAGES, anchorsOn, commandsOn } from './support/docs.js';
 import { ROOT, read, tempPath } from './support/harness.js';
 
 test('the commands in the docs have valid flags (test/slow runs them)', async () => {
@@ -23,6 +24,10 @@ test('the commands in the docs have valid flags (test/slow runs them)', async ()
     const { command, options, output } = await parseArguments(words);
     if (!output) parseGiven(collectGiven(COMMANDS[command].flagsOf ?? command, options));
   }
+});
+
+test('the flags and the glossary are what their declarations give (npm run docs writes them)', async () => {
+  for (const [path, text] of await referencePages()) assert.equal(readFileSync(path, 'utf8'), text);
 });
 
 test('the example plans are valid', async () => {
@@ -45,8 +50,11 @@ test('the example plans are valid', async () => {
 
 test('links lead somewhere, and every code in the table of errors has a hint on the same side', () => {
   for (const page of PAGES) {
-    for (const [, target] of read(ROOT, page).matchAll(/\]\((?!https?:|#)([^)#]+)/g))
-      assert.ok(existsSync(join(ROOT, dirname(page), target)), `${page}: ${target}`);
+    for (const [link, file, anchor] of read(ROOT, page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)) {
+      const target = file ? join(dirname(page), file) : page;
+      assert.ok(existsSync(join(ROOT, target)), `${page}: ${link}`);
+      if (anchor) assert.ok(anchorsOn(target).includes(anchor), `${page}: ${link}`);
+    }
   }
   const rows = [...read(ROOT, 'docs/errors.md').matchAll(/^\| (`[A-Z].*?) +\| (\w+) +\|/gm)];
   assert.ok(rows.length > 25);

@@ -10,6 +10,7 @@ import { ROOT, RUN, ownServer, read, tempPath } from '../support/harness.js';
 /** The same command at a small size: few clients, briefly, once. */
 function shrink(command) {
   if (/ (report|compare) |--help/.test(command)) return command;
+  if (command.includes('--stage=')) return command.replace(/--stage=\w+:(\d)\d*/g, '--stage=500ms:$1');
   const bare = command.replace(
     / (-n |--no-of-connection=|--duration=|--repeat=|--rate=|--streams=|--max-connections=)\S+/g,
     '',

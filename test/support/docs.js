@@ -15,3 +15,11 @@ export function commandsOn(page) {
     .flatMap(([, block]) => block.replace(/ *\\\n\s*/g, ' ').match(/node run\.js[^#\n]*/g) ?? [])
     .map((command) => command.trim());
 }
+
+export const anchorsOn = (page) =>
+  [...read(ROOT, page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
