@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { serverCommand } from '../../bench/real-servers/index.js';
-import { read, study } from '../support/harness.js';
+import { read, study, tempFile } from '../support/harness.js';
 import { realServer } from '../support/real-servers.js';
+import { skip, startRedis, startWorker } from '../support/redis.js';
 
 const TALK = { peerjs: 'call', 'y-webrtc': 'broadcast', naf: 'avatars' };
 const SPLIT = /split a full room.*holds 50/;
@@ -46,6 +47,30 @@ describe('the rest of signalbench on the other protocols', { concurrency: 2 }, (
     const { summary, trial } = await study({ protocol: 'peerjs', url, stage: '1s:8,1s:8,1s:0' });
     assert.deepEqual([trial.errors[0].code, trial.errors[0].count], ['CONCURRENT_LIMIT', 3]);
     assert.match(summary.findings.join('\n'), /clients began to fail. Too little happened afterwards/);
+  });
+
+  test("PeerJS's alive_timeout and expire_timeout are named when they are hit", async (t) => {
+    const strict = await realServer(t, 'peerjs', '--alive_timeout 1500');
+    const { trial } = await study({ protocol: 'peerjs', url: strict.url, n: 2, duration: '3s' });
+    assert.equal(trial.clients.dropped, 2);
+    assert.match(trial.errors[0].hint, /alive_timeout/);
+
+    const { url } = await realServer(t, 'peerjs', '--expire_timeout 100');
+    const scenario = tempFile(
+      'absent.mjs',
+      `import { setTimeout } from 'node:timers/promises';
+      export default ({ client }) => client.sendTo('nobody', 'offer', {}).then(() => setTimeout(2000));`,
+    );
+    const { out } = await study({ protocol: 'peerjs', url, scenario, n: 1, duration: '2s' });
+    assert.match(read(out, 'report.md'), /dropped messages after its expire.+timeout/);
+  });
+
+  test('a worker over Redis has the bundled protocols', { skip }, async (t) => {
+    const [{ url }, { url: redis }] = await Promise.all([realServer(t, 'y-webrtc'), startRedis(t)]);
+    await startWorker(t, redis);
+    const load = { scenario: 'broadcast', n: 4, duration: '500ms', messageRate: 4 };
+    const { trial } = await study({ protocol: 'y-webrtc', url, redis, workers: 1, ...load });
+    assert.equal(trial.messages.delivered, 4 * 2 * 3);
   });
 
   test("networked-aframe's split of a room is named at 51 clients and not at 50, and is no loss", async (t) => {
