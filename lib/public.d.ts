@@ -253,6 +253,12 @@ export interface Client {
   waitForEvent(event: string, matches?: (payload: any) => boolean, timeoutMs?: number): Promise<any>;
   /** Leaves on purpose, which is not counted as a drop. */
   close(): void;
+  /** Drops the connection with no goodbye, as a fault in the network does. It is not counted as a drop. */
+  cut(): void;
+  /** Whether the server keeps this client's session for it after a cut. */
+  readonly isRecoverable: boolean;
+  /** After `cut` and `rejoin`: whether the server restored the session, or null if it keeps none. */
+  readonly recovered: boolean | null;
 }
 
 /** A connection over `--channel` to a far end that echoes, swallows or produces bytes. */
@@ -297,7 +303,10 @@ export interface User {
   stamp(plannedAt: number, receivers: number): string;
   /** Counts the delivery of a stamped message, with its latency, duplicates and reordering. */
   received(stamp: string): void;
-  /** Closes the client, and logs in again on a new one. Resolves to the roundtrip. */
+  /**
+   * Closes the client, and logs in again on a new one. Resolves to the roundtrip. After `client.cut()` the new one
+   * keeps the cookies, the grant and the session of the old. Otherwise it is a new visit.
+   */
   rejoin(): Promise<number>;
   /** Once the updates have drained: since when the roster has been right, or null. Needs `keepRosters`. */
   rosterRightSince(): Promise<number | null>;
@@ -320,8 +329,42 @@ export interface MetricDeclaration {
   says?: string;
 }
 
+/** What a client connects with, on top of the flags and its identity. Every value is kept out of the outputs. */
+export interface Grant {
+  headers?: Record<string, string>;
+  auth?: Record<string, unknown>;
+  query?: Record<string, string>;
+  credential?: Record<string, unknown>;
+}
+
+/** Someone who has yet to connect. */
+export interface Visitor {
+  /** The user's index, or -1 for the probe. */
+  readonly index: number;
+  readonly identity: Identity;
+  /** The server's origin. */
+  readonly url: string;
+  /**
+   * Asks for a path on the server, or a whole URL, with this client's cookies, certificate and proxy. The cookies
+   * that come back are kept for its socket. It follows no redirect, and rejects at a status of 400 or more.
+   */
+  request(
+    target: string,
+    options?: {
+      /** POST when there is something to send, and otherwise GET. */
+      method?: string;
+      headers?: Record<string, string>;
+      form?: Record<string, string>;
+      json?: unknown;
+      body?: string;
+    },
+  ): Promise<{ status: number; headers: Record<string, string | string[] | undefined>; text: string }>;
+}
+
 /** What a scenario module may export. */
 export interface Scenario {
+  /** Runs before a client connects, under the login's deadline. It is timed as `beforeConnect`, not in the roundtrip. */
+  beforeConnect?(visitor: Visitor): Grant | void | Promise<Grant | void>;
   /** Runs for each user once all have joined or, under `--stage`, as soon as that user has. */
   default?(user: User): unknown;
   /** Replaces the protocol's login. It holds one of the `-c` places, and is timed as the roundtrip. */

@@ -25,6 +25,47 @@ const HINTS = [
     'network',
     'There is no way through to that host. Check the address and any firewall.',
   ],
+  [/ CLIENT_CERT_NEEDED$/, 'setup', 'Give a client certificate with --cert, and its key with --key.'],
+  [
+    / CLIENT_CERT_REFUSED$/,
+    'setup',
+    'Check that the certificate in --cert has not expired, that the server trusts its authority, and that the file has any intermediate certificates too.',
+  ],
+  [
+    / PROXY_AUTH$/,
+    'setup',
+    "Give the proxy's login as --proxy=http://name:password@host:port, percent-encoded.",
+  ],
+  [
+    / PROXY_REFUSED$/,
+    'setup',
+    "The proxy does not allow this tunnel. It must allow CONNECT to the server's host and port; many allow only port 443.",
+  ],
+  [
+    / PROXY_DOWN$/,
+    'network',
+    'This is the proxy, not the server. Check that it is running, its limit on connections, and the address in --proxy.',
+  ],
+  [
+    / PROXY_(NO_SERVER|SILENT)$/,
+    'network',
+    "The proxy opened no tunnel, so either it or the server behind it is down or full. Check --url, and see the proxy's log.",
+  ],
+  [
+    / PARSER_MISMATCH$/,
+    'setup',
+    'The clients and the server must use the same Socket.IO parser, which --parser sets.',
+  ],
+  [
+    /^beforeConnect HTTP_4(0[0-5]|19|22)$/,
+    'setup',
+    "The server refused a request of the scenario's beforeConnect. Check its path, and the name and password that it sends.",
+  ],
+  [
+    /^beforeConnect TIMEOUT$/,
+    'server',
+    "The scenario's beforeConnect did not end within --timeout. Either the login service is slow, or the function waits for something that never comes.",
+  ],
   [
     / (\w*CERT\w*|UNABLE_TO_VERIFY\w*)$/,
     'setup',
@@ -35,11 +76,15 @@ const HINTS = [
     'setup',
     'The TLS handshake failed. If the server speaks plain HTTP, use http:// in --url.',
   ],
-  [/ HTTP_3\d\d$/, 'setup', 'The server redirects. Put the address that it names in --url.'],
+  [
+    / HTTP_3\d\d$/,
+    'setup',
+    "The server redirects. Put the address that it names in --url. If that is a login page, log in with a scenario's beforeConnect.",
+  ],
   [
     / HTTP_40[137]$/,
     'setup',
-    'The server or its proxy refuses these clients. Give what it expects with --header (Authorization, Cookie or Origin), --query or --users.',
+    "The server or its proxy refuses these clients. Give what it expects with --header (Authorization, Cookie or Origin), --query, --users or --cert, or log in with a scenario's beforeConnect.",
   ],
   [
     / (HTTP_404|NOT_SOCKET_IO)$/,
@@ -81,7 +126,7 @@ const HINTS = [
   [
     / HANDSHAKE_REFUSED$/,
     'setup',
-    'A Socket.IO middleware refused the connection. Give what it expects with --auth, --query, --header or --users.',
+    "A Socket.IO middleware refused the connection. Give what it expects with --auth, --query, --header or --users, or log in with a scenario's beforeConnect.",
   ],
   [/^scenario TIMEOUT$/, 'tester', "The scenario's function must return when user.signal aborts."],
   [
@@ -108,12 +153,12 @@ const HINTS = [
   [
     / (CLOSED|ECONNRESET|EPIPE)$/,
     'server',
-    'The server or a proxy closed the connection, and its log should say why. If no client got in, it may expect https://.',
+    'The server or a proxy closed the connection, and its log should say why. If no client got in, it may expect https://, or another --parser.',
   ],
   [
     / (MALFORMED|OVERSIZED|HPE_\w+|CORRUPT_ECHO)$/,
     'server',
-    'What came back is not valid. Check that --url leads to Socket.IO with its default parser, and that no proxy alters the data.',
+    'What came back is not valid. Check that --url leads to Socket.IO, that --parser names its parser, and that no proxy alters the data.',
   ],
   [
     / NOT_READING$/,
@@ -164,7 +209,7 @@ const HINTS = [
   [
     / WORKER_MISMATCH$/,
     'tester',
-    'Give every worker the same signalbench version, and your own modules with --offer-scenario and --offer-protocol.',
+    'Give every worker the same signalbench version, and your own modules with --offer-scenario, --offer-protocol and --offer-parser.',
   ],
   [/ REDIS_LOST$/, 'tester', 'Check that Redis is up, and the address, password and --ca for --redis.'],
 ];

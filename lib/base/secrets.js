@@ -10,17 +10,21 @@ const TELLING_START = 20;
 /** How many encodings may lie on top of each other, as with base64 in a URL. */
 const LAYERS = 2;
 
+/** Of those that turn up during a run, at least this many of the latest are known. */
+const LEARNT_SECRETS = 100_000;
+
 /** @typedef {[start: number, end: number]} Span */
 
 /**
  * Returns a function that blanks the given secrets in a text, plain or encoded. It decodes the text rather than
  * encoding each secret, so it takes time in proportion to the text, however many secrets there are.
  * @param {Iterable<string>} values
- * @returns {(text: string) => string}
  */
 export function createScrubber(values) {
-  const findPlain = createFinder(values);
-  if (!findPlain) return (text) => text;
+  const given = createFinder(values);
+  let [older, newer] = [createFinder([]), createFinder([])];
+  const findPlain = (/** @type {Buffer} */ bytes) =>
+    [given, older, newer].flatMap((each) => each.find(bytes));
 
   /** @type {(bytes: Buffer, layers: number, decoders: import('./encodings.js').Decoder[]) => Span[]} */
   const find = (bytes, layers, decoders) =>
@@ -34,7 +38,8 @@ export function createScrubber(values) {
       ),
     );
 
-  return (text) => {
+  const scrub = (/** @type {string} */ text) => {
+    if (given.size() + newer.size() + older.size() === 0) return text;
     const bytes = Buffer.from(text);
     const spans = find(bytes, LAYERS, [...ESCAPES, ...DIGITS]).sort((a, b) => a[0] - b[0]);
     if (spans.length === 0) return text;
@@ -46,6 +51,14 @@ export function createScrubber(values) {
     }
     return clean + bytes.toString('utf8', copiedTo);
   };
+  return Object.assign(scrub, {
+    /** @param {string[]} more */
+    learn(more) {
+      if (newer.size() >= LEARNT_SECRETS) [older, newer] = [newer, createFinder([])];
+      more.forEach(newer.add);
+    },
+    hasLearnt: () => older.size() + newer.size() > 0,
+  });
 }
 
 /**
@@ -64,10 +77,7 @@ function formsOf(value) {
   return [...new Set(forms)].filter((form) => form.length >= SHORTEST_SECRET).map(asBytes);
 }
 
-/**
- * @param {Iterable<string>} values
- * @returns {((bytes: Buffer) => Span[]) | null} null when there is no secret to find
- */
+/** @param {Iterable<string>} values */
 function createFinder(values) {
   /** @type {Set<string>} */
   const secrets = new Set();
@@ -77,7 +87,9 @@ function createFinder(values) {
   const lengthsByPrefix = new Map();
   /** By their first two bytes, which rules out most places at little cost. */
   const mayStart = new Uint8Array(2 ** 16);
-  for (const value of values) {
+  let size = 0;
+  const add = (/** @type {string} */ value) => {
+    size++;
     for (const secret of formsOf(value)) {
       secrets.add(secret);
       if (secret.length > TELLING_START) starts.add(secret.slice(0, TELLING_START));
@@ -90,9 +102,10 @@ function createFinder(values) {
           [...lengths, secret.length].sort((a, b) => b - a),
         );
     }
-  }
-  if (secrets.size === 0) return null;
-  return (bytes) => {
+  };
+  for (const value of values) add(value);
+  const find = (/** @type {Buffer} */ bytes) => {
+    if (size === 0) return [];
     const text = bytes.toString('latin1');
     /** @type {Span[]} */
     const spans = [];
@@ -108,4 +121,5 @@ function createFinder(values) {
     }
     return spans;
   };
+  return { add, find, size: () => size };
 }

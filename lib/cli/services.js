@@ -38,6 +38,7 @@ export async function runService(command, options, serverWords = []) {
     const offered = [
       ...values.offeredScenarios.map((/** @type {string} */ path) => findModule('scenario', path)),
       ...values.offeredProtocols.map((/** @type {string} */ path) => findModule('protocol', path)),
+      ...values.offeredParsers.map((/** @type {string} */ path) => findModule('parser', path)),
     ];
     const { redis, localAddresses } = values;
     await work(

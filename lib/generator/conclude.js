@@ -56,7 +56,7 @@ async function examineCutOffs(shard) {
   );
   if (cutOff.length === 0) return;
   const silenceMs = median(cutOff.map((user) => user.silenceMs));
-  const client = shard.createClient(cutOff[0].identity);
+  const client = shard.createClient(cutOff[0].identity).shareAccess(cutOff[0].client);
   const refusal = await client.connect().then(
     () => null,
     (error) => toFailure('connect', error),

@@ -14,6 +14,8 @@
  * @property {boolean} hasTurnover the executor ends each visit after about `--stay`
  * @property {import('../plan/modules.js').ModuleFile} scenario
  * @property {import('../plan/modules.js').ModuleFile} protocol
+ * @property {import('../plan/modules.js').ModuleFile | null} parser
+ * @property {Record<string, string>} ungrantable the parts that `beforeConnect` may not return, each with the reason
  * @property {Record<number, import('../public.js').Identity> | null} identities this shard's, by index
  * @property {string} app
  * @property {string | null} room
@@ -54,6 +56,7 @@
  *   | { type: 'prepared' }
  *   | { type: 'entry', entry: ShardEntry }
  *   | { type: 'notice', text: string }
+ *   | { type: 'secrets', values: string[] }
  *   | { type: 'barrier', barrier: Barrier } & Gathered
  *   | { type: 'done' }
  *   | { type: 'left' }

@@ -1,6 +1,7 @@
 /** Probes the server with the protocol that was asked for and, if that gets nowhere, with the others that we know. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, toFailure } from '../base/errors.js';
+import { STILL_STARTING } from '../net/wire.js';
 import { bundledNames, findModule, importModule } from '../plan/modules.js';
 import { loadProtocol } from '../protocols/declared/load.js';
 
@@ -9,7 +10,6 @@ import { loadProtocol } from '../protocols/declared/load.js';
 
 const RETRY_MS = 250;
 const GUESS_TIMEOUT_MS = 1500;
-const STILL_STARTING = /^(HTTP_50[234]|ECONNRESET|ECONNREFUSED|EPIPE|CLOSED)$/;
 /** How a server of another protocol may take a request. A refusal or a wrong certificate says nothing of that. */
 const NOT_UNDERSTOOD =
   /^(HTTP_(200|400|404|426)|NOT_SOCKET_IO|TRANSPORT_REFUSED|TIMEOUT|CLOSED|ECONNRESET|MALFORMED|SERVER_DISCONNECT)$/;

@@ -1,6 +1,7 @@
 /** A generator: the process of one shard. Whatever goes wrong in it reaches the coordinator as a `fatal` message. */
 import { connectToParent } from '../base/child.js';
 import { Failure, describeException, lineIn, messageOf } from '../base/errors.js';
+import { tellingSecretsFirst } from './secrets.js';
 import { openShard } from './shard.js';
 
 /** @type {Awaited<ReturnType<typeof openShard>>} */
@@ -8,12 +9,14 @@ let handle;
 /** @type {import('../plan/modules.js').ModuleFile[]} */
 let modules = [];
 
-const send = connectToParent(async (/** @type {import('./messages.js').ToShard} */ message) => {
-  if (message.type !== 'init') return handle(message);
-  modules = [message.spec.scenario, message.spec.protocol];
-  handle = await openShard(message.spec, send);
-  send({ type: 'ready' });
-});
+const { send, hide } = tellingSecretsFirst(
+  connectToParent(async (/** @type {import('./messages.js').ToShard} */ message) => {
+    if (message.type !== 'init') return handle(message);
+    modules = [message.spec.scenario, message.spec.protocol];
+    handle = await openShard(message.spec, send, hide);
+    send({ type: 'ready' });
+  }),
+);
 
 /**
  * @param {unknown} error

@@ -1,12 +1,15 @@
 /** One share of a trial's clients, as the coordinator sees it: what it does on each message. */
 import { basename } from 'node:path';
-import { hostOf, portOf } from '../base/addresses.js';
+import { hostOf } from '../base/addresses.js';
 import { Failure, toFailure } from '../base/errors.js';
 import { isImpaired, openLink } from '../net/impaired/link.js';
-import { createRoute } from '../net/wire.js';
+import { findObstacle } from '../net/obstacles.js';
+import { createRoute, firstHop } from '../net/wire.js';
 import { roomOf } from '../plan/layout.js';
 import { importModule } from '../plan/modules.js';
 import { loadProtocol } from '../protocols/declared/load.js';
+import { loadParser } from '../protocols/socket-io/parser.js';
+import { prepareProbe } from './before-connect.js';
 import { ShardContext } from './context.js';
 import { pingServer } from './drain.js';
 import { leaveGently } from './leave.js';
@@ -22,15 +25,17 @@ const LAST_PING_MS = 2000;
 /**
  * @param {import('./messages.js').ShardSpec} spec
  * @param {(message: import('./messages.js').FromShard) => void} send
+ * @param {import('../net/wire.js').Route['hide']} [hide]
  * @returns {Promise<(message: ToShard) => unknown>}
  */
-export async function openShard(spec, send) {
+export async function openShard(spec, send, hide) {
   const { params } = spec;
   /** @type {import('../public.js').Scenario} */
   const scenario = await importModule(spec.scenario);
   const protocol = await loadProtocol(spec.protocol);
   /** @type {{ execute: (shard: ShardContext) => Promise<void> }} */
   const { execute } = await import(`./executors/${basename(spec.executor)}.js`);
+  const parser = spec.parser && (await loadParser(spec.parser));
   const metrics = new Metrics();
   /** @type {ShardContext} */
   let shard;
@@ -41,7 +46,8 @@ export async function openShard(spec, send) {
    * @returns {import('../protocols/client.js').ClientConfig}
    */
   const configFor = (endpoint, dialect) => ({
-    route: createRoute(endpoint),
+    route: { ...createRoute(endpoint), hide },
+    parser,
     dialect,
     credentials: endpoint,
     traffic: metrics.traffic,
@@ -62,7 +68,7 @@ export async function openShard(spec, send) {
     link.ended.then((how) =>
       send({ type: 'fatal', failure: new Failure('generator', 'WORKER_LOST', `The impaired link ${how}.`) }),
     );
-    route.via = await link.entrance('tcp', { host: hostOf(route.url), port: portOf(route.url) });
+    route.via = await link.entrance('tcp', firstHop(route));
     return link;
   }
 
@@ -74,19 +80,15 @@ export async function openShard(spec, send) {
       const isForeign = scenario.login && (!spec.scenario.bundled || params.channel);
       /** @type {Parameters<typeof protocol.probe>[2]} */
       const login = isForeign ? null : (client) => logIn(client, room, spec.join);
+      const config = configFor(probeSpec.endpoint, null);
       try {
+        const asked = await prepareProbe({ scenario, spec }, config, probeSpec);
+        send({ type: 'probed', probed: await probeServer(protocol, spec.protocol, config, asked, login) });
+      } catch (error) {
         send({
           type: 'probed',
-          probed: await probeServer(
-            protocol,
-            spec.protocol,
-            configFor(probeSpec.endpoint, null),
-            probeSpec,
-            login,
-          ),
+          failure: await findObstacle(toFailure('connect', error), probeSpec.endpoint),
         });
-      } catch (error) {
-        send({ type: 'probed', failure: toFailure('connect', error) });
       }
     },
 

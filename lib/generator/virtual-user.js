@@ -1,6 +1,7 @@
 /** One simulated person on a shard: its join, its turn in the scenario, its errors, and its client of the moment. */
 import { Failure, describeException, lineIn, timedOut } from '../base/errors.js';
 import { roomOf } from '../plan/layout.js';
+import { prepareClient } from './before-connect.js';
 import { Arrivals } from './deliveries.js';
 import { createUser } from './user.js';
 
@@ -23,6 +24,8 @@ export class VirtualUser {
   leftAt = null;
   /** @type {number | null} the stage of its latest error */
   #erredIn = null;
+  /** @type {number | null} how long the last login's `beforeConnect` took, or null while that runs */
+  #hookMs = 0;
   /** @type {((failure: Failure) => void) | null} set during a login */
   #failLogin = null;
   /** @type {ReturnType<typeof createUser> | null} made on demand, since a plain join never needs it */
@@ -77,14 +80,20 @@ export class VirtualUser {
     return (this.#face ??= createUser(this)).user;
   }
 
+  /** A second client of the same person. */
   createClient() {
+    const client = this.#newClient();
+    return this.shard.scenario.beforeConnect ? client.shareAccess(this.client) : client;
+  }
+
+  #newClient() {
     const client = this.shard.createClient(this.identity);
     client.onLost = (failure) => this.lose(failure);
     return client;
   }
 
   #createOwnClient() {
-    const client = this.createClient();
+    const client = this.#newClient();
     if (this.shard.keepsRoster(this.index)) client.keepRoster();
     return client;
   }
@@ -111,6 +120,7 @@ export class VirtualUser {
     const { startedAt, traffic } = this.shard.metrics;
     // A channel is set up only once it can carry data, whatever logins that took.
     const readyAt = this.closers && !error ? endedAt : null;
+    const hookMs = this.#hookMs ?? 0;
     const since = (/** @type {number | null} */ from, /** @type {number | null} */ to) =>
       from === null || to === null ? null : Math.max(0, to - from);
     return {
@@ -120,10 +130,10 @@ export class VirtualUser {
       roomSize: roomSizeMet,
       startMs: plannedAt - startedAt,
       endMs: endedAt - startedAt,
-      connectMs: since(openedAt, readyAt ?? connectedAt),
+      connectMs: since(openedAt + hookMs, readyAt ?? connectedAt),
       authMs: since(connectedAt, loggedInAt),
       roomJoinMs: since(loggedInAt, joinedAt),
-      roundtripMs: error ? null : since(plannedAt, readyAt ?? loggedInAt ?? endedAt),
+      roundtripMs: error ? null : since(plannedAt + hookMs, readyAt ?? loggedInAt ?? endedAt),
       error: error?.toJSON() ?? null,
       updates: traffic.updates,
       bytesRead: traffic.bytesRead,
@@ -132,26 +142,32 @@ export class VirtualUser {
 
   /** @returns {Promise<number>} the roundtrip */
   async rejoin() {
-    this.client.close();
+    const previous = this.client;
+    previous.close();
     if (this.shard.signal.aborted || this.leftAt !== null) throw this.client.ended;
     const startedAt = performance.now();
     this.shard.metrics.note('rejoins');
     this.client = this.#createOwnClient();
+    if (previous.isCut) this.client.resume(previous);
     try {
       await this.#logIn();
     } catch (error) {
       this.client.close();
       throw error;
     }
-    return (this.client.loggedInAt ?? performance.now()) - startedAt;
+    return (this.client.loggedInAt ?? performance.now()) - startedAt - Number(this.#hookMs);
   }
 
   /** One deadline covers the whole login, however many waits it has, and even if it waits on the bare socket. */
   async #logIn() {
     const { client } = this;
     const { scenario, spec } = this.shard;
+    // A client that resumes has its grant already.
+    this.#hookMs = scenario.beforeConnect && !client.grant ? null : 0;
+    const stage = () =>
+      this.#hookMs === null ? 'beforeConnect' : client.connectedAt === null ? 'connect' : 'auth';
     const expire = () => {
-      const late = timedOut('auth', spec.timeoutMs);
+      const late = client.wire.explain(timedOut('auth', spec.timeoutMs));
       client.lose(late);
       // The scenario may have closed the client, and still be waiting.
       this.#failLogin?.(late);
@@ -161,10 +177,11 @@ export class VirtualUser {
     try {
       await new Promise((resolve, reject) => {
         // A wait through the client rejects first, and knows its stage better.
-        this.#failLogin = (failure) =>
-          setImmediate(reject, failure.at(client.connectedAt === null ? 'connect' : 'auth'));
-        const login = async () =>
-          scenario.login ? scenario.login(this.#user) : logIn(client, this.room, spec.join);
+        this.#failLogin = (failure) => setImmediate(reject, failure.at(stage()));
+        const login = async () => {
+          if (this.#hookMs === null) this.#hookMs = await prepareClient(this.shard, client, this.index);
+          return scenario.login ? scenario.login(this.#user) : logIn(client, this.room, spec.join);
+        };
         login().then(resolve, reject);
       });
       if (client.ended) throw client.ended.at('auth');

@@ -1,5 +1,6 @@
 /** HTTP/1.1 requests one after another on one kept connection, at a fraction of the cost of Node's own client. */
 import { Failure } from '../base/errors.js';
+import { cookiesIn } from './cookies.js';
 import { MAX_MESSAGE_BYTES, oversized } from './frames.js';
 import { READ_BUFFER, httpFailure } from './wire.js';
 
@@ -99,7 +100,7 @@ export class ResponseReader {
 export class HttpLine {
   /** @type {import('node:net').Socket | null} */
   #socket = null;
-  /** @type {{ reader: ResponseReader, answer: Answer } | null} */
+  /** @type {{ reader: ResponseReader, request: string, answer: Answer } | null} */
   #pending = null;
   #usableUntil = Infinity;
   #wire;
@@ -115,7 +116,7 @@ export class HttpLine {
    */
   send(request, answer) {
     if (performance.now() > this.#usableUntil) this.close();
-    this.#pending = { reader: new ResponseReader(), answer };
+    this.#pending = { reader: new ResponseReader(), request, answer };
     (this.#socket ??= this.#dial()).write(request);
   }
 
@@ -155,7 +156,7 @@ export class HttpLine {
   /** @param {Buffer | null} body */
   #settle(body) {
     if (!this.#pending) return;
-    const { reader, answer } = this.#pending;
+    const { reader, request, answer } = this.#pending;
     this.#pending = null;
     if (!body) return answer(null);
     const now = (this.#wire.heardAt = performance.now());
@@ -164,10 +165,7 @@ export class HttpLine {
       ? 0
       : now + 1000 * keptSeconds - KEEP_ALIVE_MARGIN_MS;
     const head = String(reader.head);
-    if (reader.header('set-cookie'))
-      this.#wire.keepCookies(
-        Array.from(head.matchAll(/^set-cookie:(.*)$/gim), ([, cookie]) => cookie.trim()),
-      );
+    if (reader.header('set-cookie')) this.#wire.keepCookies(cookiesIn(head), request.split(' ', 2)[1]);
     const status = Number(head.slice(9, 12));
     if (status !== 200) this.#wire.note(httpFailure(status, reader.header('location')));
     answer(status === 200 ? body : null);

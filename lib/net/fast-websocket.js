@@ -51,11 +51,15 @@ export class FastWebSocket {
   constructor(wire, target, headers, receiver) {
     this.#wire = wire;
     this.#receiver = receiver;
-    this.#upgrade = beginUpgrade(target, {
-      host: wire.route.url.host,
-      ...headers,
-      cookie: wire.cookieHeader(headers.cookie),
-    });
+    this.#upgrade = beginUpgrade(
+      target,
+      {
+        host: wire.route.url.host,
+        ...headers,
+        cookie: wire.cookieHeader(headers.cookie, target),
+      },
+      wire,
+    );
     this.#connection = wire.dial({ buffer: READ_BUFFER, callback: (length) => this.#read(length) });
     this.#connection.on('close', () => this.#end(null, ''));
     this.#connection.write(this.#upgrade.request, 'latin1');
@@ -199,7 +203,7 @@ export class FastWebSocket {
    */
   #write(buffer, length, trustsDescriptor = false) {
     const connection = this.#connection;
-    if (!trustsDescriptor || this.#descriptor < 0) {
+    if (!trustsDescriptor || this.#descriptor < 0 || this.#wire.isCut) {
       if (!connection.writable) return;
       this.#descriptor =
         connection.encrypted || connection.writableLength > 0 ? -1 : (connection._handle?.fd ?? -1);

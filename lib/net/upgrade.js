@@ -1,6 +1,7 @@
 /** The HTTP exchange that opens a WebSocket. */
 import { createHash, randomBytes } from 'node:crypto';
 import { Failure } from '../base/errors.js';
+import { cookiesIn } from './cookies.js';
 import { httpFailure } from './wire.js';
 
 const ACCEPT_SUFFIX = '258EAFA5-E914-47DA-95CA-C5AB0DC85B11';
@@ -13,8 +14,9 @@ const notWebSocket = (what) =>
 /**
  * @param {string} target the path and query
  * @param {Record<string, string>} headers
+ * @param {import('./wire.js').Wire} [wire] keeps the cookies that the answer sets
  */
-export function beginUpgrade(target, headers) {
+export function beginUpgrade(target, headers, wire) {
   const key = randomBytes(16).toString('base64');
   const all = {
     ...headers,
@@ -47,6 +49,7 @@ export function beginUpgrade(target, headers) {
         new RegExp(`^${name}:(.*)$`, 'im').exec(head)?.[1].trim();
       const status = Number(/^\S+ (\d{3})/.exec(head)?.[1]);
       if (!status) throw notWebSocket('has no status');
+      wire?.keepCookies(cookiesIn(head), target);
       if (status !== 101) throw httpFailure(status, header('location'));
       const accept = createHash('sha1')
         .update(key + ACCEPT_SUFFIX)

@@ -6,23 +6,35 @@ import tls from 'node:tls';
 import { hostOf, portOf } from '../base/addresses.js';
 import { Failure, toFailure } from '../base/errors.js';
 import { trustAlso } from '../base/trust.js';
+import { explainAlert } from './client-certificate.js';
+import { Cookies } from './cookies.js';
 import { MAX_MESSAGE_BYTES, oversized } from './frames.js';
+import { Tunnel } from './tunnel.js';
 
 /**
  * @typedef {object} Route
  * @property {URL} url the server's origin
- * @property {{ host: string, port: number }} [via] an impaired link that leads there
- * @property {tls.SecureContext} [secureContext]
+ * @property {{ host: string, port: number }} [via] an impaired link that leads to the proxy, or else to the server
+ * @property {URL} [proxy]
+ * @property {tls.SecureContext} [secureContext] for a server with TLS
+ * @property {(isServer: boolean) => tls.SecureContext} contextFor only a server is shown the client certificate
+ * @property {boolean} [hasCertificate]
  * @property {boolean} insecure
+ * @property {Cookies} [cookies] for all the wires of a probe; a client has its own
+ * @property {(secrets: string[], isUrgent?: boolean) => void} [hide] keeps what turns up during a run out of every output
  */
 
 /** Each read is handled to its end before the next, so all sockets can share this. */
 export const READ_BUFFER = Buffer.allocUnsafe(256 * 1024);
 const IDLE_CONNECTION_MS = 60_000;
-const MAX_COOKIES = 180;
+/** A shorter value is a setting or a server's number, and would blank ordinary words. */
+const SHORTEST_SECRET_COOKIE = 8;
 const MAX_UNSENT_BYTES = 64 * 2 ** 20;
 /** Roughly what Node keeps for each write that waits, beyond its bytes. */
 const WRITE_OVERHEAD_BYTES = 512;
+
+/** What a server, or a proxy before it, may answer while it starts. */
+export const STILL_STARTING = /^(HTTP_50[234]|ECONNRESET|ECONNREFUSED|EPIPE|CLOSED|PROXY_NO_SERVER)$/;
 
 export const notReading = () =>
   new Failure('connect', 'NOT_READING', 'the server has stopped reading from this client');
@@ -43,13 +55,31 @@ function writeWithinBounds(...args) {
  * @param {import('../plan/endpoint.js').Endpoint} endpoint
  * @returns {Route}
  */
-export function createRoute({ origin, ca, insecure }) {
+export function createRoute({ origin, ca, insecure, cert, key, proxy }) {
   const url = new URL(String(origin));
+  /** @type {tls.SecureContext[]} */
+  const contexts = [];
+  const contextFor = (/** @type {boolean} */ isServer) =>
+    (contexts[Number(isServer)] ??= tls.createSecureContext({
+      ...trustAlso(ca),
+      ...(isServer && cert && key && { cert, key }),
+    }));
   return {
     url,
     insecure,
-    secureContext: url.protocol === 'https:' ? tls.createSecureContext(trustAlso(ca)) : undefined,
+    proxy: proxy ? new URL(proxy) : undefined,
+    hasCertificate: Boolean(cert),
+    contextFor,
+    secureContext: url.protocol === 'https:' ? contextFor(true) : undefined,
   };
+}
+
+/**
+ * Where a route's connections go first.
+ * @param {Route} route
+ */
+export function firstHop({ proxy, url }) {
+  return { host: hostOf(proxy ?? url), port: portOf(proxy ?? url) };
 }
 
 /**
@@ -70,8 +100,12 @@ export class Wire {
   problem = null;
   /** When the server last sent anything. */
   heardAt = 0;
-  /** @type {Map<string, string> | null} */
-  #cookies = null;
+  /** Nothing more leaves it. */
+  isCut = false;
+  /** @type {Cookies | null} */
+  cookies;
+  /** @type {(net.Socket | Tunnel)[]} */
+  #sockets = [];
   /** @type {http.Agent | null} */
   #agent = null;
 
@@ -82,24 +116,77 @@ export class Wire {
   constructor(route, localAddress) {
     this.route = route;
     this.localAddress = localAddress;
+    this.cookies = route.cookies ?? null;
   }
 
-  /** @param {net.OnReadOpts} [onread] */
+  /**
+   * @param {net.OnReadOpts} [onread]
+   * @returns {net.Socket} or, through a proxy, a stream that does the same
+   */
   dial(onread) {
-    const { url, via, secureContext, insecure } = this.route;
-    const host = hostOf(url);
-    const options = { ...(via ?? { host, port: portOf(url), localAddress: this.localAddress }), onread };
-    const socket = secureContext
-      ? tls.connect({
-          ...options,
-          secureContext,
-          rejectUnauthorized: !insecure,
-          servername: net.isIP(host) ? undefined : host,
-          checkServerIdentity: (_, certificate) => tls.checkServerIdentity(host, certificate),
-        })
-      : net.connect(options);
+    if (this.isCut) return new net.Socket().on('error', () => {}).destroy(new Error('the wire is cut'));
+    const { url, via, proxy, secureContext } = this.route;
+    const first = via ?? { ...firstHop(this.route), localAddress: this.localAddress };
+    /** @type {any} */
+    let socket;
+    if (proxy) {
+      const toProxy =
+        proxy.protocol === 'https:'
+          ? this.#secure(proxy, this.route.contextFor(false), first)
+          : net.connect(first);
+      /** @type {(inner: net.Socket) => net.Socket} */
+      const secure = (inner) => (secureContext ? this.#secure(url, secureContext, { socket: inner }) : inner);
+      socket = new Tunnel(toProxy.setNoDelay(), { proxy, url }, secure, onread);
+    } else {
+      const options = { ...first, onread };
+      socket = secureContext ? this.#secure(url, secureContext, options) : net.connect(options);
+    }
     Object.assign(socket, { write: writeWithinBounds, unsentWrites: 0 });
-    return socket.setNoDelay().on('error', (error) => this.note(error));
+    this.#sockets = this.#sockets.filter((each) => !each.destroyed).concat([socket]);
+    return socket.setNoDelay().on('error', (/** @type {unknown} */ error) => this.note(error));
+  }
+
+  /**
+   * @param {URL} url
+   * @param {tls.SecureContext} secureContext
+   * @param {tls.ConnectionOptions} options
+   */
+  #secure(url, secureContext, options) {
+    const host = hostOf(url);
+    const socket = tls.connect({
+      ...options,
+      secureContext,
+      rejectUnauthorized: !this.route.insecure,
+      servername: net.isIP(host) ? undefined : host,
+      checkServerIdentity: (_, certificate) => tls.checkServerIdentity(host, certificate),
+    });
+    if (url !== this.route.url) return socket;
+    let hadKeys = false;
+    return socket
+      .once('keylog', () => (hadKeys = true))
+      .on('error', (error) => (this.problem ??= explainAlert(this.route, error, hadKeys)));
+  }
+
+  /**
+   * A wire to another origin, such as a login service, with the same cookies, certificate and proxy.
+   * @param {URL} url
+   */
+  branch(url) {
+    const { via, proxy, contextFor } = this.route;
+    const secureContext = url.protocol === 'https:' ? contextFor(true) : undefined;
+    const cookies = (this.cookies ??= new Cookies());
+    return new Wire({ ...this.route, url, via: proxy && via, secureContext, cookies }, this.localAddress);
+  }
+
+  /**
+   * A timeout is not the server's while the proxy has yet to open a tunnel to it.
+   * @param {Failure} failure
+   */
+  explain(failure) {
+    const isHeld = this.#sockets.some((each) => each instanceof Tunnel && each.isWaiting && !each.destroyed);
+    if (failure.code !== 'TIMEOUT' || !isHeld) return failure;
+    const message = `the proxy at ${this.route.proxy?.host} gave ${failure.message}`;
+    return new Failure(failure.stage, 'PROXY_SILENT', message);
   }
 
   /** @param {unknown} error */
@@ -109,10 +196,25 @@ export class Wire {
 
   /**
    * @param {unknown} given a Cookie header from the user
-   * @returns {string} that, with what a load balancer has set to keep this client on one server
+   * @param {string} [target] the path that is asked for, with any query
+   * @returns {string} that, with the cookies that this client has been set
    */
-  cookieHeader(given) {
-    return [given, ...(this.#cookies?.values() ?? [])].filter(Boolean).join('; ');
+  cookieHeader(given, target = '/') {
+    const kept = this.cookies?.headerFor(this.#addressOf(target));
+    if (!given || !kept) return String(given || kept || '');
+    // As in a browser, a cookie that the server sets again replaces the old one.
+    const isOld = (/** @type {string} */ pair) => `; ${kept}`.includes(`; ${pair.split('=')[0]}=`);
+    return [
+      ...String(given)
+        .split(/; */)
+        .filter((pair) => !isOld(pair)),
+      kept,
+    ].join('; ');
+  }
+
+  /** @param {string} target */
+  #addressOf(target) {
+    return this.route.url.origin + target.split('?', 1)[0];
   }
 
   /** For the stock transports, which both generations of the client let us reach only through an agent. */
@@ -124,26 +226,37 @@ export class Wire {
     const addRequest = agent.addRequest.bind(agent);
     agent.createConnection = () => this.dial();
     agent.addRequest = (/** @type {http.ClientRequest} */ request, /** @type {unknown} */ options) => {
-      if (this.#cookies) request.setHeader('cookie', this.cookieHeader(request.getHeader('cookie')));
-      request.on('error', (error) => this.note(error)).on('response', (response) => this.#watch(response));
+      const cookie = this.cookieHeader(request.getHeader('cookie'), request.path);
+      if (cookie) request.setHeader('cookie', cookie);
+      const keep = (/** @type {http.IncomingMessage} */ { headers }) =>
+        this.keepCookies(headers['set-cookie'] ?? [], request.path);
+      request.on('error', (error) => this.note(error)).on('response', keep);
+      request.on('response', (response) => this.#watch(response));
+      if (request.hasHeader('upgrade')) request.on('upgrade', keep);
       addRequest(request, options);
     };
     this.#agent = agent;
     return /** @type {http.Agent} */ (agent);
   }
 
-  /** @param {string[]} cookies the Set-Cookie headers of a response */
-  keepCookies(cookies) {
-    for (const cookie of cookies) {
-      const [pair] = cookie.split(';');
-      this.#cookies ??= new Map();
-      if (this.#cookies.size < MAX_COOKIES) this.#cookies.set(pair.split('=')[0], pair);
+  /**
+   * @param {string[]} lines the Set-Cookie headers of a response
+   * @param {string} [target] the path that was asked for, with any query
+   */
+  keepCookies(lines, target = '/') {
+    for (const line of lines) {
+      if (!(this.cookies ??= new Cookies()).keep(line, this.#addressOf(target))) continue;
+      const value = line
+        .split(';', 1)[0]
+        .replace(/^[^=]*=/, '')
+        .replaceAll('"', '')
+        .trim();
+      if (value.length >= SHORTEST_SECRET_COOKIE) this.route.hide?.([value]);
     }
   }
 
   /** @param {http.IncomingMessage} response */
   #watch(response) {
-    this.keepCookies(response.headers['set-cookie'] ?? []);
     const { statusCode = 0 } = response;
     if (statusCode >= 300) this.note(httpFailure(statusCode, response.headers.location));
     let bytes = 0;
@@ -153,6 +266,18 @@ export class Wire {
       this.note(oversized());
       response.destroy(oversized());
     });
+  }
+
+  /** Closes the connections that the agent has kept, so that an idle one takes no place at the server. */
+  rest() {
+    this.#agent?.destroy();
+    this.#agent = null;
+  }
+
+  /** Ends every connection with no goodbye, as a fault in the network does. */
+  cut() {
+    this.isCut = true;
+    for (const socket of this.#sockets.splice(0)) socket.destroy();
   }
 
   close() {

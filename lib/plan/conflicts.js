@@ -18,7 +18,7 @@ export function refuseConflicts(given, values) {
   const first = (/** @type {string[]} */ ...flags) => flags.find((flag) => given.has(flag));
   const own = first('url', 'server-cmd');
   const bundledOnly = first('server', 'host');
-  const ownOnly = first('pid', 'metrics-url', 'path', 'namespace', 'socket-io');
+  const ownOnly = first('pid', 'metrics-url', 'path', 'namespace', 'socket-io', 'cert', 'proxy', 'parser');
   const baseline = values.channel.find(isBaseline);
 
   /** @type {[unknown, string][]} */
@@ -54,6 +54,15 @@ export function refuseConflicts(given, values) {
     [
       baseline && values.serverCommands.length > 1,
       `a repeated --server-cmd compares signaling servers, which the ${baseline} channel does not use; run them apart`,
+    ],
+    [first('key') && !first('cert'), '--key is the key of a client certificate; give that with --cert'],
+    [
+      first('cert') && own && !values.url?.startsWith('https:'),
+      '--cert is shown in a TLS handshake, and this server is reached without one; give an https:// address in --url',
+    ],
+    [
+      baseline && first('proxy', 'cert'),
+      `--${first('proxy', 'cert')} is for the signaling server, which the ${baseline} channel does not use; run them apart`,
     ],
     [!own && ownOnly, `--${ownOnly} is about your own server; add --url`],
     [

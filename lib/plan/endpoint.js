@@ -2,6 +2,7 @@
 import { X509Certificate } from 'node:crypto';
 import { unescape } from 'node:querystring';
 import { UsageError } from '../base/errors.js';
+import { readClientCertificate } from './certificate.js';
 import { readTextFile } from './text-file.js';
 
 /**
@@ -15,6 +16,9 @@ import { readTextFile } from './text-file.js';
  * @property {Record<string, string>} auth
  * @property {Record<string, string>} credential
  * @property {string | null} ca PEM text
+ * @property {string | null} cert the client's, as PEM text
+ * @property {string | null} key its key, as PEM text that needs no passphrase
+ * @property {string | null} proxy a URL, with any name and password
  * @property {boolean} insecure
  */
 
@@ -40,6 +44,8 @@ export function buildEndpoint(settings) {
     auth: Object.fromEntries(settings.auth),
     credential: Object.fromEntries(settings.credential),
     ca: settings.ca && readCertificates(settings.ca),
+    ...(settings.cert ? readClientCertificate(settings.cert, settings.key) : { cert: null, key: null }),
+    proxy: settings.proxy,
     insecure: settings.insecure,
   };
 }

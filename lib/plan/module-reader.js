@@ -16,7 +16,8 @@ process.once('beforeExit', () => fail('its top level awaits something that can n
 process.on('exit', (code) => fail(new Error(`its top level calls process.exit(${code})`)));
 
 importModule({ path }).then(async (module) => {
-  const { functions, values } = exportsOf(module);
+  // Node finds only some of a CommonJS parser's exports by name.
+  const { functions, values } = exportsOf({ ...(module.default?.Encoder && module.default), ...module });
   // A timer that throws at once is the top level's fault too.
   await sleep(1);
   answer({

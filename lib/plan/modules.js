@@ -1,4 +1,4 @@
-/** Scenarios and protocols: finding one by its name or path, and learning what it exports. */
+/** Scenarios, protocols and parsers: finding one by its name or path, and learning what it exports. */
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
@@ -10,13 +10,14 @@ import { findSyntaxError } from './syntax.js';
 import { isModulePath } from './tweak-specs.js';
 import { didYouMean } from './values.js';
 
-/** @typedef {{ kind: 'scenario' | 'protocol', name: string, path: string, hash: string, bundled: boolean }} ModuleFile */
+/** @typedef {{ kind: 'scenario' | 'protocol' | 'parser', name: string, path: string, hash: string, bundled: boolean }} ModuleFile */
 /** @typedef {{ functions: string[], values: Record<string, any> }} Exports a function in an exported object is listed as `object.name` */
 
-/** A bundled scenario is a file in its folder, and a bundled protocol a folder with an index.js. */
+/** A bundled scenario or parser is a file in its folder, and a bundled protocol a folder with an index.js. */
 const BUNDLED = {
   scenario: { folder: '../../scenarios/', ending: '.js' },
   protocol: { folder: '../protocols/', ending: '/index.js' },
+  parser: { folder: '../protocols/socket-io/parsers/', ending: '.js' },
 };
 /** A short `--timeout` is meant for the clients, not for a module that reads a file as it loads. */
 const LEAST_LOAD_MS = 5000;

@@ -26,9 +26,9 @@ export function readPlanFile(command, path) {
   for (const [flag, entry] of given) {
     const written = entry.texts;
     entry.texts = written.map((text) => fillVariables(text, entry.source, flag === 'server-cmd'));
-    if (flag === 'baseline' || flag === 'users' || flag === 'ca') {
+    if (['baseline', 'users', 'ca', 'cert', 'key'].includes(flag)) {
       entry.texts = entry.texts.map(locate);
-    } else if (flag === 'scenario' || flag === 'protocol' || flag === 'tweak') {
+    } else if (['scenario', 'protocol', 'tweak', 'parser'].includes(flag)) {
       entry.texts = entry.texts.map((text) =>
         text.replace(/[^,+:[\] ][^,+:[\]]*/g, (part) => (isModulePath(part) ? locate(part) : part)),
       );

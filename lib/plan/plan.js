@@ -9,6 +9,7 @@ import { buildEndpoint } from './endpoint.js';
 import { collectGiven, parseGiven } from './given.js';
 import { findModule } from './modules.js';
 import { OPTIONS, SWEEPS } from './options.js';
+import { describeParser } from './parser.js';
 import { describeProtocol } from './protocol.js';
 import { describeScenario } from './scenario.js';
 import { shapeLoad } from './shape.js';
@@ -124,6 +125,7 @@ export async function buildPlan(command, input) {
     variants,
     scenario: { ...scenario, watchesMemory: scenario.watchesMemory || shape.isSoak },
     protocol,
+    parser: await describeParser(values.parser, values.timeoutMs),
     target,
     shape,
     settings: /** @type {Settings} */ (values),
@@ -133,7 +135,7 @@ export async function buildPlan(command, input) {
     /** The probe may fall back to polling only when the user did not choose. */
     isTransportChosen: given.has('transport'),
     flags: storedFlags(given, values.seed),
-    scrub: createScrubber(secretsOf(values, [endpoint, ...(identities ?? [])])),
+    scrub: createScrubber(secretsOf(values, [endpoint, ...(identities ?? [])], endpoint.key)),
     notices,
   };
 }

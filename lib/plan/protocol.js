@@ -40,7 +40,12 @@ export async function describeProtocol(file, scenario, given, values) {
     );
   }
   if (!exports.values.traits) refuseFlags(traits, file, given, values);
-  return { file, traits, packages };
+  /** @type {Record<string, string>} what a scenario's `beforeConnect` may not return, and why */
+  const ungrantable = {};
+  if (traits.transport === 'websocket')
+    ungrantable.auth = `${traits.title} runs on a plain WebSocket, which has no auth`;
+  if (file.bundled && !exports.values.traits) ungrantable.credential = `${traits.title} takes no credential`;
+  return { file, traits, packages, ungrantable };
 }
 
 /** @param {string | null} channel */

@@ -3,7 +3,7 @@ import { UsageError } from '../base/errors.js';
 import { ROLES, declareMetrics } from '../record/metrics.js';
 import { readExports } from './modules.js';
 
-const STEPS = ['default', 'login'];
+const STEPS = ['default', 'login', 'beforeConnect'];
 const DECLARED = [
   ...STEPS,
   'description',
@@ -14,6 +14,12 @@ const DECLARED = [
   'watchMemory',
   'inStep',
 ];
+/** @type {import('../public.js').MetricDeclaration} */
+const BEFORE_CONNECT = {
+  name: 'beforeConnect',
+  role: 'detail',
+  says: 'The step before the connect took a median of {p50} (p95 {p95}), which the roundtrip leaves out.',
+};
 
 /**
  * @param {import('./modules.js').ModuleFile} file
@@ -27,7 +33,7 @@ export async function describeScenario(file, timeoutMs) {
     (!STEPS.some((step) => functions.includes(step)) || STEPS.some((step) => values[step] !== undefined))
   ) {
     throw new UsageError(
-      `${path} is not a scenario; export a default function, a function named login, or both`,
+      `${path} is not a scenario; export a default function, or one named login or beforeConnect`,
     );
   }
   for (const kind of /** @type {const} */ (['timer', 'counter'])) {
@@ -41,7 +47,8 @@ export async function describeScenario(file, timeoutMs) {
       );
     }
   }
-  const metrics = declareMetrics(values);
+  const hookTimer = functions.includes('beforeConnect') ? [BEFORE_CONNECT] : [];
+  const metrics = declareMetrics({ ...values, timers: [...(values.timers ?? []), ...hookTimer] });
   const namesOf = (/** @type {string} */ kind) =>
     metrics.filter((each) => each.kind === kind).map(({ name }) => name);
   return {

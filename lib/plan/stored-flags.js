@@ -32,8 +32,10 @@ export function comparedFlags(flags) {
  * Every secret among the options and the identities.
  * @param {Record<string, any>} values by key, as parsed
  * @param {import('../public.js').Identity[]} identities
+ * @param {string | null} [privateKey] PEM text
  */
-export function* secretsOf(values, identities) {
+export function* secretsOf(values, identities, privateKey) {
+  yield* privateKey?.match(/^[\w+/=]{16,}$/gm) ?? [];
   for (const { key, redact } of OPTIONS) {
     if (redact) for (const value of [values[key]].flat()) if (value) yield* redact.find(value);
   }

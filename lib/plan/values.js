@@ -150,6 +150,15 @@ export function parseUrl(text) {
 }
 
 /** @param {string} text */
+export function parseProxy(text) {
+  const whole = text.includes('://') ? text : `http://${text}`;
+  const url = URL.canParse(whole) ? new URL(whole) : null;
+  return url && /^https?:$/.test(url.protocol) && url.pathname === '/' && !url.search && !url.hash
+    ? url.href
+    : expected('an HTTP proxy such as http://name:password@host:3128, with the password percent-encoded');
+}
+
+/** @param {string} text */
 export function parseRedisUrl(text) {
   const whole = text.includes('://') ? text : `redis://${text}`;
   const isUrl = URL.canParse(whole) && /^rediss?:/.test(whole) && !/%(?![0-9a-f]{2})/i.test(whole);

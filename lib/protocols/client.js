@@ -16,6 +16,7 @@ import { Wire } from '../net/wire.js';
  * @property {number} timeoutMs
  * @property {boolean} acknowledges
  * @property {boolean} isFast
+ * @property {import('./socket-io/parser.js').Parser | null} [parser] in place of Socket.IO's default one
  * @property {(text: string) => void} notify puts a note in the report
  */
 /**
@@ -68,6 +69,11 @@ export class Client {
   ended = null;
   /** @type {((failure: Failure) => void) | null} hears of an end that we did not ask for */
   onLost = null;
+  /** @type {import('../public.js').Grant | null} what the scenario's `beforeConnect` returned */
+  grant = null;
+  /** @type {boolean | null} whether the server restored the session of a client that was cut, if it keeps any */
+  recovered = null;
+  isCut = false;
   /** @type {Set<(failure: Failure) => void>} */
   #waiting = new Set();
 
@@ -85,6 +91,16 @@ export class Client {
   /** What the server calls the bare connection. It stands in for `id` when a scenario does its own login. */
   get connectionId() {
     return '';
+  }
+
+  /** Between two polls there is no connection to cut, so the protocol has to end its transport in `hangUp`. */
+  get isPolling() {
+    return false;
+  }
+
+  /** Whether the server keeps this client's session for it after a cut. */
+  get isRecoverable() {
+    return false;
   }
 
   /** The server's limit on one message, where it tells. */
@@ -180,9 +196,30 @@ export class Client {
     );
   }
 
-  /** @param {keyof Credentials} part */
+  /**
+   * @param {keyof Credentials} part
+   * @returns {Record<string, any>}
+   */
   credentials(part) {
-    return { ...this.config.credentials[part], ...this.identity[part] };
+    return { ...this.config.credentials[part], ...this.identity[part], ...this.grant?.[part] };
+  }
+
+  /**
+   * Gets in with the cookies and the grant of another client of the same person.
+   * @param {Client} other
+   */
+  shareAccess(other) {
+    this.grant = other.grant;
+    this.wire.cookies = other.wire.cookies;
+    return this;
+  }
+
+  /**
+   * Takes over from a client that was cut, as a page does that reconnects. A protocol may offer its session too.
+   * @param {Client} previous
+   */
+  resume(previous) {
+    this.shareAccess(previous);
   }
 
   /**
@@ -204,7 +241,7 @@ export class Client {
       };
       const fail = (/** @type {Failure} */ failure) => finish(reject)(failure.at(stage));
       const undo = begin(finish(resolve), finish(reject));
-      const timer = setTimeout(() => fail(timedOut(stage, timeoutMs)), timeoutMs);
+      const timer = setTimeout(() => fail(this.wire.explain(timedOut(stage, timeoutMs))), timeoutMs);
       this.#waiting.add(fail);
     });
   }
@@ -217,6 +254,13 @@ export class Client {
     if (this.ended) return;
     this.#end(failure);
     this.onLost?.(failure);
+  }
+
+  /** Drops the connection with no goodbye. Like `close`, it is not counted as a drop. */
+  cut() {
+    this.isCut = true;
+    if (!this.isPolling) this.wire.cut();
+    this.close();
   }
 
   close() {

@@ -15,6 +15,8 @@
  * @property {number} patienceMs how long a server that we started may take to answer once its port is open
  * @property {boolean} isAnonymous the clients have identities, none of which the probe may spend
  * @property {import('../public.js').Identity} identity
+ * @property {() => Promise<import('../public.js').Identity>} [renewIdentity] runs the scenario's `beforeConnect` again,
+ *   for a probe that connects twice and may have spent a one-time ticket
  */
 /**
  * @typedef {object} Probed

@@ -29,6 +29,7 @@ export class ShardGroup {
    * @param {object} events
    * @param {(entry: import('../record/schema.js').ShardEntry) => void} events.onEntry
    * @param {(text: string) => void} events.onNotice
+   * @param {(values: string[]) => void} events.onSecrets
    * @param {(barrier: Arrival['barrier']) => Promise<void> | void} events.onBarrier all have reached it, and wait until this is done
    * @param {(failure: Failure) => void} events.onFailure
    */
@@ -51,6 +52,8 @@ export class ShardGroup {
         return this.#events.onEntry(message.entry);
       case 'notice':
         return this.#events.onNotice(message.text);
+      case 'secrets':
+        return this.#events.onSecrets(message.values);
       case 'barrier':
         return void this.#arrive(shard, message);
       case 'fatal':

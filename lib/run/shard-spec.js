@@ -44,6 +44,8 @@ export function specifyShards(plan, params, shards, identities) {
     hasTurnover: plan.shape.hasTurnover,
     scenario: { kind, name, path, hash, bundled },
     protocol: plan.protocol.file,
+    parser: plan.parser,
+    ungrantable: plan.protocol.ungrantable,
     slackMs: tweaksOf(params).delayMs + linkMs,
     givenUp: givenUpUnder(plan, params),
     allowsStrangers: plan.target.kind !== 'bundled',

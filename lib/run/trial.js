@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, toFailure, unlessAborted, withDeadline } from '../base/errors.js';
 import { formatCount, formatMs } from '../base/format.js';
 import { shardOf } from '../plan/layout.js';
+import { scrubLog } from '../target/server-child.js';
 import { openTarget } from '../target/target.js';
 import { Admission } from './admission.js';
 import { chooseWorkers } from './limits.js';
@@ -106,6 +107,8 @@ export class Trial {
       // The server goes first, so that it never has to announce the leavers.
       await this.#target?.stop();
       await this.#shards?.close();
+      // A server may log a session before the client that gets it has heard of it.
+      if (plan.scrub.hasLearnt()) scrubLog(this.#logPath, plan.scrub);
     }
     const { peakInFlight, peakOnline } = this.#admission;
     publish('trialEnd', {
@@ -118,15 +121,19 @@ export class Trial {
     return { failure, madeLoad: this.#watch !== null };
   }
 
+  get #logPath() {
+    return join(this.#context.folder, 'logs', `server-${this.#number}.log`);
+  }
+
   /** @param {Failure | undefined} failure */
   #fail(failure) {
     if (failure) this.#ending.abort(failure);
   }
 
   async #setUp() {
-    const { plan, folder, openShards, notify } = this.#context;
+    const { plan, openShards, notify } = this.#context;
     const { signal } = this.#ending;
-    const logPath = join(folder, 'logs', `server-${this.#number}.log`);
+    const logPath = this.#logPath;
     const target = (this.#target = await openTarget({ plan, params: this.#params, logPath, notify }));
     target.ready.catch((error) => this.#fail(toFailure('setup', error)));
     target.died.then(
@@ -137,6 +144,7 @@ export class Trial {
     const shards = (this.#shards = new ShardGroup(await openShards(this.#shardCount, signal), {
       onEntry: (entry) => this.#take(entry),
       onNotice: notify,
+      onSecrets: plan.scrub.learn,
       onBarrier: ({ marks }) => marks && this.#watch?.mark(marks),
       onFailure: (failure) => this.#fail(failure),
     }));

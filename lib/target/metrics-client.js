@@ -18,7 +18,7 @@ const AGENT_LIMITS = { method: 'POST', timeoutMs: 60_000, maxCharacters: 256e6 }
 /**
  * @param {string} address
  * @param {string | null} token
- * @param {{ ca: string | null, insecure: boolean }} trust
+ * @param {import('../plan/endpoint.js').Endpoint} trust
  * @param {(text: string) => void} [notify]
  */
 export function watchMetrics(address, token, trust, notify) {

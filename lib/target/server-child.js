@@ -1,5 +1,5 @@
 /** What the servers that we start have in common. */
-import { appendFileSync, mkdirSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Failure } from '../base/errors.js';
 import { parseTweak } from '../plan/tweak-specs.js';
@@ -56,6 +56,21 @@ export function keepLog(child, path, scrub) {
       partial = text.slice(cut);
       append(text.slice(0, cut));
     });
+  }
+}
+
+/**
+ * Goes over a finished log again, for the secrets that were not known when it was written.
+ * @param {string} path
+ * @param {(text: string) => string} scrub
+ */
+export function scrubLog(path, scrub) {
+  try {
+    const pieces = readFileSync(path, 'utf8').match(/[^]{1,65536}.*/g) ?? [];
+    writeFileSync(path, pieces.map((piece) => scrub(piece)).join(''));
+  } catch {
+    // There is no log, or one that cannot be made safe.
+    rmSync(path, { force: true });
   }
 }
 

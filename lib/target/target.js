@@ -119,7 +119,7 @@ function attachTo(origin, pid) {
  * Asks `signalbench serve` for the port and certificate of a baseline channel.
  * @param {string} origin
  * @param {string} channel
- * @param {{ ca: string | null, insecure: boolean }} trust
+ * @param {import('../plan/endpoint.js').Endpoint} trust
  */
 async function findEcho(origin, channel, trust) {
   const echo = await httpGet(origin + ECHO_DIRECTORY_PATH, trust)

@@ -45,6 +45,20 @@ function ownTimers(variant) {
 }
 
 /** @type {Rule} */
+function sessions(variant) {
+  const { sessionsOffered: offered, sessionsRecovered: recovered } = typicalTrial(variant).summary.counters;
+  if (!offered?.count || !recovered) return [];
+  const why =
+    recovered.count < offered.count
+      ? ' Socket.IO restores one only after it has noticed the drop, within maxDisconnectionDuration, and if that client had got an event that asks for no ack.'
+      : '';
+  return note(
+    'sessions',
+    `The server recovered ${formatNumber(recovered.count)} of the ${formatCount(offered.count, 'session')} offered to it.${why}`,
+  );
+}
+
+/** @type {Rule} */
 function throughput(variant) {
   const { bytesPerSecond, operationsPerSecond } = typicalTrial(variant).summary.throughput ?? {};
   if (!bytesPerSecond) return [];
@@ -114,6 +128,6 @@ function fanOut(variant, { areTweaksCompared }) {
 }
 
 /** Said of every variant while there are few. */
-export const OUTCOMES = [deliveries, ownTimers, throughput];
+export const OUTCOMES = [deliveries, ownTimers, sessions, throughput];
 /** Said once, of the baseline with the most clients. */
 export const BACKGROUND = [joins, fanOut];

@@ -36,7 +36,13 @@ export class Connection {
   }
 
   get identity() {
-    return { ...this.#client.identity, credential: this.#client.credentials('credential') };
+    const { identity, grant } = this.#client;
+    const granted = Object.entries(grant ?? {}).map(([part, more]) => [part, { ...identity[part], ...more }]);
+    return {
+      ...identity,
+      ...Object.fromEntries(granted),
+      credential: this.#client.credentials('credential'),
+    };
   }
 
   /** @param {unknown[]} message */

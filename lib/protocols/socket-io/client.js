@@ -23,6 +23,10 @@ export class SocketIoClient extends Client {
   #connected = null;
   /** Someone listens on the bare socket, so every packet has to reach it. */
   isSocketShared = false;
+  /** The transport has opened, whatever became of Socket.IO's own handshake. */
+  hasOpened = false;
+  /** @type {{ _pid: string, _lastOffset?: string } | null} under connection state recovery, what to offer */
+  #session = null;
   largestSentBytes = 0;
   /** @type {import('./fast-transports.js').Shortcut | null} a protocol sets it to have the fast transports */
   shortcut = null;
@@ -38,6 +42,22 @@ export class SocketIoClient extends Client {
 
   get connectionId() {
     return this.#socket?.id ?? '';
+  }
+
+  /** The server can restore this session, from the last event without an ack that socket.io-client has seen. */
+  get isRecoverable() {
+    return Boolean(/** @type {any} */ (this.#socket)?._pid);
+  }
+
+  get isPolling() {
+    return this.#socket?.io.engine.transport?.name === 'polling';
+  }
+
+  /** @param {Client} previous */
+  resume(previous) {
+    super.resume(previous);
+    const { _pid, _lastOffset } = /** @type {any} */ (/** @type {SocketIoClient} */ (previous).#socket ?? {});
+    if (_pid) this.#session = { _pid, _lastOffset };
   }
 
   /** Socket.IO tells it from 4.5 on. */
@@ -62,6 +82,7 @@ export class SocketIoClient extends Client {
   #open() {
     if (this.#socket) return this.#socket;
     const socket = (this.#socket = openSocket(this));
+    Object.assign(socket, this.#session);
     const onRefusal = (/** @type {any} */ error) => this.lose(this.#explainRefusal(error));
     // socket.io-client makes an Error of a refusal's message, and throws on some that are not text.
     socket.io.on('packet', ({ type, data }) => {
@@ -74,6 +95,7 @@ export class SocketIoClient extends Client {
     socket.on('connect', () => {
       this.connectedAt = performance.now();
       this.wire.problem = null;
+      if (this.#session) this.recovered = Boolean(socket.recovered);
     });
     socket.on('disconnect', (reason) => {
       const cause = !(reason in DROP_CODES) && (this.#explainOversize() ?? this.wire.problem);
@@ -82,7 +104,7 @@ export class SocketIoClient extends Client {
       );
     });
     socket.open();
-    watchEngine(socket.io.engine, this);
+    watchEngine(socket.io, this);
     // Socket.IO says nothing when a transport closes before its handshake is done.
     socket.io.engine.on('close', (reason) => {
       if (this.connectedAt === null && reason !== 'forced close')
@@ -117,6 +139,8 @@ export class SocketIoClient extends Client {
   }
 
   hangUp() {
+    // With the transport closed first, Socket.IO's goodbye is never sent.
+    if (this.isCut) this.#socket?.io.engine.close();
     this.#socket?.close();
   }
 

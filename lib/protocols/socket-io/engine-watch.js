@@ -1,8 +1,9 @@
 /** Counts what passes through a client's Engine.IO socket, and bounds what Socket.IO would hold without end. */
+import { Failure } from '../../base/errors.js';
 import { MAX_MESSAGE_BYTES, oversized } from '../../net/frames.js';
 import { notReading } from '../../net/wire.js';
 
-/** @typedef {{ client: import('./client.js').SocketIoClient, heldBytes: number, writeBuffer: unknown[] }} Watched */
+/** @typedef {{ client: import('./client.js').SocketIoClient, heldBytes: number, undecodedBytes: number, writeBuffer: unknown[] }} Watched */
 
 const MAX_UNSENT_PACKETS = 100_000;
 /** Roughly what keeping one more packet costs, beyond its bytes. */
@@ -10,16 +11,65 @@ const PACKET_OVERHEAD_BYTES = 256;
 
 /**
  * The listeners are shared and find their client through `this`, which saves four closures for each client.
- * @param {any} engine
+ * @param {any} manager
  * @param {Watched['client']} client
  */
-export function watchEngine(engine, client) {
-  Object.assign(engine, { client, heldBytes: 0 }).on('data', onReceived).on('packetCreate', onSent);
+export function watchEngine({ engine, decoder }, client) {
+  Object.assign(engine, { client, heldBytes: 0, undecodedBytes: 0 });
+  engine.on('open', onOpen).on('data', onReceived).on('packetCreate', onSent);
+  if (client.config.parser) countDecoded(decoder, engine);
+  if (client.config.dialect.socketIo < 3) guard(decoder, client);
   if (client.config.dialect.transport !== 'upgrade') return;
   const { traffic } = client.config;
   engine
     .once('upgrade', () => traffic.upgrades++)
     .once('upgradeError', () => client.ended || traffic.failedUpgrades++);
+}
+
+/**
+ * Only its own decoder can read another parser's packets. The protocol gets to count each in the default form.
+ * @param {any} decoder
+ * @param {Watched} engine
+ */
+function countDecoded(decoder, engine) {
+  const { client } = engine;
+  decoder.on('decoded', (/** @type {{ type: number, data: unknown }} */ { type, data }) => {
+    client.countPush(`${type}${JSON.stringify(data) ?? ''}`, engine.undecodedBytes);
+    engine.undecodedBytes = 0;
+    if (client.connectedAt !== null) engine.heldBytes = 0;
+  });
+}
+
+/**
+ * Socket.IO 2 lets its decoder's exceptions end the process, and ignores a packet of an unknown type.
+ * @param {any} decoder
+ * @param {Watched['client']} client
+ */
+function guard(decoder, client) {
+  const { add, emit } = decoder;
+  let isDecoded = false;
+  const refuse = () =>
+    client.lose(new Failure('connect', 'MALFORMED', 'the server sent a packet that the parser cannot read'));
+  decoder.emit = (/** @type {string} */ event, /** @type {any} */ packet) => {
+    isDecoded = true;
+    if (client.connectedAt === null && packet.nsp === undefined) return refuse();
+    return emit.call(decoder, event, packet);
+  };
+  decoder.add = (/** @type {unknown} */ data) => {
+    isDecoded = false;
+    try {
+      add.call(decoder, data);
+    } catch (error) {
+      // What is thrown after that is a listener's fault.
+      if (isDecoded) throw error;
+      refuse();
+    }
+  };
+}
+
+/** @this {Watched} */
+function onOpen() {
+  this.client.hasOpened = true;
 }
 
 /**
@@ -30,12 +80,13 @@ export function watchEngine(engine, client) {
 function onReceived(data) {
   const { client } = this;
   const bytes = Buffer.byteLength(data) + 1;
-  const isText = typeof data === 'string';
+  const isPlain = typeof data === 'string' && !client.config.parser;
   client.config.traffic.bytesRead += bytes;
   client.wire.heardAt = performance.now();
-  if (isText) client.countPush(data, bytes);
+  if (isPlain) client.countPush(data, bytes);
+  else if (client.config.parser) this.undecodedBytes += bytes;
   // Socket.IO keeps events until the handshake is done, and attachments until the last of them has come.
-  const isHeld = !isText || client.connectedAt === null;
+  const isHeld = !isPlain || client.connectedAt === null;
   this.heldBytes = isHeld ? this.heldBytes + bytes + PACKET_OVERHEAD_BYTES : 0;
   if (this.heldBytes > 2 * MAX_MESSAGE_BYTES) client.lose(oversized());
 }

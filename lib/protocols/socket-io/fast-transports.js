@@ -32,13 +32,17 @@ const PACKET_SEPARATOR = 0x1e;
  * @param {number} end
  * @returns {number} where the JSON of a push starts, or 0 for any other packet
  */
-function findPush({ shortcut, isSocketShared, namespaceBytes }, buffer, start, end) {
+function findPush(client, buffer, start, end) {
+  const { shortcut, isSocketShared, namespaceBytes } = client;
   if (isSocketShared || buffer[start] !== DIGIT_4 || buffer[start + 1] !== DIGIT_2) return 0;
   let at = start + 2;
   for (let index = 0; index < namespaceBytes.length; index++)
     if (buffer[at++] !== namespaceBytes[index]) return 0;
   const last = Math.min(end, at + LONGEST_ACK_ID);
   while (at < last && buffer[at] >= DIGIT_0 && buffer[at] <= DIGIT_9) at++;
+  // An event with no ack may carry the offset to recover from, even in the same read as the handshake.
+  const hasAck = at > start + 2 + namespaceBytes.length;
+  if (!hasAck && (client.connectedAt === null || client.isRecoverable)) return 0;
   return shortcut?.isPush(buffer, at, end) ? at : 0;
 }
 
@@ -155,8 +159,9 @@ export class FastPollingTransport extends NodeXHR {
   #request(method, rest, onBody) {
     const { wire } = this.#client;
     const uri = this.uri();
-    const cookie = wire.cookieHeader(this.opts.extraHeaders?.cookie);
-    const head = `${method} ${uri.slice(uri.indexOf('/', 'https://'.length))} HTTP/1.1\r\n${this.#headers}${cookie && `cookie: ${cookie}\r\n`}`;
+    const target = uri.slice(uri.indexOf('/', 'https://'.length));
+    const cookie = wire.cookieHeader(this.opts.extraHeaders?.cookie, target);
+    const head = `${method} ${target} HTTP/1.1\r\n${this.#headers}${cookie && `cookie: ${cookie}\r\n`}`;
     this.#lines[method].send(`${head}connection: keep-alive\r\n${rest}`, (body) =>
       body ? onBody(body) : this.onError('xhr error', null),
     );

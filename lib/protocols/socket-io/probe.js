@@ -1,12 +1,11 @@
 /** Finds out how to talk to a server, and whether one client can, before any load. */
-import http from 'node:http';
-import https from 'node:https';
-import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, toFailure, withDeadline } from '../../base/errors.js';
+import { otherParsers, parserMismatch } from './parser.js';
 import { requestHeaders } from './socket.js';
+import { requestOn } from '../../net/request.js';
 import { createTraffic } from '../../net/traffic.js';
-import { Wire, httpFailure } from '../../net/wire.js';
+import { STILL_STARTING, Wire, httpFailure } from '../../net/wire.js';
 
 /** @typedef {import('./socket.js').Dialect} Dialect */
 /** @typedef {import('../client.js').ClientConfig} Config */
@@ -21,8 +20,13 @@ const PROBE_TIMEOUT_MS = 5000;
 /** A bare Socket.IO server never answers a path that is not its own, so a guess gets less time. */
 const GUESS_TIMEOUT_MS = 1500;
 const RETRY_MS = 250;
-const STILL_STARTING = /^(HTTP_50[234]|ECONNRESET|ECONNREFUSED|EPIPE|CLOSED)$/;
-const REFUSALS = ['HTTP_401', 'HTTP_403', 'HANDSHAKE_REFUSED'];
+/** A redirect to a login page is one too. */
+const REFUSALS = ['HTTP_302', 'HTTP_303', 'HTTP_401', 'HTTP_403', 'HANDSHAKE_REFUSED'];
+/** How a connection ends whose first packet one side cannot read. */
+const UNREAD = /^(CLOSED|MALFORMED|HTTP_400|ECONNRESET|EPIPE)$/;
+/** @param {Failure} failure no other path, transport or generation would do better */
+const isFinal = ({ stage, code }) =>
+  stage !== 'connect' || /^(HANDSHAKE_REFUSED|PARSER_MISMATCH)$|^(PROXY|CLIENT_CERT)_/.test(code);
 
 /**
  * @param {Config} shared
@@ -80,7 +84,7 @@ async function probePaths(shared, spec) {
       return found;
     } catch (error) {
       const failure = toFailure('connect', error);
-      if (failure.stage !== 'connect' || failure.code === 'HANDSHAKE_REFUSED') throw failure;
+      if (isFinal(failure)) throw failure;
       failures.push(failure);
     }
   }
@@ -127,7 +131,10 @@ async function probePath(config, spec, polling, path, namespaces) {
       for (const namespace of namespaces) {
         const dialect = { socketIo, transport, compresses: false, path, namespace };
         try {
-          const notices = await tryClient({ ...config, dialect }, spec);
+          const notices = await tryClient({ ...config, dialect }, spec).catch(async (error) => {
+            if (!spec.renewIdentity || !REFUSALS.includes(error.code)) throw error;
+            return tryClient({ ...config, dialect }, { ...spec, identity: await spec.renewIdentity() });
+          });
           if (transport !== spec.transport) {
             notices.push(
               `WebSocket does not get through (${failures[0].message}), so the clients poll, as a browser would.`,
@@ -136,7 +143,7 @@ async function probePath(config, spec, polling, path, namespaces) {
           return { dialect, notices };
         } catch (error) {
           const failure = toFailure('connect', error);
-          if (failure.stage !== 'connect' || failure.code === 'HANDSHAKE_REFUSED') throw failure;
+          if (isFinal(failure)) throw failure;
           failures.push(failure);
         }
       }
@@ -171,34 +178,25 @@ async function tryPolling({ route, credentials, timeoutMs }, { identity }, path)
     transport: 'polling',
     b64: '1',
   });
-  /** @type {(target: string, method?: string, body?: string) => Promise<{ response: http.IncomingMessage, body: string }>} */
-  const fetchText = (target, method = 'GET', body) => {
-    const exchange = new Promise((resolve, reject) => {
-      const request = (route.secureContext ? https : http).request(new URL(target, folder), {
-        agent: wire.agent,
-        method,
-        headers,
-      });
-      request.on('response', (response) =>
-        text(response).then((all) => resolve({ response, body: all }), reject),
-      );
-      request.on('error', reject).end(body);
-    });
-    return withDeadline(exchange, timeoutMs, 'connect');
-  };
+  /** @type {(target: string, method?: string, body?: string) => ReturnType<typeof requestOn>} */
+  const fetchText = (target, method, body) =>
+    withDeadline(
+      requestOn(wire, new URL(target, folder), { method, headers, body }),
+      timeoutMs,
+      'connect',
+    ).catch((failure) => Promise.reject(wire.explain(failure)));
   /** The client script, if it is served, is tagged with its version. */
   const readTag = async () => {
     const script = await fetchText('socket.io.js', 'HEAD').catch(() => null);
-    return Number(/^(?:W\/)?"?([1-4])\.\d+\.\d/.exec(script?.response.headers.etag ?? '')?.[1]) || undefined;
+    return Number(/^(?:W\/)?"?([1-4])\.\d+\.\d/.exec(script?.headers.etag ?? '')?.[1]) || undefined;
   };
   try {
-    const { response, body } = await fetchText(`?${query}`);
+    const { status, headers: answered, text: body } = await fetchText(`?${query}`);
     if (body.startsWith('Welcome to socket.io'))
       throw new Failure('connect', 'VERSION_MISMATCH', 'the server runs Socket.IO 0.9');
     const [, length, sid] = /^(\d+:)?0\{.*?"sid":"([^"]+)"/.exec(body) ?? [];
     if (!sid) {
-      const status = response.statusCode ?? 0;
-      const detail = response.headers.location ?? /"message":"([^"]*)"/.exec(body)?.[1];
+      const detail = answered.location ?? /"message":"([^"]*)"/.exec(body)?.[1];
       const failure =
         status < 300
           ? new Failure('connect', 'NOT_SOCKET_IO', `${folder.pathname} is not Socket.IO`)
@@ -211,7 +209,7 @@ async function tryPolling({ route, credentials, timeoutMs }, { identity }, path)
     const tagged = await readTag();
     return { socketIo: length ? (tagged === 1 ? 1 : 2) : tagged === 3 ? 3 : 4 };
   } finally {
-    wire.agent.destroy();
+    wire.cut();
   }
 }
 
@@ -221,7 +219,8 @@ async function tryPolling({ route, credentials, timeoutMs }, { identity }, path)
  * @param {ProbeSpec} spec
  * @returns {Promise<string[]>} notices
  */
-async function tryClient(config, { identity, isAnonymous, login, Client }) {
+async function tryClient(config, spec) {
+  const { identity, isAnonymous, login, Client } = spec;
   const client = new Client(config, identity);
   const { engine } = /** @type {any} */ (client.socket.io);
   const upgraded = new Promise((resolve) => engine.once('upgrade', resolve).once('upgradeError', resolve));
@@ -236,6 +235,7 @@ async function tryClient(config, { identity, isAnonymous, login, Client }) {
     if (isAnonymous && REFUSALS.includes(code)) return [];
     // A slow login is a result to measure, not a reason to stop.
     if (stage !== 'connect' && code === 'TIMEOUT') return [`The probe's login got ${message}; going on.`];
+    if (client.hasOpened && client.connectedAt === null && UNREAD.test(code)) await tryParsers(config, spec);
     throw error;
   } finally {
     const closed = new Promise((resolve) =>
@@ -243,5 +243,22 @@ async function tryClient(config, { identity, isAnonymous, login, Client }) {
     );
     client.close();
     await withDeadline(closed, 1000, 'connect').catch(() => {});
+  }
+}
+
+/**
+ * @param {Config} config
+ * @param {ProbeSpec} spec
+ * @throws {Failure} if the server understands another parser
+ */
+async function tryParsers(config, { identity, renewIdentity, Client }) {
+  for (const parser of await otherParsers(config.parser)) {
+    const client = new Client({ ...config, parser }, (await renewIdentity?.()) ?? identity);
+    const isUnderstood = await client.connect().then(
+      () => true,
+      ({ code }) => ['HANDSHAKE_REFUSED', 'BAD_NAMESPACE'].includes(code),
+    );
+    client.close();
+    if (isUnderstood) throw parserMismatch(parser);
   }
 }

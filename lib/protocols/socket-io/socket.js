@@ -56,7 +56,8 @@ export function openSocket(client) {
   const { url } = wire.route;
   const auth = client.credentials('auth');
   const isCurrent = socketIo >= 3;
-  const isFast = client.shortcut !== null && !compresses;
+  const { parser } = client.config;
+  const isFast = client.shortcut !== null && !compresses && !parser;
   const classes = isFast
     ? { polling: FastPollingTransport, websocket: FastWebSocketTransport }
     : { polling: NodeXHR, websocket: PlainWebSocket };
@@ -64,6 +65,7 @@ export function openSocket(client) {
     url.origin + namespace,
     /** @type {any} */ ({
       path,
+      ...(parser && { parser: isCurrent ? parser : (parser.forSocketIo2 ?? parser) }),
       query: client.credentials('query'),
       ...(Object.keys(auth).length > 0 && { auth }),
       extraHeaders: requestHeaders(url, client.credentials('headers')),

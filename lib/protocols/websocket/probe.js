@@ -4,7 +4,8 @@ import { createTraffic } from '../../net/traffic.js';
 
 const PROBE_TIMEOUT_MS = 5000;
 const WRONG_PATH = /^(HTTP_(200|30\d|400|404)|CLOSED|ECONNRESET)$/;
-const REFUSED = /^HTTP_40[13]$/;
+/** A redirect to a login page is a refusal too. */
+const REFUSED = /^HTTP_(30[23]|40[13])$/;
 
 /**
  * @param {import('../client.js').ClientConfig} shared
@@ -15,7 +16,8 @@ const REFUSED = /^HTTP_40[13]$/;
  * }} spec `ending` is what the protocol adds to the path that the user gives
  * @returns {Promise<{ dialect: { path: string, transport: string }, notices: string[] }>}
  */
-export async function probeWebSocket(shared, { endpoint, identity, isAnonymous, login, Client, ending }) {
+export async function probeWebSocket(shared, spec) {
+  const { endpoint, isAnonymous, login, Client, ending } = spec;
   const given = (endpoint.path ?? endpoint.urlPath ?? '').replace(/\/$/, '');
   // The user's path may have the ending already, and a proxy may insist on the last slash.
   const paths = new Set([given + ending || '/', ...(given ? [given, `${given}/`] : [])]);
@@ -23,6 +25,8 @@ export async function probeWebSocket(shared, { endpoint, identity, isAnonymous, 
   let firstFailure;
   for (const path of paths) {
     const dialect = { path, transport: 'websocket' };
+    // The last try may have spent a one-time ticket.
+    const identity = (firstFailure && (await spec.renewIdentity?.())) || spec.identity;
     const client = new Client({ ...shared, dialect, timeoutMs, traffic: createTraffic() }, identity);
     try {
       await client.connect();

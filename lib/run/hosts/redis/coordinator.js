@@ -34,7 +34,7 @@ const WATCHER = 'watcher';
  * @param {AbortSignal} signal
  * @returns {Promise<ShardPort[]>}
  */
-export async function recruitWorkers({ settings, endpoint, scenario, protocol }, count, signal) {
+export async function recruitWorkers({ settings, endpoint, scenario, protocol, parser }, count, signal) {
   const access = { redis: String(settings.redis), ca: endpoint.ca };
   const connection = await connectRedis(access);
   const queue = new Queue(QUEUE, { connection, prefix: PREFIX, streams: { events: { maxLen: 100 } } });
@@ -65,6 +65,7 @@ export async function recruitWorkers({ settings, endpoint, scenario, protocol },
           version: VERSION,
           scenario: { name: scenario.name, hash: scenario.hash },
           protocol: { name: protocol.file.name, hash: protocol.file.hash },
+          parser: parser && { name: parser.name, hash: parser.hash },
         },
         opts: { jobId, attempts: 1, removeOnComplete: true, removeOnFail: true },
       })),

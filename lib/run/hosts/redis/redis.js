@@ -5,7 +5,8 @@ import { Failure, messageOf, withDeadline } from '../../../base/errors.js';
 import { trustAlso } from '../../../base/trust.js';
 
 /** @typedef {{ redis: string, ca: string | null }} RedisAccess */
-/** @typedef {{ shard: number, version: string } & Record<'scenario' | 'protocol', { name: string, hash: string }>} ShardJob */
+/** @typedef {{ name: string, hash: string }} Wanted */
+/** @typedef {{ shard: number, version: string, scenario: Wanted, protocol: Wanted, parser: Wanted | null }} ShardJob */
 
 export const PREFIX = 'signalbench';
 export const QUEUE = 'shards';

@@ -77,17 +77,18 @@ async function serveJob(id, job, config, say, signal) {
 }
 
 /**
- * Code never comes over Redis: a worker runs only its own copies of a scenario and a protocol.
+ * Code never comes over Redis: a worker runs only its own copies of a scenario, a protocol and a parser.
  * @param {ShardJob} job
  * @param {WorkerConfig} config
  */
 function matchJob(job, { offered }) {
   if (job.version !== VERSION)
     return { refusal: `has signalbench ${VERSION}, and the coordinator ${job.version}` };
-  /** @type {Record<string, import('../../../plan/modules.js').ModuleFile>} */
-  const modules = {};
-  for (const kind of /** @type {const} */ (['scenario', 'protocol'])) {
-    const { name, hash } = job[kind];
+  /** @type {Record<string, import('../../../plan/modules.js').ModuleFile | null>} */
+  const modules = { parser: null };
+  for (const kind of /** @type {const} */ (['scenario', 'protocol', 'parser'])) {
+    if (kind === 'parser' && !job.parser) continue;
+    const { name, hash } = /** @type {import('./redis.js').Wanted} */ (job[kind]);
     const named = [...offered.flatMap((each) => (each.kind === kind ? each.path : [])), ...bundledNames(kind)]
       .map((typed) => findModule(kind, typed))
       .filter((each) => each.name === name);
