@@ -1,4 +1,5 @@
 /** A real EasyRTC server as a user might run it, set up by one JSON argument. It keeps books of its own. */
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import http from 'node:http';
@@ -34,17 +35,26 @@ const {
   spin,
   hasMetrics,
   logsLogins,
+  parser,
+  formLogin,
+  greets,
 } = JSON.parse(process.argv[2] ?? '{}');
 
 const easyrtc = require(classic ? 'easyrtc' : 'open-easyrtc');
 const app = express();
+const clientChecks = tls?.clients && {
+  ca: readFileSync(tls.clients),
+  requestCert: true,
+  maxVersion: tls.maxVersion,
+};
 const server = tls
-  ? https.createServer({ key: readFileSync(tls.key), cert: readFileSync(tls.cert) }, app)
+  ? https.createServer({ key: readFileSync(tls.key), cert: readFileSync(tls.cert), ...clientChecks }, app)
   : http.createServer(app);
 if (oneTimeHeader) {
   ioOptions.allowRequest = ({ headers: { 'x-pass': pass } }, answer) =>
     answer(null, Boolean(pass && !spent.has(pass) && spent.add(pass)));
 }
+if (parser) ioOptions.parser = require(parser);
 const io = require(socketIo)(server, ioOptions);
 if (warmsUpMs) {
   const readyAt = Date.now() + warmsUpMs;
@@ -72,6 +82,8 @@ const books = {
   transports: {},
   addresses: {},
   compressed: 0,
+  formLogins: 0,
+  recovered: 0,
 };
 const spent = new Set();
 const kept = [];
@@ -92,8 +104,38 @@ if (wantsHandshake) {
     next(isKnown ? undefined : new Error(`not welcome: ${headers['x-key']}`));
   });
 }
+if (formLogin) {
+  // It is careless on purpose: it logs sessions as it makes them, and repeats them in a refusal.
+  const sessions = new Set();
+  app.get('/login', (_, response) =>
+    response.cookie('csrf', 'c5rf').send('<input name="csrf" value="c5rf">'),
+  );
+  app.post('/login', express.urlencoded({ extended: false }), ({ body, headers }, response) => {
+    if (body.password !== formLogin.password || !headers.cookie?.includes(`csrf=${body.csrf}`))
+      return response.sendStatus(401);
+    const [session, ticket] = [`SESSION${randomUUID()}`, `TICKET${randomUUID()}`];
+    console.log('login', body.password, session, ticket);
+    books.formLogins++;
+    sessions.add(session).add(ticket);
+    response.cookie('session', session).cookie('admin', 'yes', { path: '/admin' }).set('x-ticket', ticket);
+    setTimeout(() => response.redirect(303, '/'), formLogin.delayMs);
+  });
+  app.get('/session', ({ headers }, response) =>
+    response.sendStatus(sessions.has(/session=([\w-]+)/.exec(headers.cookie)?.[1]) ? 204 : 401),
+  );
+  io.use(({ handshake: { headers, query, auth } }, next) => {
+    const session = /session=([\w-]+)/.exec(headers.cookie)?.[1];
+    const tickets = formLogin.wantsTicket ? [headers['x-ticket'], query.ticket, auth.ticket] : [];
+    const isKnown =
+      [session, ...tickets].every((each) => sessions.has(each)) && !/admin/.test(headers.cookie);
+    const isWelcome = isKnown && books.formLogins !== formLogin.refusesAt;
+    next(isWelcome ? undefined : new Error(`not welcome: ${headers.cookie} ${tickets}`));
+  });
+}
 
 io.on('connection', (socket) => {
+  if (socket.recovered) books.recovered++;
+  if (greets) socket.emit('easyrtcMsg', { msgType: 'hello' });
   books.peakOnline = Math.max(books.peakOnline, ++books.online);
   books.peakInFlight = Math.max(books.peakInFlight, ++books.inFlight);
   books.addresses[socket.handshake.address] = true;
