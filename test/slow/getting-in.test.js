@@ -20,11 +20,14 @@ import {
   cli,
   everyOutput,
   freePort,
+  launch,
   listen,
   ownServer,
   read,
   study,
   tempFile,
+  tempPath,
+  until,
 } from '../support/harness.js';
 import { realServer, startCommand } from '../support/real-servers.js';
 import { startRedis, startWorker } from '../support/redis.js';
@@ -176,6 +179,16 @@ describe('getting in', { concurrency: 2 }, () => {
     assert.equal((await server.books()).formLogins, 2 * (3 + 1));
   });
 
+  test('a bundled scenario runs behind the login, and so do stages', async (t) => {
+    const { url, books } = await ownServer(t, { formLogin: { password: PASSWORD } });
+    const scenario = join(ROOT, 'docs/examples/form-login-broadcast.js');
+    const { trial } = await study({ url, scenario, messageRate: 4, duration: '500ms', ...quick });
+    assert.deepEqual([trial.errors, trial.messages.delivered], [[], 12]);
+    const staged = await study({ url, scenario, stage: ['300ms:3', '500ms:3'], settle: '0' });
+    assert.deepEqual([staged.trial.errors, staged.trial.latencyMs.beforeConnect.count], [[], 3]);
+    assert.equal((await books()).formLogins, 2 * (3 + 1));
+  });
+
   test('a hook that is refused, hangs or is wrong is named', async (t) => {
     const { url } = await ownServer(t, { formLogin: { password: 'another' } });
     const refused = await errorOf({ url, scenario: FORM_LOGIN });
@@ -254,19 +267,34 @@ describe('getting in', { concurrency: 2 }, () => {
       scenario,
       parser,
     };
-    const { trial, out, stdout, stderr } = await cli(
-      ['-n', '3', '-c', '1', ...Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`)],
+    const out = tempPath();
+    const run = launch(
+      ['-n', '3', '-c', '1', '--duration=2s', '--live', `--out=${out}`].concat(
+        Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`),
+      ),
       { env: { SIGNALBENCH_KEY_PASSPHRASE: 'open-sesame' } },
     );
+    t.after(() => run.child.kill());
+    await until(() => /Live page: /.test(run.seen.stderr));
+    const [, page] = /Live page: (\S+)/.exec(run.seen.stderr);
+    const show = async (path) => (await fetch(new URL(path, page))).text();
+    const frames = show('/events');
+    let metrics;
+    await until(async () => /HANDSHAKE_REFUSED/.test((metrics = await show('/metrics'))));
+    const live = [metrics, await show('/'), await frames, await show('/report')].join('\n');
+    assert.match(await frames, /not welcome: csrf=c5rf; session=\*\*\*/);
+    const { stdout, stderr } = await run.done;
+    const [trial] = JSON.parse(read(out, 'summary.json')).trials;
     assert.deepEqual([trial.clients.joined, trial.clients.failed], [2, 1]);
     assert.match(trial.errors[0].message, /not welcome: csrf=c5rf; session=\*\*\* \*\*\*,/);
     assert.equal(read(out, 'logs/server-1.log').match(/login \*\*\* \*\*\* \*\*\*\n/g).length, 4);
-    const everything = stdout + stderr + everyOutput(out) + worker.output();
+    const everything = stdout + stderr + everyOutput(out) + worker.output() + live;
     for (const secret of [
       'SESSION',
       'TICKET',
       PASSWORD,
       PROXY_PASSWORD,
+      btoa(`ann:${PROXY_PASSWORD}`),
       'open-sesame',
       read(good.key).split('\n')[1],
     ])
