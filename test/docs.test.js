@@ -8,7 +8,8 @@ import { parseArguments } from '../lib/cli/arguments.js';
 import { COMMANDS } from '../lib/cli/command-table.js';
 import { collectGiven, parseGiven } from '../lib/plan/given.js';
 import { buildPlan } from '../lib/plan/plan.js';
-import { traits } from '../lib/protocols/easyrtc/traits.js';
+import { traits as easyrtc } from '../lib/protocols/easyrtc/traits.js';
+import * as peerjs from '../lib/protocols/peerjs/index.js';
 import { referencePages } from '../tools/reference.js';
 import { PAGES, anchorsOn, commandsOn } from './support/docs.js';
 import { ROOT, read, tempPath } from './support/harness.js';
@@ -58,6 +59,7 @@ test('links lead somewhere, and every code in the table of errors has a hint on 
   }
   const rows = [...read(ROOT, 'docs/errors.md').matchAll(/^\| (`[A-Z].*?) +\| (\w+) +\|/gm)];
   assert.ok(rows.length > 25);
+  const traits = { ...easyrtc, hints: [...easyrtc.hints, ...peerjs.hints] };
   for (const [, codes, side] of rows) {
     for (const code of codes.match(/\w+/g)) {
       assert.notEqual(
