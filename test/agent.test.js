@@ -109,7 +109,7 @@ describe('a tweak that goes wrong is named, with its line', { concurrency: 2 }, 
       const server = await target(t, { serverCmd: `node ${OWN_SERVER}`, tweak, timeout: '2s' });
       const { message } = await server.died.catch((failure) => failure);
       assert.match(message, cause);
-      assert.match(message, /^The tweak .*tweak\.mjs:2\)$/);
+      assert.match(message, /^The tweak .*tweak\.mjs:2\)\.$/);
     });
   }
 });

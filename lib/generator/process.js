@@ -1,8 +1,13 @@
 /** A generator: the process of one shard. Whatever goes wrong in it reaches the coordinator as a `fatal` message. */
+import { realpathSync } from 'node:fs';
 import { connectToParent } from '../base/child.js';
 import { Failure, describeException, lineIn, messageOf } from '../base/errors.js';
+import { watchForHangs } from '../base/hangs.js';
 import { tellingSecretsFirst } from './secrets.js';
 import { openShard } from './shard.js';
+
+/** Just under the silence after which the coordinator gives a generator up without knowing why. */
+const HANG_MS = 18_000;
 
 /** @type {Awaited<ReturnType<typeof openShard>>} */
 let handle;
@@ -14,9 +19,19 @@ const { send, hide } = tellingSecretsFirst(
     if (message.type !== 'init') return handle(message);
     modules = [message.spec.scenario, message.spec.protocol];
     handle = await openShard(message.spec, send, hide);
+    blameHangs(modules.filter(({ bundled }) => !bundled));
     send({ type: 'ready' });
   }),
 );
+
+/** @param {import('../plan/modules.js').ModuleFile[]} own the user's */
+function blameHangs(own) {
+  if (own.length === 0) return;
+  watchForHangs({ paths: own.map(({ path }) => realpathSync(path)), hangMs: HANG_MS }, (at, cause) => {
+    const failure = new Failure('scenario', 'EXCEPTION', `The ${own[at].kind} ${cause}.`);
+    send({ type: 'fatal', failure, isGone: true });
+  });
+}
 
 /**
  * @param {unknown} error

@@ -59,7 +59,8 @@ export async function openAgents({ tweaks = [], hangMs = null } = {}) {
   /** @param {string} stage */
   const findFault = (stage) => {
     const message = readNote('fault');
-    return message ? new Failure(stage, stage === 'setup' ? 'SERVER_START' : 'TWEAK_FAILED', message) : null;
+    const code = stage === 'setup' ? 'SERVER_START' : 'TWEAK_FAILED';
+    return message ? new Failure(stage, code, `${message.replace(/\.$/, '')}.`) : null;
   };
   /** @type {NodeJS.Timeout | undefined} */
   let faultTimer;

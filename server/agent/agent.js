@@ -12,7 +12,7 @@ import { readJsonLines } from '../../lib/base/json-lines.js';
 import { OWN_TRAFFIC, watchGauges } from './gauges.js';
 import { onEasyrtc, onSocketIo } from './libraries.js';
 import { readLiveBytes, startProfiler } from './profiler.js';
-import { blameTweaks, reportFault, watchForHangs } from './tweak-faults.js';
+import { blameHangs, blameTweaks, reportFault } from './tweak-faults.js';
 import { tweakAtListen } from './tweaks.js';
 
 /**
@@ -88,7 +88,7 @@ export function install(folder) {
   subscribe(OWN_TRAFFIC, wake);
 
   onEasyrtc((easyrtc) => {
-    if (hangMs) watchForHangs(tweaks, folder, hangMs);
+    if (hangMs) blameHangs(tweaks, folder, hangMs);
     if (tweaks.length === 0) return;
     tweakAtListen(easyrtc, tweaks, {
       onStart() {

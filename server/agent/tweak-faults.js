@@ -2,16 +2,14 @@
 import { realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { Worker } from 'node:worker_threads';
 import { describeException } from '../../lib/base/errors.js';
+import { isFile, watchForHangs } from '../../lib/base/hangs.js';
 import { callSites } from './call-sites.js';
 
 /** @typedef {import('../../lib/plan/tweak-specs.js').TweakPart} TweakPart */
 
-const BEAT_MS = 100;
-
 /**
- * A file can be written by a process that is about to end, or from another thread. The first fault stays.
+ * A file can be written by a process that is about to end, or whose event loop is stuck. The first fault stays.
  * @param {string} folder
  * @param {string} message
  */
@@ -22,12 +20,6 @@ export function reportFault(folder, message) {
     // There is one already, or the tester has gone.
   }
 }
-
-/**
- * @param {string} url a frame's, which is a path in CommonJS
- * @param {string} path
- */
-export const isFile = (url, path) => url === path || url === pathToFileURL(path).href;
 
 /**
  * The line of this file that is running now, if any is.
@@ -59,16 +51,13 @@ export function blameTweaks(tweaks, folder) {
 }
 
 /**
- * Only another thread can look at an event loop that never turns.
  * @param {TweakPart[]} tweaks
  * @param {string} folder
  * @param {number} hangMs
  */
-export function watchForHangs(tweaks, folder, hangMs) {
-  const beats = new Int32Array(new SharedArrayBuffer(4));
-  setInterval(() => Atomics.add(beats, 0, 1), BEAT_MS).unref();
-  const workerData = { beats, files: filesOf(tweaks), folder, hangMs };
-  new Worker(new URL('./hang-watch.js', import.meta.url), { workerData, execArgv: [], env: {} })
-    .on('error', () => {})
-    .unref();
+export function blameHangs(tweaks, folder, hangMs) {
+  const files = filesOf(tweaks);
+  watchForHangs({ paths: files.map(({ path }) => path), hangMs, excuse: /easyrtc_\w+\.js$/ }, (at, cause) =>
+    reportFault(folder, `The tweak ${files[at].name} failed: it ${cause}`),
+  );
 }

@@ -1,10 +1,10 @@
 /** A thread that looks at the main thread's stack once its event loop has stood still for too long. */
 import { Session } from 'node:inspector';
 import { workerData } from 'node:worker_threads';
-import { isFile, reportFault } from './tweak-faults.js';
+import { HANG_EVENT, isFile } from './hangs.js';
 
-/** @type {{ beats: Int32Array, files: { name: string, path: string }[], folder: string, hangMs: number }} */
-const { beats, files, folder, hangMs } = workerData;
+/** @type {import('./hangs.js').HangRules & { beats: Int32Array }} */
+const { beats, paths, hangMs, excuse } = workerData;
 const CHECK_MS = 250;
 
 let lastBeat = 0;
@@ -13,7 +13,7 @@ setInterval(() => {
   const beat = Atomics.load(beats, 0);
   stillMs = beat === lastBeat ? stillMs + CHECK_MS : 0;
   lastBeat = beat;
-  if (stillMs < hangMs || files.length === 0) return;
+  if (stillMs < hangMs || paths.length === 0) return;
   stillMs = 0;
   look();
 }, CHECK_MS);
@@ -27,13 +27,12 @@ function look() {
   session.once('Debugger.paused', ({ params }) => {
     for (const { location } of params.callFrames) {
       const url = urls.get(location.scriptId) ?? '';
-      // A tweak that only passed the work on to EasyRTC is not what holds the loop.
-      if (/easyrtc_\w+\.js$/.test(url)) break;
-      const tweak = files.find(({ path }) => isFile(url, path));
-      if (!tweak) continue;
-      const cause = `it held the event loop for ${hangMs / 1000} s (${tweak.path}:${location.lineNumber + 1})`;
-      reportFault(folder, `The tweak ${tweak.name} failed: ${cause}`);
-      break;
+      if (excuse?.test(url)) break;
+      const at = paths.findIndex((path) => isFile(url, path));
+      if (at < 0) continue;
+      // A message would wait for the event loop, but the inspector can run code on a paused thread.
+      const expression = `process.emit('${HANG_EVENT}', ${at}, ${location.lineNumber + 1})`;
+      return session.post('Runtime.evaluate', { expression }, () => session.disconnect());
     }
     session.disconnect();
   });
