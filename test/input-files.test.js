@@ -172,3 +172,24 @@ test('no row of a users file is swallowed, and nothing else becomes a user', () 
     assert.deepEqual(identitiesIn(text), [{ username: 'ann', credential: { token: 'x' } }]);
   assert.deepEqual(identitiesIn(`${head}"#1","a\nb"`), [{ username: '#1', credential: { token: 'a\nb' } }]);
 });
+
+test('a plan may write a number with an exponent, as JSON does', async () => {
+  const { variants } = await planOf('{"n": 1.2E+3, "rate": 5e-01, "loss": 1e-05, "latency": "1e1ms"}');
+  const { connections, rate, loss, latencyMs } = variants[0];
+  assert.deepEqual([connections, rate, loss, latencyMs], [1200, 0.5, 0.00001, 10]);
+  await assert.rejects(planOf('n: 1.25e1'), /expected a whole number/);
+});
+
+test('what a paste leaves in a file is skipped, or named with its remedy', async () => {
+  assert.deepEqual(identitiesIn('```csv\nusername\nann\n```\n'), [{ username: 'ann' }]);
+  assert.throws(() => identitiesIn('header.X Team\nred'), /column "header.X Team" names no valid header/);
+  for (const [text, message] of [
+    ['c: 2\nroom:\u00a0lobby\nn: 3', /line 2 has a no-break space/],
+    ['url: a.test\ncredential:\n\u00a0\u00a0token: x', /line 3 has a no-break space/],
+    ['url: a.test\nheader: Zoë', /in ASCII$/],
+    ['remarks: x', /remarks is not an option; "signalbench run --help" lists them$/],
+  ])
+    await assert.rejects(planOf(text), { message });
+  const { endpoint } = await planOf('url: a.test\nquery:\n  note: a:\u00a0b');
+  assert.equal(endpoint.query.note, 'a:\u00a0b');
+});

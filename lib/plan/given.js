@@ -1,5 +1,6 @@
 /** Options as they were given, by flags, a plan file or a program: sorted by option, then parsed. */
 import { UsageError } from '../base/errors.js';
+import { HIDDEN } from '../base/secrets.js';
 import { OPTIONS, appliesTo, findOption } from './options.js';
 import { didYouMean, parseBoolean, splitList } from './values.js';
 
@@ -52,7 +53,8 @@ function unknownOption(command, typed, sourceOf) {
   if (findOption(name)) return new UsageError(`${source} has run into its value; write ${source}=VALUE`);
   const prefix = source.startsWith('-') ? '--' : '';
   const flags = OPTIONS.filter((known) => appliesTo(known, command)).map(({ flag }) => prefix + flag);
-  return new UsageError(`${source} is not an option; ${didYouMean(prefix + name, flags)}`);
+  const remedy = didYouMean(prefix + name, flags, `"signalbench ${command} --help" lists them`);
+  return new UsageError(`${source} is not an option; ${remedy}`);
 }
 
 /**
@@ -86,7 +88,8 @@ function parseEntry(option, { texts, source, written = texts }) {
       if (!(error instanceof UsageError)) throw error;
       // What came from the environment is not shown, in case the wrong variable was named.
       const shown = String(written) === String(texts) ? text : written.join(',');
-      throw new UsageError(`${source}: ${error.message}, not "${hideSecrets(option, shown).slice(0, 80)}"`);
+      const quoted = hideSecrets(option, shown).slice(0, 80);
+      throw new UsageError(`${source}: ${error.message}${quoted === HIDDEN ? '' : `, not "${quoted}"`}`);
     }
   };
   const items = kind === 'sweep' ? texts.flatMap((text) => attempt(text, splitList)) : texts;

@@ -19,6 +19,8 @@ const PARTS = /** @type {const} */ ({
 const USERNAME = /^user[ _-]?name$/i;
 /** A line drawn under the header, as in a Markdown table. */
 const RULE = /^[\s|:+,;=-]*[-=]{3}[\s|:+,;=-]*$|^(\s*\|\s*:?-+:?)+\s*\|\s*$/;
+/** What surrounds a block of code in Markdown. */
+const FENCE = /^\s*```\w*\s*$/;
 const NOTE = /^\s*(#|\/\/ )/;
 /** What a spreadsheet leaves of a long number, or of text that it took for a formula. */
 const MANGLED = /^(\d[.,]\d+E\+\d\d|#(N\/A|NAME\?|VALUE!|REF!))$/;
@@ -47,6 +49,7 @@ export function readIdentities(path, notify) {
         const first = at + line - (cells.join('').split('\n').length - 1);
         const where = `${path}, line ${first + 1}`;
         if (lines[first].length < MAX_RULE_LENGTH && RULE.test(lines[first])) return null;
+        if (FENCE.test(lines[first])) return null;
         if (NOTE.test(lines[first]))
           throw new UsageError(
             `${where} looks like a note; remove it, or quote its first cell if it is a value`,
@@ -120,6 +123,11 @@ function readColumn(name, path, notify) {
     // Keys are case-sensitive, but "CREDENTIAL.TOKEN" and "Credential.Token" are a heading's capitals.
     const isHeading = prefix !== prefix.toLowerCase() && /^([^a-z]+|[A-Z][^A-Z]*)$/.test(typedKey);
     const key = isHeading || part === 'headers' ? typedKey.toLowerCase() : typedKey;
+    if (part === 'headers' && !isHeader(key, '')) {
+      throw new UsageError(
+        `${path}: the column "${name}" names no valid header; use only letters, digits and - after the dot`,
+      );
+    }
     if (isHeading && part !== 'headers') notify(`${path}: reading the column "${name}" as ${part}.${key}.`);
     return { part, key };
   }
@@ -154,7 +162,10 @@ function readRow(cells, columns, where) {
       }
       identity.username = value;
     } else if (value) {
-      if (column.part === 'headers') checkHeader(column.key, value, where);
+      if (column.part === 'headers' && !isHeader(column.key, value))
+        throw new UsageError(
+          `${where}: header.${column.key} is not a valid header; keep it on one line, in ASCII`,
+        );
       identity[column.part] = { ...identity[column.part], [column.key]: value };
     }
   }
@@ -164,12 +175,11 @@ function readRow(cells, columns, where) {
 /**
  * @param {string} name
  * @param {string} value
- * @param {string} where
  */
-function checkHeader(name, value, where) {
+function isHeader(name, value) {
   try {
-    parseHeader(`${name}: ${value}`);
+    return parseHeader(`${name}: ${value}`)[0] === name;
   } catch {
-    throw new UsageError(`${where}: header.${name} is not a valid header; keep it on one line, in ASCII`);
+    return false;
   }
 }

@@ -10,6 +10,8 @@ const SYNTAX_REMEDIES = new Map([
   ['MULTIPLE_DOCS', 'a second document starts here; keep one plan in a file'],
   ['BAD_DQ_ESCAPE', `a backslash in double quotes starts an escape; ${QUOTE}`],
 ]);
+/** A web page gives these for spaces, and YAML reads one that indents a line, or follows its key, as a letter. */
+const NO_BREAK_SPACE = /^[ -]*(?:[\w.-]+:)?\u00a0/m;
 const NULL = /^(null|Null|NULL|~)$/;
 /** 1,200 and 0,5% are one number to some people, and a list of two to others. */
 const NUMBER_WITH_COMMA = /^(\d{1,2},\d{3}\s*[a-z/]*|0,\d+\s*%)$/i;
@@ -32,6 +34,11 @@ export function parsePlan(text, path) {
   const stranger = /^\s*(\/\/|\/\*|```)/.exec(text);
   if (stranger)
     throw new UsageError(`${path} starts with ${stranger[1]}; remove that line, or make it a comment with #`);
+  const pasted = NO_BREAK_SPACE.exec(text);
+  if (pasted)
+    throw new UsageError(
+      `${path}, line ${lineAt(pasted.index)} has a no-break space; type a plain space there`,
+    );
   const [error] = document.errors;
   if (error) {
     const remedy =

@@ -26,7 +26,7 @@ function expected(wanted) {
  * @returns {[number, string]} the amount (NaN when there is none) and its unit
  */
 function splitUnit(text) {
-  const match = /^(\d+(?:\.\d*)?|\.\d+)\s*([a-z%/]*)$/i.exec(text.trim());
+  const match = /^((?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)\s*([a-z%/]*)$/i.exec(text.trim());
   return match ? [Number(match[1]), match[2]] : [NaN, ''];
 }
 
@@ -34,10 +34,12 @@ function splitUnit(text) {
  * The remedy for a name that is not among `names`.
  * @param {string} name
  * @param {string[]} names
+ * @param {string} [otherwise] the remedy when none of them is close
  */
-export function didYouMean(name, names) {
+export function didYouMean(name, names, otherwise) {
   const nearest = closest(name.slice(0, 100), names);
   const isClose = distance(name.slice(0, 100), nearest) <= Math.max(2, nearest.length / 3);
+  if (!isClose && otherwise) return otherwise;
   return isClose || names.length > 12 ? `did you mean ${nearest}?` : `use one of ${names.join(', ')}`;
 }
 
@@ -47,8 +49,10 @@ export function didYouMean(name, names) {
  */
 export function wholeNumber(min, max) {
   return (/** @type {string} */ text) => {
-    const value = /^\d+(\.0)?$/.test(text.trim()) ? Number(text) : NaN;
-    return value >= min && value <= max ? value : expected(`a whole number from ${min} to ${max}`);
+    const value = /^\d+(\.0|(\.\d+)?e\+?\d+)?$/i.test(text.trim()) ? Number(text) : NaN;
+    return Number.isInteger(value) && value >= min && value <= max
+      ? value
+      : expected(`a whole number from ${min} to ${max}`);
   };
 }
 
