@@ -44,6 +44,7 @@ const ENCODING = {
     ),
   ),
   wrappedBase64: (text) => bytes(text).toString('base64').replace(/.{8}/g, '$&\r\n'),
+  byteList: (text) => JSON.stringify([...bytes(text)]).slice(1, -1),
   hex: (text) => bytes(text).toString('hex'),
   spacedHex: (text) => bytes(text).toString('hex').toUpperCase().match(/../g).join(' '),
 };
@@ -65,6 +66,11 @@ test('a secret is blanked in any usual encoding, and in one inside an escaped te
     }),
     { numRuns: 3000 },
   );
+});
+
+test('a secret is blanked in upper or lower case, unless it could be a word', () => {
+  const scrub = createScrubber(['9F86d081-Ab', 'AUTH']);
+  assert.equal(scrub('9f86d081-ab failed auth as 9F86D081-AB'), '*** failed auth as ***');
 });
 
 test('text that holds no secret is left as it is, and the parts of a header are secrets too', () => {

@@ -97,5 +97,9 @@ export const ESCAPES = [
   ),
 ];
 
-/** Base64 in either alphabet, and hex in either case. */
-export const DIGITS = [digits(/[\w+/-]/, 'base64', 6, 4), digits(/[\da-f]/i, 'hex', 4, 2)];
+/** Base64 in either alphabet, hex in either case, and a list of bytes such as JSON makes of a Buffer. */
+export const DIGITS = [
+  digits(/[\w+/-]/, 'base64', 6, 4),
+  digits(/[\da-f]/i, 'hex', 4, 2),
+  escapes(/(?:,\s*)?\b(\d{1,3})\b/g, ([, byte]) => String.fromCharCode(Number(byte))),
+];

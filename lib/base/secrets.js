@@ -5,6 +5,8 @@ import { DIGITS, ESCAPES, asBytes } from './encodings.js';
 export const HIDDEN = '***';
 /** Anything shorter turns up in ordinary text by chance. */
 const SHORTEST_SECRET = 4;
+/** A shorter one in another letter case is likely to be an ordinary word. */
+const SHORTEST_RECASED = 8;
 /** A long secret may have been cut off, by the server or by us. This much of its start gives it away. */
 const TELLING_START = 20;
 /** How many encodings may lie on top of each other, as with base64 in a URL. */
@@ -63,7 +65,7 @@ export function createScrubber(values) {
 
 /**
  * A value, and what a server may make of it before repeating it: "abc" from "Bearer abc" or "sid=abc; x=y", the
- * password from a Basic header, a cookie with its escapes read, and a form's "+" for a space.
+ * password from a Basic header, a cookie with its escapes read, a form's "+" for a space, and one letter case.
  * @param {string} value
  */
 function formsOf(value) {
@@ -73,6 +75,7 @@ function formsOf(value) {
     form,
     unescape(form),
     form.replaceAll(' ', '+'),
+    ...(form.length >= SHORTEST_RECASED ? [form.toLowerCase(), form.toUpperCase()] : []),
   ]);
   return [...new Set(forms)].filter((form) => form.length >= SHORTEST_SECRET).map(asBytes);
 }
