@@ -84,3 +84,18 @@ test('a tweak that is not given io checks it when the server listens', () => {
   load('dedupe')({ easyrtc });
   assert.throws(() => easyrtc.listen({}, require('socket.io-v2')()), /The tweak dedupe cannot start/);
 });
+
+test('a tweak warns of an option that it would pass over', (t) => {
+  const { mock } = t.mock.method(process, 'emitWarning', () => {});
+  const context = { easyrtc: freshEasyrtc('open-easyrtc'), io: require('socket.io')() };
+  load('coalesce')({ ...context, options: { window: 20 } });
+  load('rooms')({ ...context, options: { roomSize: 50 } });
+  load('relay')({ ...context, window: 20 });
+  assert.deepEqual(
+    mock.calls.map((call) => call.arguments[0]),
+    [
+      'The tweak rooms ignores options.roomSize. It takes options.size.',
+      'The tweak relay ignores window. It takes options.window and options.backlog.',
+    ],
+  );
+});

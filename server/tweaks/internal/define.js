@@ -22,6 +22,7 @@ export function defineTweak(meta, install) {
   /** @param {import('../tweak.js').TweakContext} context */
   function tweak(context) {
     if (!install) return;
+    warnOfIgnored(meta, context);
     byName(() => {
       const options = readOptions(meta, context?.options);
       const server = hookServer(context?.easyrtc);
@@ -41,6 +42,20 @@ export function defineTweak(meta, install) {
   }
   // `require` returns the function itself, so it carries the module's exports.
   return /** @type {any} */ (Object.assign(tweak, { default: tweak, meta }));
+}
+
+/**
+ * A server that passes its tweaks one object for them all must still start, so this does not throw.
+ * @param {TweakMeta} meta
+ * @param {import('../tweak.js').TweakContext | undefined} context
+ */
+function warnOfIgnored({ name, parameters }, context) {
+  const known = Object.keys(parameters);
+  const unknown = Object.keys(context?.options ?? {}).filter((key) => !known.includes(key));
+  const misplaced = known.filter((key) => Object.hasOwn(context ?? {}, key));
+  const takes = known.map((key) => `options.${key}`).join(' and ') || 'no options';
+  for (const key of [...unknown.map((key) => `options.${key}`), ...misplaced])
+    process.emitWarning(`The tweak ${name} ignores ${key}. It takes ${takes}.`);
 }
 
 const UNITS = { duration: 'a number of milliseconds', size: 'a number of bytes', count: 'a number' };
