@@ -61,6 +61,18 @@ test('the shell can complete commands, and the flags of each', async () => {
   assert.match(await offered('--ra'), /^--rate/m);
   assert.match(await offered('report', '--'), /^--threshold/m);
   assert.doesNotMatch(await offered('report', '--'), /^--rate/m);
+  assert.match(await offered('--scenario', ''), /^avatars$/m);
+  assert.match(await offered('capacity', '--tweak', '=', 'co'), /^coalesce$/m);
+  assert.match(await offered('--protocol', 'p'), /^peerjs$/m);
+  // With nothing on offer, the shell completes the names of files.
+  for (const words of [
+    ['--plan', 'c'],
+    ['--users', ''],
+    ['report', 'r'],
+    ['compare', 'a', ''],
+  ])
+    assert.equal((await offered(...words)).trim(), '');
+  assert.match(await offered('--json', 'cap'), /^capacity/m);
 });
 
 test('the words after -- reach monitor as they were typed', async () => {

@@ -2,7 +2,7 @@
 import yargs from 'yargs';
 import { UsageError } from '../base/errors.js';
 import { VERSION } from '../base/product.js';
-import { OPTIONS, OPTION_GROUPS, appliesTo } from '../plan/options.js';
+import { OPTIONS, OPTION_GROUPS, appliesTo, findOption } from '../plan/options.js';
 import { COMMANDS } from './command-table.js';
 
 /** @typedef {import('yargs').Argv<{}>} Parser */
@@ -65,6 +65,13 @@ export async function parseArguments(words) {
  */
 async function complete(words) {
   const named = words.slice(0, -1).find((word) => Object.hasOwn(COMMANDS, word));
+  // Bash makes three words of --flag=value.
+  const before = words.slice(0, -1).findLast((word) => word !== '=');
+  const option = before?.startsWith('-') ? findOption(before.replace(/^--?/, '')) : undefined;
+  if (option && option.kind !== 'switch')
+    return `${(await import('./help.js')).valuesOf(option.flag).join('\n')}\n`;
+  // With nothing on offer, the shell completes the names of files.
+  if (named && COMMANDS[named].operands?.startsWith('RUN') && !words.at(-1)?.startsWith('-')) return '\n';
   const name = named ?? (words.at(-1)?.startsWith('-') && 'run');
   const parser = name
     ? describeCommand(yargs().parserConfiguration(CONFIGURATION), name, {})

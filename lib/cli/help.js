@@ -1,4 +1,4 @@
-/** The parts of the help that are more than a list of flags. Loaded only when help is asked for. */
+/** The parts of the help that are more than a list of flags. Loaded only for help or completion. */
 import { bundledNames, findModule } from '../plan/modules.js';
 import { describeScenario } from '../plan/scenario.js';
 import { TWEAKS } from '../plan/tweak-specs.js';
@@ -24,4 +24,13 @@ export async function listChoices() {
     `${does}. Gives up: ${givesUp}`,
   ]);
   return { scenario: table('Scenarios', scenarios), tweak: table('Tweaks', tweaks) };
+}
+
+/**
+ * @param {string} flag
+ * @returns {string[]} the bundled modules that it may name
+ */
+export function valuesOf(flag) {
+  if (flag === 'scenario' || flag === 'protocol') return bundledNames(flag);
+  return flag === 'tweak' ? Object.keys(TWEAKS) : [];
 }
