@@ -96,7 +96,7 @@ function fanOut(variant, { areTweaksCompared }) {
   const { exponent } = roomUpdates;
   if (!growth.joinUpdates || strain.act.work.messages > growth.joinUpdates) return [];
   const { tweaks } = header.protocol;
-  const counts = `${formatCount(clients.joined, 'join')} caused ${formatNumber(growth.joinUpdates)} updates`;
+  const counts = `${formatCount(clients.joined, 'join')} caused ${formatCount(growth.joinUpdates, 'update')}`;
   const facts = `${counts}, with a fitted exponent of ${exponent?.toFixed(1)}`;
   const isBatched =
     !tweaks.roomUpdates ||
