@@ -78,11 +78,7 @@ export class EasyrtcClient extends SocketIoClient {
       this.roster?.apply(message.msgData?.roomData);
     if (this.roster?.isOverfull)
       return this.lose(
-        new Failure(
-          'stay',
-          'ROSTER_FLOOD',
-          'the server sent updates for more rooms or clients than a roster may hold',
-        ),
+        new Failure('stay', 'ROSTER_FLOOD', 'the server sent updates for more than a roster may hold'),
       );
     const listeners = this.#listeners?.get(message?.msgType);
     for (const listener of listeners ?? []) tell(listener, message);

@@ -10,7 +10,7 @@ export const traits = {
     {
       codes: ['ROSTER_FLOOD'],
       side: 'server',
-      hint: 'A client keeps at most 1,000 rooms and 500,000 peers. Look for a listener that sends room updates without end.',
+      hint: 'A client keeps at most 1,000 rooms and 500,000 peers, with names of up to 128 characters. Look for a listener that sends room updates without end.',
     },
     {
       codes: ['LOGIN_GEN_FAIL'],
