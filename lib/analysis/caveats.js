@@ -52,7 +52,7 @@ function caveatsOf(trials) {
     measured.some(({ summary }) => summary.params.loss) &&
       'Loss on TCP is simulated: bytes arrive whole and in order, after a retransmission stall. On UDP, datagrams are really dropped.',
     ...measured.map(({ summary }) => traitsOf(summary.params.channel).caveat ?? false),
-    measured.some(({ stored }) => stored.profile) &&
+    measured.some(({ stored }) => stored.profile && stored.role !== 'profile') &&
       "The profiler was on, which adds to the server's CPU time.",
   ].filter((text) => text !== false);
 }

@@ -105,7 +105,8 @@ export function findingsOf({ sweep, status, thresholds, recommendation, aborted 
       : []),
     ...rankChannels(variants),
     ...withheldVerdicts({ variants, axis: sweep.axis }),
-    ...problems.filter(({ id }) => !(isDiagnosis && id === 'diagnosis')),
+    // The three sentences of `diagnose` have given the cause, and from better evidence.
+    ...problems.filter(({ id, cause }) => !(isDiagnosis && (id === 'diagnosis' || cause === 'busy'))),
     ...apply(described, OUTCOMES),
     ...apply(main ? [main] : [], BACKGROUND),
     ...relayFindings(variants),

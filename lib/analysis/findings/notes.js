@@ -3,7 +3,7 @@ import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '.
 import { SLOW_MS } from '../../plan/thresholds.js';
 import { metricOf } from '../../record/metrics.js';
 import { QUADRATIC } from '../growth.js';
-import { latenciesOf, typicalTrial } from '../variants.js';
+import { latenciesOf, middleOf, typicalTrial } from '../variants.js';
 import { hasTweak } from './causes.js';
 
 /** @typedef {import('./index.js').Rule} Rule */
@@ -16,9 +16,10 @@ function deliveries(variant) {
   const { messages } = typicalTrial(variant).summary;
   if (!messages) return [];
   const { delivery } = latenciesOf(variant);
+  const late = middleOf(variant.trials.flatMap(({ summary }) => summary.messages?.late ?? []));
   const timing = delivery ? `, in a median of ${formatMs(delivery.p50)} (p95 ${formatMs(delivery.p95)})` : '';
   const faults = [
-    messages.late && `${formatNumber(messages.late)} took over ${SLOW_MS} ms`,
+    late && `${formatNumber(late)} took over ${SLOW_MS} ms`,
     messages.reordered && `${formatNumber(messages.reordered)} came out of order`,
   ].filter(Boolean);
   const rest = faults.length > 0 ? `; ${faults.join(', ')}` : '';
