@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { median } from 'simple-statistics';
 import { Child } from '../lib/base/child.js';
 import { watchProcess } from '../lib/target/process-tree.js';
 
@@ -16,6 +17,14 @@ const scratch = mkdtempSync(join(tmpdir(), 'signalbench-bench-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
 let folders = 0;
 export const scratchPath = () => join(scratch, String(++folders));
+
+/** @param {number[]} ratios */
+export function withSpread(ratios) {
+  const [middle, least, most] = [median(ratios), Math.min(...ratios), Math.max(...ratios)].map((ratio) =>
+    ratio.toFixed(2),
+  );
+  return `${middle} (${least} to ${most})`;
+}
 
 /** @param {string} folder */
 export function readSummary(folder) {
