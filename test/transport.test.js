@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { Receiver, Sender, WebSocketServer } from 'ws';
 import { Failure } from '../lib/base/errors.js';
+import { takeStamp } from '../lib/generator/deliveries.js';
 import { EasyrtcClient } from '../lib/protocols/easyrtc/client.js';
 import { ResponseReader } from '../lib/net/fast-http.js';
 import { FrameReader, OPCODE, encodeFrame } from '../lib/net/frames.js';
@@ -232,6 +233,23 @@ test('an HTTP response comes out whole, by its length or in chunks, however it i
         assert.deepEqual(bodies, [...Array(bodies.length - 1).fill(undefined), parts.join('')]);
       },
     ),
+  );
+});
+
+test('a stamp is counted with its time, and any other text is not', () => {
+  const whole = fc.nat({ max: 2 ** 31 });
+  const text = fc.string({ unit: fc.constantFrom(...'0123 ', ' 7', '-', '.', 'e', 'é') });
+  const made = fc.tuple(fc.nat({ max: 60 }), whole, whole).map((fields) => fields.join(' '));
+  fc.assert(
+    fc.property(fc.oneof(text, made), (stamp) => {
+      const times = [];
+      const metrics = { deliveredAt: 0, count() {}, note() {}, time: (_name, ms) => times.push(ms) };
+      const shard = { metrics, spec: { params: { connections: 50 }, shards: 1, shard: 0 } };
+      takeStamp({ index: 0, shard, arrivals: { note: () => 'fresh' } }, stamp);
+      const [, sender, number, micros] = (/^(\d+) (\d+) (\d+)$/.exec(stamp) ?? []).map(Number);
+      assert.deepEqual(times, sender > 0 && sender < 50 && number > 0 ? [0 - micros / 1000] : []);
+    }),
+    { numRuns: 1000 },
   );
 });
 

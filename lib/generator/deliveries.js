@@ -5,19 +5,41 @@ import { shardOf } from '../plan/layout.js';
 
 /** A receiver remembers this many gaps for each sender. What comes from an older one counts as a duplicate. */
 const MOST_GAPS = 2048;
+const [SPACE, ZERO] = Buffer.from(' 0');
+const MOST_DIGITS = 15;
+const fields = new Float64Array(5);
 
 /**
  * @param {VirtualUser} sender
  * @param {number} plannedAt
  * @param {number} receivers
- * @returns {string} sender, number and time; where clients come and go, also the roll call and its slice
+ * @returns {string} sender, number and time in microseconds; where clients come and go, also the roll call and its slice
  */
 export function makeStamp(sender, plannedAt, receivers) {
   const { metrics, attendance } = sender.shard;
-  const stamp = `${sender.index} ${++sender.place.stamps} ${plannedAt.toFixed(3)}`;
+  const stamp = `${sender.index} ${++sender.place.stamps} ${Math.round(1000 * plannedAt)}`;
   if (attendance) return `${stamp} ${attendance.expect(sender, receivers)}`;
   metrics.count('expected', receivers);
   return stamp;
+}
+
+/**
+ * Fills `fields` without making a string or an array, since this runs for every delivery.
+ * @param {string} stamp
+ * @returns {number} how many there are, or 0 for text that is not whole numbers with spaces between them
+ */
+function readFields(stamp) {
+  let [count, value, digits] = [0, 0, 0];
+  for (let at = 0; at <= stamp.length; at++) {
+    const code = at < stamp.length ? stamp.charCodeAt(at) : SPACE;
+    if (code >= ZERO && code <= ZERO + 9 && digits++ < MOST_DIGITS) {
+      value = 10 * value + (code - ZERO);
+    } else if (code === SPACE && digits > 0 && count < fields.length) {
+      fields[count++] = value;
+      value = digits = 0;
+    } else return 0;
+  }
+  return count;
 }
 
 /**
@@ -26,22 +48,17 @@ export function makeStamp(sender, plannedAt, receivers) {
  */
 export function takeStamp(receiver, stamp) {
   const { metrics, attendance, spec } = receiver.shard;
-  const parts = stamp.split(' ', 5);
-  const [sender, sequence, plannedAt] = [Number(parts[0]), Number(parts[1]), Number(parts[2])];
-  const isOurs =
-    Number.isInteger(sender) && sender >= 0 && sender < spec.params.connections && Number.isInteger(sequence);
-  if (!isOurs || !(sequence > 0 && plannedAt > 0 && plannedAt < Infinity)) return;
-  if (sender === receiver.index) return;
-  const kind = receiver.arrivals.note(sender, sequence);
+  if (readFields(stamp) !== (attendance ? 5 : 3)) return;
+  const sender = fields[0];
+  if (sender >= spec.params.connections || sender === receiver.index || fields[1] === 0) return;
+  const kind = receiver.arrivals.note(sender, fields[1]);
   if (kind !== 'fresh') metrics.note(kind);
   if (kind === 'duplicated') return;
-  const slice = attendance ? Number(parts[4]) : 0;
-  if (attendance && !(Number.isInteger(slice) && slice >= 0 && attendance.hear(receiver, Number(parts[3]))))
-    return;
-  metrics.count('delivered', 1, slice);
+  if (attendance && !attendance.hear(receiver, fields[3])) return;
+  metrics.count('delivered', 1, attendance ? fields[4] : 0);
   // Another shard's clock cannot be held against ours.
   if (shardOf(sender, spec.params, spec.shards) === spec.shard)
-    metrics.time('delivery', performance.now() - plannedAt);
+    metrics.time('delivery', metrics.deliveredAt - fields[2] / 1000);
 }
 
 /** One receiver's memory of which numbered messages it has had from whom. */

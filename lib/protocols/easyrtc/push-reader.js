@@ -6,12 +6,12 @@ import { cutRoster } from './token.js';
 
 const ROOM_UPDATE = Buffer.from('["easyrtcCmd",{"msgData":{"roomData":');
 const MESSAGE = Buffer.from('["easyrtcMsg",{');
-const EVENT_NAME_BYTES = '["easyrtcMsg",'.length;
 const [COMMAND_LETTER] = Buffer.from('C');
 const LETTER_AT = '["easyrtc'.length;
 const ACK = Buffer.from('[{"msgType":"ack"}]');
 const LONG_TOKEN_BYTES = 2048;
-const STAMP_KEY = '"stamp":"';
+const STAMP_KEY = '{"stamp":"';
+const [BRACE, QUOTE, BACKSLASH] = Buffer.from('{"\\');
 
 /**
  * @param {Buffer} buffer
@@ -29,9 +29,9 @@ function startsWith(buffer, at, end, prefix) {
 export class PushReader {
   /** Someone reads room updates, so they are decoded, as is the roster in the token. */
   readsUpdates = false;
-  /** @type {string[] | null} the `msgType` field of each kind of message that someone reads whole */
+  /** @type {string[] | null} the kinds of message that someone reads whole */
   #kinds = null;
-  /** @type {{ mark: string, listener: (stamp: string) => void } | null} */
+  /** @type {{ kind: string, mark: Buffer, listener: (stamp: string) => void } | null} `mark` leads up to the stamp */
   #stamps = null;
   /** The size of a roster that was counted and cut from the token. */
   occupantsUnread = 0;
@@ -51,9 +51,13 @@ export class PushReader {
    * @param {(stamp: string) => void} [listener] wants nothing but the stamp
    */
   read(kind, listener) {
-    const mark = `"msgType":${JSON.stringify(kind)}`;
-    if (listener && !this.#stamps) this.#stamps = { mark, listener };
-    else if (!this.#kinds?.includes(mark)) (this.#kinds ??= []).push(mark);
+    if (listener && !this.#stamps)
+      this.#stamps = {
+        kind,
+        mark: Buffer.from(`"msgType":${JSON.stringify(kind)},"msgData":${STAMP_KEY}`),
+        listener,
+      };
+    else if (!this.#kinds?.includes(kind)) (this.#kinds ??= []).push(kind);
   }
 
   /** @type {Shortcut['isPush']} */
@@ -72,28 +76,34 @@ export class PushReader {
       traffic.updateBytes += packetBytes;
     }
     if (isUpdate ? !this.readsUpdates : !this.#kinds && !this.#stamps) return;
-    const json = buffer.toString('utf8', at + EVENT_NAME_BYTES, end);
-    if (!isUpdate && !isDeferred && this.#takeStamp(json)) return;
-    const [message] = JSON.parse(`[${json}`);
+    if (!isUpdate && this.#takeStamp(buffer, at + MESSAGE.length, end, isDeferred)) return;
+    const [, message] = JSON.parse(buffer.toString('utf8', at, end));
     if (isDeferred) process.nextTick(() => this.#client.deliver(message));
     else this.#client.deliver(message);
   }
 
   /**
-   * A quote inside a JSON string is escaped, so the marks can match only real fields. A message that does
-   * not have its kind ahead of its data, and the stamp first in that, is decoded whole.
-   * @param {string} json
+   * The first brace inside a message opens its data, with the kind just before it and the stamp just after.
+   * A message that is laid out in any other way is decoded whole.
+   * @param {Buffer} buffer
+   * @param {number} at just inside the message
+   * @param {number} end
+   * @param {boolean} isDeferred
    */
-  #takeStamp(json) {
+  #takeStamp(buffer, at, end, isDeferred) {
     const stamps = this.#stamps;
-    const kindAt = json.indexOf('"msgType":');
-    if (!stamps || !json.startsWith(stamps.mark, kindAt) || this.#kinds?.includes(stamps.mark)) return false;
-    const dataAt = json.indexOf('"msgData":');
-    const from = json.indexOf(STAMP_KEY) + STAMP_KEY.length;
-    if (kindAt > dataAt || from !== dataAt + '"msgData":{'.length + STAMP_KEY.length) return false;
-    const stamp = json.slice(from, json.indexOf('"', from));
-    if (stamp.includes('\\')) return false;
-    tell(stamps.listener, stamp);
+    if (!stamps || this.#kinds?.includes(stamps.kind)) return false;
+    let from = at;
+    while (from < end && buffer[from] !== BRACE) from++;
+    from += STAMP_KEY.length;
+    if (from - stamps.mark.length < at || !startsWith(buffer, from - stamps.mark.length, end, stamps.mark))
+      return false;
+    let to = from;
+    while (to < end && buffer[to] !== QUOTE && buffer[to] !== BACKSLASH) to++;
+    if (to === end || buffer[to] !== QUOTE) return false;
+    const stamp = buffer.toString('utf8', from, to);
+    if (isDeferred) process.nextTick(tell, stamps.listener, stamp);
+    else tell(stamps.listener, stamp);
     return true;
   }
 
