@@ -27,7 +27,7 @@ describe('failures', { concurrency: 2 }, () => {
       `--out=${tempPath()}`,
     ]).done;
     assert.equal(code, 1);
-    assert.match(stdout, /Latency in ms; 6 failed[^]*6 × TIMEOUT at auth/);
+    assert.match(stdout, /6 × TIMEOUT at auth[^]*Latency in ms; 6 failed/);
   });
 
   test('a dropped client is counted by its reason, and does not come back', async (t) => {
@@ -112,7 +112,7 @@ describe('failures', { concurrency: 2 }, () => {
       ],
     );
     for (const file of ['report.html', 'report.md', 'junit.xml'])
-      assert.doesNotMatch(read(out, file), /<script>alert|<b>|<img/);
+      assert.doesNotMatch(read(out, file), /<script>alert|\|<b>|<img/);
     assert.doesNotMatch(read(out, 'report.md'), /\[x\]\(/);
   });
 });

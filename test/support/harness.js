@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -12,6 +11,8 @@ import fc from 'fast-check';
 import { Child } from '../../lib/base/child.js';
 import * as commands from '../../lib/commands.js';
 import { buildPlan } from '../../lib/plan/plan.js';
+
+export { freePort } from '../../lib/target/command.js';
 
 fc.configureGlobal({ seed: 20261225 });
 
@@ -99,14 +100,6 @@ export async function listen(t, server) {
     for (const socket of sockets) socket.destroy();
   });
   return `http://127.0.0.1:${server.address().port}`;
-}
-
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
 }
 
 export async function certificate() {

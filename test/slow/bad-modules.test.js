@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { buildPlan } from '../lib/plan/plan.js';
-import { study, tempFile } from './support/harness.js';
+import { buildPlan } from '../../lib/plan/plan.js';
+import { study, tempFile } from '../support/harness.js';
 
 const scenarioOf = (source) => tempFile('faulty.mjs', source);
 const ACT = 'export default () => {};';

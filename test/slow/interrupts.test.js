@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import pidtree from 'pidtree';
-import { OWN_SERVER, isRunning, launch, read, readCsv, tempPath, until } from './support/harness.js';
+import { OWN_SERVER, isRunning, launch, read, readCsv, tempPath, until } from '../support/harness.js';
 
 async function startLongRun(...flags) {
   const out = tempPath();

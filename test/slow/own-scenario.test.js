@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { Server } from 'socket.io';
-import { ROOT, cli, listen, read, study, tempFile } from './support/harness.js';
+import { ROOT, cli, listen, read, study, tempFile } from '../support/harness.js';
 
 describe("a user's own scenario", { concurrency: 2 }, () => {
   test("the docs' example runs against a plain Socket.IO server, in a namespace", async (t) => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { createServer } from 'node:http';
 import { describe, test } from 'node:test';
-import { cli, everyOutput, listen, ownServer, study, tempFile } from './support/harness.js';
+import { cli, everyOutput, listen, ownServer, study, tempFile } from '../support/harness.js';
 const quick = { n: 4, settle: '0' };
 const outcomes = ({ trials }) => trials.map(({ clients, errors }) => errors[0]?.code ?? clients.joined);
 
