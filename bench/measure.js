@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { median } from 'simple-statistics';
+import { median, sum } from 'simple-statistics';
 import { Child } from '../lib/base/child.js';
 import { watchProcess } from '../lib/target/process-tree.js';
 
@@ -33,11 +33,25 @@ export function readSummary(folder) {
   );
 }
 
-/** @param {string[]} [flags] */
-export async function serve(flags = []) {
-  const child = new Child(process.execPath, [RUN, 'serve', '--port=0', ...flags], {});
-  const [line] = await once(/** @type {NodeJS.ReadableStream} */ (child.process.stdout), 'data');
-  return { url: String(/http:[^\s,]+/.exec(line)), pid: Number(child.process.pid), stop: () => child.stop() };
+/**
+ * Starts a program, and waits until it prints that it is ready.
+ * @param {string[]} command
+ * @param {RegExp} ready
+ * @param {Record<string, string>} [env]
+ */
+export async function startService([program, ...args], ready, env = {}) {
+  const child = new Child(program, args, { env: { ...process.env, ...env } });
+  /** @type {string} */
+  const match = await new Promise((resolve, reject) => {
+    child.process.stdout?.on('data', (text) => ready.test(text) && resolve(String(ready.exec(text))));
+    child.ended.then((how) => reject(new Error(`${program} ${how}.${child.lastWords}`)));
+  });
+  return { match, pid: Number(child.process.pid), stop: () => child.stop() };
+}
+
+export async function serve() {
+  const server = await startService([process.execPath, RUN, 'serve', '--port=0'], /http:[^\s,]+/);
+  return { ...server, url: server.match };
 }
 
 /**
@@ -45,8 +59,9 @@ export async function serve(flags = []) {
  * their sum.
  * @param {string[]} command
  * @param {Record<string, string>} [env]
+ * @param {number[]} [alsoPids] processes whose memory, with their children's, is part of that sum
  */
-export async function measure(command, env = {}) {
+export async function measure(command, env = {}, alsoPids = []) {
   const startedAt = performance.now();
   const shell = spawn('bash', ['-c', '"$@" 2>&1; times', 'bash', ...command], {
     env: { ...process.env, ...env },
@@ -55,10 +70,12 @@ export async function measure(command, env = {}) {
   let output = '';
   shell.stdout.on('data', (chunk) => (output += chunk));
   const closed = once(shell, 'close').then(() => performance.now());
-  const read = watchProcess(Number(shell.pid));
+  const readers = [Number(shell.pid), ...alsoPids].map((pid) => watchProcess(pid));
   let peakRssBytes = 0;
-  for (; shell.exitCode === null; await sleep(SAMPLE_MS))
-    peakRssBytes = Math.max(peakRssBytes, (await read())?.rssBytes ?? 0);
+  for (; shell.exitCode === null; await sleep(SAMPLE_MS)) {
+    const readings = await Promise.all(readers.map((read) => read()));
+    peakRssBytes = Math.max(peakRssBytes, sum(readings.map((reading) => reading?.rssBytes ?? 0)));
+  }
   const wallSeconds = ((await closed) - startedAt) / 1000;
   const times = [
     ...output
@@ -68,7 +85,7 @@ export async function measure(command, env = {}) {
       .matchAll(/(\d+)m([\d.]+)s/g),
   ];
   const cpuSeconds = times.reduce(
-    (sum, [, minutes, seconds]) => sum + 60 * Number(minutes) + Number(seconds),
+    (total, [, minutes, seconds]) => total + 60 * Number(minutes) + Number(seconds),
     0,
   );
   return { cpuSeconds, peakRssBytes, wallSeconds, output };

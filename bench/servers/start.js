@@ -6,11 +6,14 @@ import { Server } from 'socket.io';
 
 export const easyrtc = createRequire(import.meta.url)('open-easyrtc');
 
-export function start() {
+/** @returns {Promise<import('node:http').Server>} it does not listen yet */
+export function create() {
   const app = express();
   const http = createServer(app);
   const options = { roomMaxConnection: 0, appIceServers: [], logLevel: 'error' };
-  easyrtc.listen(app, new Server(http), options, () =>
-    http.listen(Number(process.env.PORT ?? 8080), '127.0.0.1'),
-  );
+  return new Promise((resolve) => easyrtc.listen(app, new Server(http), options, () => resolve(http)));
+}
+
+export async function start() {
+  (await create()).listen(Number(process.env.PORT ?? 8080), '127.0.0.1');
 }
