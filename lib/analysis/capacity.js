@@ -168,6 +168,9 @@ export function concludeSearch(steps, { header, status }) {
     steps,
     /** The answer is below the highest count that passed, to leave a margin. */
     hasMargin: held < most,
+    /** The server's own limit was not seen: nothing failed, or the tester or other programs were in the way. */
+    isLowerBound:
+      limit?.outcome !== 'failed' || limit.limitedBy === 'generator' || breach?.cause?.id === 'crowded',
     /** The count that ended the search, unless a ceiling or an interruption did. */
     limit,
     /** The count that the report describes. */

@@ -14,10 +14,11 @@ const STALLS = { longMs: 100, several: 3, veryLongMs: 500 };
 
 /** @param {Slice[]} slices */
 export function sumSlices(slices) {
-  const sum = { lengthMs: 0, starvedMs: 0, longestMs: 0, cpuMs: 0, gcMs: 0, blockedMs: 0 };
-  for (const { lengthMs, starvedMs, longestMs, charges } of slices) {
+  const sum = { lengthMs: 0, starvedMs: 0, threadsMs: 0, longestMs: 0, cpuMs: 0, gcMs: 0, blockedMs: 0 };
+  for (const { lengthMs, starvedMs, threadsMs = 0, longestMs, charges } of slices) {
     sum.lengthMs += lengthMs;
     sum.starvedMs += starvedMs;
+    sum.threadsMs += threadsMs;
     sum.longestMs = Math.max(sum.longestMs, longestMs);
     for (const [, cpuMs, gcMs, blockedMs] of charges) {
       sum.cpuMs += cpuMs;

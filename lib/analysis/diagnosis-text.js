@@ -33,9 +33,18 @@ export function describeDiagnosis(diagnosis) {
     .join(' ');
 }
 
+/**
+ * @param {Diagnosis} diagnosis whose cause is `waiting`
+ * @returns {string} what to do about it, as a clause
+ */
+export const adviseOnWaiting = ({ late, threadCores }) =>
+  threadCores
+    ? `Make the work that ${late?.name} gives to other threads cheaper, or give it more cores and a larger UV_THREADPOOL_SIZE`
+    : `Shorten what ${late?.name} waits for, or let more of them wait side by side`;
+
 /** @param {Diagnosis} diagnosis */
 function describeCause(diagnosis) {
-  const { cause, time, late } = diagnosis;
+  const { cause, time, late, threadCores } = diagnosis;
   const span = `of ${formatMs(time.durationMs)}`;
   switch (cause) {
     case 'cpu':
@@ -47,6 +56,8 @@ function describeCause(diagnosis) {
     case 'waiting': {
       const what =
         late?.ms == null ? `${late?.name} went unanswered` : `${late.name} took ${formatMs(late.ms)}`;
+      if (threadCores)
+        return `The server is limited by work outside its event loop: ${what} while its other threads used ${percent(threadCores)} of a core, so look for password hashing, compression or a worker thread on that path.`;
       return `The server is waiting, not working: ${what} while its event loop had time to spare, so look for a pool, a queue, a timer or a slow service on that path.`;
     }
     default:

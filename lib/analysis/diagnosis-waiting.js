@@ -20,6 +20,8 @@ const BUSY_SHARE = 0.6;
 const FEWEST_REPLIES = 3;
 /** A join crosses an impaired link about this many times. */
 const LINK_CROSSINGS = 10;
+/** The compiler and the collector have threads too, but those work only as hard as the event loop does. */
+const THREADS = { cores: 0.3, timesTheLoop: 2, shareOfWait: 0.5 };
 
 /**
  * @param {NonNullable<Profile['events']>} events
@@ -46,6 +48,22 @@ export function findLateness(events, slices, stored, summary) {
   });
   const [worst] = inServer.sort((a, b) => Number(b.isIdle) - Number(a.isIdle) || b.forMs - a.forMs);
   return worst ?? lateAtClients(slices, stored, summary);
+}
+
+/**
+ * An idle event loop may be waiting for its own process, as when Node's thread pool hashes passwords.
+ * @param {NonNullable<Profile['slices']>} slices
+ * @param {Lateness} late
+ * @returns {number | null} the cores that the other threads used, if they worked for much of the wait
+ */
+export function findThreadWork(slices, late) {
+  const { lengthMs, threadsMs } = sumSlices(
+    slices.filter((slice) => {
+      const { threadsMs: ranMs, cpuMs, gcMs } = sumSlices([slice]);
+      return ranMs >= Math.max(THREADS.cores * slice.lengthMs, THREADS.timesTheLoop * (cpuMs + gcMs));
+    }),
+  );
+  return lengthMs >= Math.max(1000, THREADS.shareOfWait * late.forMs) ? threadsMs / lengthMs : null;
 }
 
 /**

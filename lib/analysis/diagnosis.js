@@ -1,6 +1,6 @@
 /** Why a profiled server was slow, and whose work that was. docs/diagnosis.md gives the rules in words. */
 import { findStrain, sumSlices } from './diagnosis-strain.js';
-import { findLateness } from './diagnosis-waiting.js';
+import { findLateness, findThreadWork } from './diagnosis-waiting.js';
 
 /** @typedef {import('../public.js').Diagnosis} Diagnosis */
 /** @typedef {NonNullable<import('../record/stored-run.js').StoredTrial['profile']>} Profile */
@@ -65,6 +65,7 @@ export function diagnoseTrial(stored, summary) {
       longestMs: time.longestMs,
     },
     late: late && { name: late.name, ms: late.ms },
+    threadCores: isWaiting ? findThreadWork(slices, late) : null,
     leak,
   };
 }

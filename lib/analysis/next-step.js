@@ -3,7 +3,7 @@ import { formatNumber } from '../base/format.js';
 import { appliesTo, findOption } from '../plan/options.js';
 import { SLOW_MS } from '../plan/thresholds.js';
 import { diagnosedTrial } from './diagnosis-findings.js';
-import { describeFunction } from './diagnosis-text.js';
+import { adviseOnWaiting, describeFunction } from './diagnosis-text.js';
 import { QUADRATIC } from './growth.js';
 import { isAboutSpeed, namesIn, tweakFor } from './remedy.js';
 import { findTrouble } from './trouble.js';
@@ -93,7 +93,7 @@ function afterSearch({ variants, recommendation }, header) {
   const chosen = recommendation?.best?.variant ?? variants[0];
   const { clients, limit, limitedBy } = /** @type {NonNullable<Variant['search']>} */ (chosen.search);
   /** @type {Changes} */
-  const count = { 'no-of-connection': Math.max(1, clients) };
+  const count = clients > 0 ? { 'no-of-connection': clients } : {};
   if (chosen !== variants[0] && chosen.params.tweak !== variants[0].params.tweak) {
     return {
       text: `Confirm ${formatNumber(clients)} clients with ${chosen.params.tweak} in a separate run, and then install it as docs/tweaks.md says.`,
@@ -133,11 +133,17 @@ function afterSearch({ variants, recommendation }, header) {
 function afterDiagnosis(variant, header, changes) {
   const { diagnosis } = diagnosedTrial(variant)?.summary ?? {};
   if (!diagnosis || (diagnosis.cause === 'none' && diagnosis.leak.length === 0)) return null;
-  const own =
-    (diagnosis.owner ?? 'own') === 'own' && diagnosis.functions.find(({ owner }) => owner === 'own');
+  const keeper = diagnosis.leak.find(({ owner }) => owner === 'own');
+  if (keeper)
+    return again(
+      header,
+      `Free what ${describeFunction(keeper)} keeps for each visit, and measure again.`,
+      changes,
+    );
+  const own = diagnosis.owner === 'own' && diagnosis.functions.find(({ owner }) => owner === 'own');
   if (own) return again(header, `Change ${describeFunction(own)}, and measure again.`, changes);
   if (diagnosis.cause === 'waiting')
-    return again(header, `Shorten what ${diagnosis.late?.name} waits for, and measure again.`, changes);
+    return again(header, `${adviseOnWaiting(diagnosis)}. Then measure again.`, changes);
   const tweak =
     header.conditions.isFresh &&
     header.command !== 'diagnose' &&

@@ -216,6 +216,7 @@ export const SCHEMAS = {
         z.object({
           lengthMs: amount,
           starvedMs: amount,
+          threadsMs: z.optional(amount),
           longestMs: amount,
           charges: z.array(z.tuple([whole, amount, amount, amount])),
         }),

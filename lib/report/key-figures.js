@@ -3,7 +3,7 @@ import { valuesOf } from '../analysis/comparison.js';
 import { diagnosedTrial } from '../analysis/diagnosis-findings.js';
 import { OWNER_NAMES } from '../analysis/diagnosis-text.js';
 import { latenciesOf, middleOf, typicalTrial } from '../analysis/variants.js';
-import { formatBytes, formatMs, formatNumber, formatShare } from '../base/format.js';
+import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../base/format.js';
 import { UNITS } from '../plan/thresholds.js';
 
 /** @typedef {import('../analysis/analyse.js').Analysis} Analysis */
@@ -149,15 +149,19 @@ function ofSearches({ searches, recommendation }, first) {
   const shown = new Set([own, ...(best ? [best] : []), ...searches]);
   const diagnosis = diagnosedTrial(own.variant)?.summary.diagnosis;
   const top = diagnosis?.owner === 'own' && diagnosis.functions.find(({ owner }) => owner === 'own');
-  const at = `at ${formatNumber(typicalTrial(first).summary.params.connections)} clients`;
+  const at = `at ${formatCount(typicalTrial(first).summary.params.connections, 'client')}`;
   return [
     ...[...shown]
       .slice(0, 3)
-      .map(({ variant, clients, limit }) =>
+      .map(({ variant, clients, limit, isLowerBound }) =>
         figure(
           searches.length > 1 ? `Clients with ${variant.label}` : 'Clients it holds',
-          `${limit?.outcome === 'failed' ? '' : '≥ '}${formatNumber(clients)}`,
-          limit ? `but not ${formatNumber(limit.clients)}` : 'no limit was found',
+          `${isLowerBound ? '≥ ' : ''}${formatNumber(clients)}`,
+          !limit
+            ? 'no limit was found'
+            : isLowerBound
+              ? `cannot tell at ${formatNumber(limit.clients)}`
+              : `but not ${formatNumber(limit.clients)}`,
         ),
       ),
     diagnosis?.owner &&

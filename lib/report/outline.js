@@ -36,10 +36,13 @@ export function outlineOf(analysis, charts) {
   const [{ header }] = runs;
   const told = findings.filter(({ severity }) => severity !== 'note');
   const named = told.find(({ headline }) => headline && verdict.text.includes(headline));
-  const reasons = (header.command === 'diagnose' || !named ? told : [named]).slice(
+  const leading = (header.command === 'diagnose' || !named ? told : [named]).slice(
     0,
     MOST_REASONS[header.command],
   );
+  // Whoever asks for a profile is asking why, whatever the verdict is about.
+  const why = variants.length === 1 ? findings.filter(({ id }) => id === 'diagnosis') : [];
+  const reasons = [...new Set([...leading, ...why])];
   const keyChart = keyChartOf(analysis, charts);
   const rest = [
     ...findings.filter((finding) => !reasons.includes(finding)).map(({ text }) => text),

@@ -9,6 +9,7 @@ import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
  * @property {number} endMs
  * @property {number} lengthMs
  * @property {number} cpuMs
+ * @property {number} threadsMs the CPU time of the process's other threads; only Linux tells it apart
  * @property {number | null} queuedMs spent waiting for a core; only Linux tells it
  * @property {[event: string, replies: number][]} owed at its end
  */
@@ -32,6 +33,7 @@ export function watchTurns(listOwed) {
     return {
       atMs: performance.now(),
       cpuMs: ranNs ? ranNs / 1e6 : (user + system) / 1000,
+      threadsMs: ranNs ? (user + system) / 1000 - ranNs / 1e6 : 0,
       queuedMs: ranNs ? queuedNs / 1e6 : null,
     };
   };
@@ -44,7 +46,8 @@ export function watchTurns(listOwed) {
     const now = read();
     const lengthMs = now.atMs - last.atMs;
     const queuedMs = now.queuedMs === null ? null : now.queuedMs - Number(last.queuedMs);
-    turns.push({ endMs: now.atMs, lengthMs, cpuMs: now.cpuMs - last.cpuMs, queuedMs, owed: listOwed() });
+    const [cpuMs, threadsMs] = [now.cpuMs - last.cpuMs, now.threadsMs - last.threadsMs];
+    turns.push({ endMs: now.atMs, lengthMs, cpuMs, threadsMs, queuedMs, owed: listOwed() });
     last = now;
   };
   const timer = setInterval(endTurn, STEP_MS).unref();

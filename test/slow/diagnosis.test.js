@@ -15,6 +15,8 @@ for (const { name, options, cause, isFoundIn } of PLANTED) {
       assert.ok(summary.findings.join().includes(`${top.file}:${top.line}`));
     if (name === 'pool')
       between(trial.diagnosis.events.find((each) => each.name === 'easyrtcAuth').replyMs, 250, 1000);
+    if (name === 'leak')
+      assert.match(read(out, 'report.md'), /but the server seems to leak[^]*Free what rememberVisitor/);
     if (name === 'scan') {
       const { count, cpuMs } = trial.diagnosis.events.find((each) => each.name === 'easyrtcMsg');
       between((count * cpuMs) / 1000 / trial.server.cpuSeconds, 0.5, 1.4);

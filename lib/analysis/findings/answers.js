@@ -43,6 +43,11 @@ export function describeSearch({ clients, limitedBy, limit, answer, hasMargin },
       headline: `${held}; ${at} the tester gave out, so the server may hold more`,
       why: joinSentences(why, doubt),
     };
+  if (breach.cause?.id === 'crowded')
+    return {
+      headline: `${held}; ${at} the machine was too busy to tell, so the server may hold more`,
+      why: joinSentences(`There, ${headline}.`, why),
+    };
   if (breach.kind !== 'threshold' || breach.value === null || breach.cause?.side === 'link')
     return { headline: `${held}; ${at}, ${headline}`, why: joinSentences(why, doubt) };
 
@@ -58,6 +63,7 @@ export function describeSearch({ clients, limitedBy, limit, answer, hasMargin },
   return {
     headline: `${held}; ${at} the server broke ${threshold.expression}, with ${UNITS[threshold.unit].format(value)}${among}`,
     why: joinSentences(
+      isOfLoginsTogether(limit) && describeLoginsTogether(limit),
       linkMs > 0 && `The link that was asked for takes ${formatMs(linkMs)} of that.`,
       threshold.timer || !faulty ? why : faulty.why,
       threshold.timer && faulty && `Besides, ${faulty.headline}.`,
@@ -65,6 +71,22 @@ export function describeSearch({ clients, limitedBy, limit, answer, hasMargin },
     ),
   };
 }
+
+/**
+ * Whether joins were too slow while the server was still all but empty, so that the count is not what matters.
+ * @param {import('../capacity.js').Step} limit
+ */
+export function isOfLoginsTogether({ breach, trial, clients }) {
+  const { concurrency } = trial.summary.params;
+  const isOfJoins = breach?.kind === 'threshold' && trial.joinTimers.has(String(breach.threshold.timer));
+  return isOfJoins && breach.cause?.side === 'server' && clients <= Number(concurrency);
+}
+
+/** @param {import('../capacity.js').Step} limit */
+const describeLoginsTogether = ({ clients }) =>
+  clients === 1
+    ? 'A single login to an empty server is already too slow.'
+    : `All ${formatNumber(clients)} logged in at the same moment, so this is a limit on logins at once, and not on clients online. A lower -c, or a --rate, shows how many can stay.`;
 
 /**
  * @param {import('../recommendation.js').Recommendation} recommendation
@@ -93,7 +115,7 @@ export function describeRecommendation({ baseline, metric, best, whole, passedOv
   const gain = (/** @type {Choice} */ { variant: own, ratio }) => {
     if (metric)
       return `${Number(ratio) < 1 && Number(ratio) > 0 ? `${formatNumber(1 / Number(ratio))} times less ${metric.title} than` : `${formatNumber(ratio)} times the ${metric.title} of`} ${baseline.label}`;
-    const atLeast = ['ceiling', 'generator'].includes(String(own.search?.limitedBy)) ? 'at least ' : '';
+    const atLeast = own.search?.isLowerBound ? 'at least ' : '';
     return ratio
       ? `${atLeast}${formatNumber(ratio)} times as many as ${baseline.label}`
       : `${atLeast}${formatNumber(own.search?.clients)}`;

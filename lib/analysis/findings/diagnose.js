@@ -1,8 +1,8 @@
 /** The three sentences that `diagnose` opens with: how many, why no more, and what to change. */
 import { formatCount, formatNumber } from '../../base/format.js';
-import { describeDiagnosis, describeFunction } from '../diagnosis-text.js';
+import { adviseOnWaiting, describeDiagnosis, describeFunction } from '../diagnosis-text.js';
 import { isAboutSpeed, tweakFor } from '../remedy.js';
-import { describeCosts, describeSearch } from './answers.js';
+import { describeCosts, describeSearch, isOfLoginsTogether } from './answers.js';
 import { joinSentences, toSentence } from './breaches.js';
 
 /** @typedef {import('../variants.js').Variant} Variant */
@@ -18,15 +18,19 @@ export function diagnoseFindings([own, tweaked], recommendation) {
   const { headline, why } = describeSearch(search, run.header);
   const profiled = own.tried.findLast(({ stored }) => stored.role === 'profile')?.summary;
   const best = recommendation?.best?.variant === tweaked ? recommendation?.best : null;
-  const holds = `the server holds ${search.limit ? '' : 'at least '}${formatCount(search.clients, 'client')}`;
+  const isOfLogins = search.limit && isOfLoginsTogether(search.limit);
+  const holds = isOfLogins
+    ? `the server takes ${formatCount(search.clients, 'login')} at once, and may hold more clients who come in turn`
+    : `the server holds ${search.isLowerBound ? 'at least ' : ''}${formatCount(search.clients, 'client')}`;
   const gain =
     best?.variant.search &&
-    `${best.variant.search.limit ? '' : 'at least '}${formatNumber(best.variant.search.clients)}`;
+    `${best.variant.search.isLowerBound ? 'at least ' : ''}${formatNumber(best.variant.search.clients)}`;
 
   const whyNoMore = () => {
     if (!search.limit) return 'No count failed, so there was no limit to explain.';
     if (profiled?.diagnosis && profiled.diagnosis.cause !== 'none')
       return describeDiagnosis(profiled.diagnosis);
+    if (search.limit.breach?.cause?.id === 'crowded') return why;
     return joinSentences(
       why || 'The run does not show why.',
       profiled?.diagnosis ? describeDiagnosis(profiled.diagnosis) : profiled?.failure,
@@ -60,6 +64,8 @@ function withoutTweak({ search, params, run: { header } }, tweaked, diagnosis) {
   if (search?.limitedBy === 'interrupted' || tweaked?.search?.limitedBy === 'interrupted')
     return 'The run was interrupted before it could say what to change.';
   if (!search?.limit) return 'Nothing needs to change for this load.';
+  if (search.limit.breach?.cause?.id === 'crowded' && (diagnosis?.cause ?? 'none') === 'none')
+    return 'Cannot tell what to change until the server has a core to itself.';
   if (tweaked)
     return `No tweak is recommended: with ${tweaked.params.tweak} the server held ${formatNumber(tweaked.search?.clients)}, which is no clear gain.`;
   const { protocol } = header;
@@ -78,7 +84,7 @@ function withoutTweak({ search, params, run: { header } }, tweaked, diagnosis) {
   if (diagnosis.owner === 'own' && top)
     return `Change ${describeFunction(top)}: the cost is in your own code${noTweak}.`;
   if (diagnosis.cause === 'waiting')
-    return `Shorten what ${diagnosis.late?.name} waits for, or let more of them wait side by side: the server has CPU to spare${noTweak}.`;
+    return `${adviseOnWaiting(diagnosis)}: the event loop has time to spare${noTweak}.`;
   if (diagnosis.cause === 'none') return `Cannot tell what to change${noTweak}.`;
   if (hasTweaks)
     return 'No tweak makes that work cheaper; use smaller rooms, or spread the rooms over more processes.';

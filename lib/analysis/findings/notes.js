@@ -2,6 +2,7 @@
 import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
 import { SLOW_MS } from '../../plan/thresholds.js';
 import { metricOf } from '../../record/metrics.js';
+import { diagnosedTrial } from '../diagnosis-findings.js';
 import { QUADRATIC } from '../growth.js';
 import { latenciesOf, middleOf, typicalTrial } from '../variants.js';
 import { hasTweak } from './causes.js';
@@ -103,8 +104,11 @@ function fanOut(variant, { areTweaksCompared }) {
     !tweaks.roomUpdates ||
     hasTweak(params, tweaks.roomUpdates) ||
     growth.joinUpdates < 0.9 * growth.neededUpdates;
+  // `diagnose` has a sentence of its own on what to change, and a profile may have found the cost elsewhere.
+  const { cause = 'none', owner } = diagnosedTrial(variant)?.summary.diagnosis ?? {};
+  const mayAdvise = header.command !== 'diagnose' && (cause === 'none' || owner === 'fan-out');
   const remedy =
-    isBatched || areTweaksCompared
+    isBatched || areTweaksCompared || !mayAdvise
       ? ''
       : params.tweak === 'stock'
         ? ` Compare the remedy with --tweak=stock,${tweaks.roomUpdates}.`
@@ -122,6 +126,7 @@ function fanOut(variant, { areTweaksCompared }) {
     ...note(
       'announcedTwice',
       isTwice &&
+        mayAdvise &&
         tweaks.repeatedUpdates &&
         `Each join is announced twice: ${formatNumber(growth.joinUpdates)} updates where ${formatNumber(growth.neededUpdates)} would do. The ${tweaks.repeatedUpdates} tweak drops the second.`,
     ),

@@ -19,7 +19,8 @@ const ONE_PROCESS = { share: 0.85, cpuSeconds: 0.1 };
 /** @type {Rule} the slowest first, whoever declared the timer */
 function slowTimers(variant) {
   const trial = typicalTrial(variant);
-  const { slowFromClients, params } = trial.summary;
+  const { slowFromClients, params, diagnosis } = trial.summary;
+  const isDiagnosed = diagnosis && diagnosis.cause !== 'none';
   if (params.stages && findTrouble(trial)?.sign.kind === 'slow') return [];
   const slow = Object.entries(latenciesOf(variant))
     .filter(
@@ -35,7 +36,9 @@ function slowTimers(variant) {
         ? `joining took over ${SLOW_MS} ms from ${formatCount(slowFromClients, 'client')} on`
         : `the timer ${name} is slow, with a p95 of ${formatMs(p95)} and a median of ${formatMs(p50)}`;
     const cause = at === 0 ? causeOfSlowness(trial, name, SLOW_MS) : null;
-    const why = cause && describeCause(cause, trial.stored, trial.header);
+    // These are guesses from the server's CPU time, and a profile that found the cause knows better.
+    const isOutdone = isDiagnosed && ['crowded', 'blocked', 'waiting'].includes(String(cause?.id));
+    const why = cause && !isOutdone && describeCause(cause, trial.stored, trial.header);
     return {
       id: `slow:${name}`,
       severity: 'warning',
@@ -89,7 +92,7 @@ function fallingBehind({ trials }) {
 }
 
 /** @type {Rule} */
-function leak(variant) {
+function memory(variant) {
   const { retention } = typicalTrial(variant).summary;
   if (!retention?.basis) return [];
   const { bytesPerVisit, verdict, visits, basis, beforeBytes, peakBytes, afterBytes, smallestBytesPerVisit } =
@@ -126,6 +129,10 @@ function leak(variant) {
     },
   ];
 }
+
+/** @type {(isLeak: boolean) => Rule} a leak is worse news than slowness, and a doubt about one is not */
+const onMemory = (isLeak) => (variant, sweep) =>
+  (typicalTrial(variant).summary.retention?.verdict === 'leak') === isLeak ? memory(variant, sweep) : [];
 
 /** @type {Rule} */
 function failedUpgrades({ trials }) {
@@ -203,10 +210,11 @@ function noRoom(variant) {
 export const WARNINGS = [
   diagnosisFinding,
   alongStages,
+  onMemory(true),
   slowTimers,
   generatorLimit,
   fallingBehind,
-  leak,
+  onMemory(false),
   failedUpgrades,
   oneProcess,
   faultyDeliveries,

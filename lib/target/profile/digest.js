@@ -59,7 +59,7 @@ export function digestProfile(raw) {
     cpu: rank(busy.map((node) => [readFrame(node.callFrame), node.hitCount ?? 0])),
     heap: rank(heapNodes.map((node) => [readFrame(node.callFrame), node.selfSize])),
     sites,
-    slices: slices.map(({ lengthMs, starvedMs, longestMs }, at) => {
+    slices: slices.map(({ lengthMs, starvedMs, threadsMs, longestMs }, at) => {
       /** @type {Map<number, [number, number, number, number]>} */
       const charges = new Map();
       for (const { site, times } of charged[at].values()) {
@@ -70,6 +70,7 @@ export function digestProfile(raw) {
       return {
         lengthMs: round(lengthMs),
         starvedMs: round(starvedMs),
+        threadsMs: threadsMs > 0 ? round(threadsMs) : 0,
         longestMs: round(longestMs),
         charges: [...charges.values()],
       };

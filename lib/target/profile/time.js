@@ -6,6 +6,7 @@
  * @typedef {object} WeighedSlice
  * @property {number} lengthMs
  * @property {number} starvedMs it had work to do, and other programs had the cores
+ * @property {number} threadsMs the CPU time of the other threads
  * @property {number} longestMs the most work in one turn of the loop
  * @property {Map<number, Times>} nodes by the profile's node. A garbage collection goes to the function that it
  *   interrupted, since allocation is what sets it off, and one between two functions goes to NO_NODE.
@@ -69,6 +70,7 @@ export function weighTurns({ cpu, endMs, stolenShare, turns }) {
 
     open.cpuMs += cpuMs;
     open.slice.lengthMs += lengthMs;
+    open.slice.threadsMs += turn.threadsMs;
     open.slice.starvedMs += Math.max(0, lengthMs - idleMs - workMs);
     open.slice.longestMs = Math.max(open.slice.longestMs, workMs);
     if (open.slice.lengthMs >= sliceMs || turn === turns.at(-1)) {
@@ -145,7 +147,7 @@ function readSamples({ nodes, samples = [], timeDeltas = [], startTime, endTime 
 
 function openSlice() {
   /** @type {WeighedSlice} */
-  const slice = { lengthMs: 0, starvedMs: 0, longestMs: 0, nodes: new Map() };
+  const slice = { lengthMs: 0, starvedMs: 0, threadsMs: 0, longestMs: 0, nodes: new Map() };
   return {
     slice,
     cpuMs: 0,

@@ -1,0 +1,74 @@
+/** What a report says of a limit, and of a profile, beyond the figures. */
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { analyse } from '../lib/analysis/analyse.js';
+import { diagnose, searchCapacity } from '../lib/analysis/search.js';
+import { outlineOf } from '../lib/report/outline.js';
+import { addTrial, plannedRun } from './support/synthetic.js';
+
+const SITES = [
+  { name: 'scan', file: 'server.js', line: 41, owner: 'own' },
+  { name: 'emitRoomDataDelta', file: 'easyrtc/lib/easyrtc_public_obj.js', line: 9, owner: 'fan-out' },
+];
+/** Ten seconds, with this many milliseconds of each kind of work in every 250. */
+const profileOf = ({ own = 0, fanOut = 0, threadsMs = 0, loginMs = 0 }) => ({
+  cpu: [],
+  heap: [],
+  sites: SITES,
+  slices: Array(40).fill({ lengthMs: 250, starvedMs: 0, threadsMs, longestMs: 30, charges: [[0, own, 0, 0], [1, fanOut, 0, 0]] }), // prettier-ignore
+  events: [{ name: 'easyrtcAuth', count: 10, cpuMs: 20, replies: 10, owed: 0, replyMs: 10 * loginMs, idleMs: 9 * loginMs, owedIdleMs: 9 * loginMs }], // prettier-ignore
+});
+
+/** @param model gives each trial's figures, and its profile, from its params and its role */
+async function outlined(command, options, model) {
+  const { run, plan } = await plannedRun(options, command);
+  const trials = {
+    run: () => [{ params: plan.variants[0], role: 'profile' }],
+    capacity: () => searchCapacity(run, plan.variants),
+    diagnose: () => diagnose(run, plan.variants[0], true),
+  }[command]();
+  for (const { params, role } of trials) {
+    const { profile, ...figures } = model(params, role);
+    addTrial(run, params, { ...figures, trial: command === 'run' ? {} : { role } });
+    if (role === 'profile') run.trials.at(-1).profile = profile;
+  }
+  const outline = outlineOf(analyse([run]), []);
+  return { ...outline, opening: [outline.verdict, ...outline.reasons].join(' ') };
+}
+
+test('a limit met on a crowded machine is only a lower bound', async () => {
+  const crowded = () => ({
+    cpuSeconds: 2,
+    starvedSeconds: 7,
+    roundtripOf: (index) => (index < 100 ? 20 : 900),
+    profile: profileOf({ fanOut: 40 }),
+  });
+  const diagnosed = await outlined('diagnose', { n: 100 }, crowded);
+  assert.equal(diagnosed.verdict, 'Passed: the server holds at least 100 clients.');
+  assert.equal(diagnosed.figures[0].value, '≥ 100');
+  assert.equal(diagnosed.opening.match(/quieter machine/g).length, 1);
+  const { verdict } = await outlined('capacity', { n: 100 }, crowded);
+  assert.match(verdict, /too busy to tell, so the server may hold more/);
+});
+
+test('a limit on logins at once is not given as the number of clients that a server holds', async () => {
+  const pool = ({ concurrency }) => ({
+    roundtripOf: (index) => 120 * Math.min(index + 1, concurrency),
+    profile: profileOf({ loginMs: 600 }),
+  });
+  const { verdict, next } = await outlined('diagnose', { n: 20, c: 20 }, pool);
+  assert.match(verdict, /takes 4 logins at once, and may hold more/);
+  assert.match(next.text, /^Shorten what easyrtcAuth waits for/);
+  assert.match((await outlined('capacity', { n: 20, c: 20 }, pool)).opening, /limit on logins at once/);
+});
+
+test('a profile gives its cause on the first screen, in place of a guess', async () => {
+  const slow = (work) => () => ({ roundtripOf: () => 900, profile: profileOf({ loginMs: 900, ...work }) });
+  const waiting = await outlined('run', { n: 50 }, slow({ fanOut: 10, threadsMs: 15 }));
+  assert.match(waiting.opening, /waiting, not working: easyrtcAuth took 900 ms/);
+  assert.doesNotMatch(waiting.opening, /probably/);
+
+  const hashing = await outlined('run', { n: 50 }, slow({ fanOut: 10, threadsMs: 450 }));
+  assert.match(hashing.opening, /its other threads used 180% of a core/);
+  assert.doesNotMatch(hashing.opening + hashing.next.text, /not working|side by side/);
+});
