@@ -5,7 +5,7 @@
 import { fileURLToPath } from 'node:url';
 import { median } from 'simple-statistics';
 import { run } from '../lib/index.js';
-import { scratchPath } from './measure.js';
+import { scratchPath, withSpread } from './measure.js';
 
 const SERVER = `"${process.execPath}" "${fileURLToPath(new URL('./servers/healthy.js', import.meta.url))}"`;
 const LOADS = {
@@ -40,11 +40,8 @@ for (const [name, load] of Object.entries(LOADS)) {
   console.log(`${name}: ${median(cpuSeconds.without).toFixed(2)} s of server CPU without the agent`);
   for (const [mode, target] of Object.entries(TARGETS)) {
     const ratios = cpuSeconds[mode].map((seconds, round) => seconds / cpuSeconds.without[round]);
-    const [typical, least, most] = [median(ratios), Math.min(...ratios), Math.max(...ratios)].map((ratio) =>
-      ratio.toFixed(3),
-    );
     console.log(
-      `  ${mode.padEnd(7)} ${typical} of that (${least} to ${most} in ${rounds} rounds; the target is ${target})`,
+      `  ${mode.padEnd(7)} ${withSpread(ratios)} of that in ${rounds} rounds; the target is ${target}`,
     );
   }
 }

@@ -4,6 +4,7 @@
  *   node bench/tweaks.js [joins] [avatars] [rooms] [--repeat=3]
  */
 import { parseArgs } from 'node:util';
+import { median } from 'simple-statistics';
 import { capacity, run } from '../lib/index.js';
 import { scratchPath } from './measure.js';
 
@@ -12,9 +13,6 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 const repeat = Number(values.repeat);
-
-/** @param {number[]} numbers */
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
 /**
  * @param {Record<string, string | number>} load

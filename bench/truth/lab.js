@@ -2,12 +2,13 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Child } from '../../lib/base/child.js';
+import { freePort } from '../../lib/target/command.js';
 
 /** @typedef {ReturnType<typeof openLab>} Lab */
 /**
@@ -21,14 +22,6 @@ import { Child } from '../../lib/base/child.js';
 const RUN = fileURLToPath(new URL('../../run.js', import.meta.url));
 const PLANTED = fileURLToPath(new URL('planted.js', import.meta.url));
 const LONGEST_RUN_MS = 600_000;
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = /** @type {import('node:net').AddressInfo} */ (server.address());
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** @param {number} port */
 async function untilListening(port) {
