@@ -28,8 +28,9 @@ async function outlined(command, options, model) {
     diagnose: () => diagnose(run, plan.variants[0], true),
   }[command]();
   for (const { params, role } of trials) {
-    const { profile, ...figures } = model(params, role);
+    const { profile, alter, ...figures } = model(params, role);
     addTrial(run, params, { ...figures, trial: command === 'run' ? {} : { role } });
+    alter?.(run.trials.at(-1));
     if (role === 'profile') run.trials.at(-1).profile = profile;
   }
   const outline = outlineOf(analyse([run]), []);
@@ -71,4 +72,51 @@ test('a profile gives its cause on the first screen, in place of a guess', async
   const hashing = await outlined('run', { n: 50 }, slow({ fanOut: 10, threadsMs: 450 }));
   assert.match(hashing.opening, /its other threads used 180% of a core/);
   assert.doesNotMatch(hashing.opening + hashing.next.text, /not working|side by side/);
+});
+
+/** Every client after the first `admitted` fails with this code. */
+const refusing = (admitted, code, more) => () => ({
+  roundtripOf: () => 20,
+  alter(trial) {
+    const refused = trial.connections.filter(({ index }) => index >= admitted);
+    for (const connection of refused)
+      Object.assign(connection, { roundtripMs: null, error: { stage: 'connect', code, message: code } });
+    trial.drains.push({ waitedMs: 0, server: 'quiet', isDelivering: false, pairs: 0, pairsHeard: 0 });
+    if (refused.length > 0) more?.(trial);
+  },
+});
+
+test("a proxy's cap is named though only one client met it at the limit, and is not the server's", async () => {
+  const { verdict, opening } = await outlined('diagnose', { n: 8 }, refusing(8, 'CLOSED'));
+  assert.equal(verdict, 'Passed: the server holds at least 8 clients.');
+  assert.match(opening, /at 9, errorRate<=0 was broken.*this is a connection cap and not overload/);
+});
+
+test('a 503 after a fixed count may be a rate limit', async () => {
+  assert.match(
+    (await outlined('run', { n: 20 }, refusing(8, 'HTTP_503'))).opening,
+    /limit_conn and limit_req/,
+  );
+});
+
+test('a server that freezes under the profiler too is not told to get a profile', async () => {
+  const failure = { stage: 'server', code: 'SERVER_FROZEN', message: 'It went quiet.' };
+  const freezing = refusing(8, 'TIMEOUT', ({ end }) => Object.assign(end, { status: 'failed', failure }));
+  const { opening, next } = await outlined('diagnose', { n: 8 }, freezing);
+  assert.equal(opening.match(/It went quiet/g).length, 1);
+  assert.doesNotMatch(opening, /--server-cmd/);
+  assert.match(next.text, /^Mend the cause/);
+});
+
+test('what the clients saw of a server that died is put down to its death', async () => {
+  const failure = { stage: 'server', code: 'SERVER_DIED', message: 'It exited.' };
+  const dying = refusing(8, 'ECONNREFUSED', ({ end }) => Object.assign(end, { status: 'failed', failure }));
+  const text = JSON.stringify((await outlined('run', { n: 20 }, dying)).groups);
+  assert.match(text, /ECONNREFUSED\. The server ended during this trial/);
+});
+
+test('a server with CPU to spare is not said to be limited by it', async () => {
+  const light = () => ({ roundtripOf: () => 20, profile: profileOf({ own: 80 }) });
+  const { opening } = await outlined('run', { n: 50 }, light);
+  assert.match(opening, /has CPU to spare.*in scan \(server\.js:41\)/);
 });

@@ -140,6 +140,20 @@ export function nextCount(steps, first, ceiling, resolution = RESOLUTION) {
 }
 
 /**
+ * A count that only just fails may be too small to show a cap or a split room, which a higher count made plain.
+ * @param {Step[]} steps
+ * @param {Step} limit
+ * @returns {Step}
+ */
+function explainedBy(steps, limit) {
+  if (!limit.breach || limit.breach.cause) return limit;
+  const cause = steps
+    .map(({ limitedBy, breach }) => (limitedBy === limit.limitedBy ? breach?.cause : null))
+    .find((each) => each?.id === 'connectionCap' || each?.id === 'splitRoom');
+  return cause ? { ...limit, breach: { ...limit.breach, cause } } : limit;
+}
+
+/**
  * @param {ReturnType<typeof stepsOf>} steps
  * @param {import('../record/stored-run.js').StoredRun} run
  */
@@ -158,7 +172,8 @@ export function concludeSearch(steps, { header, status }) {
   // A search that fails all the way down ends at one client, who has nobody to send to and so yields no data.
   // The failure that led it there is the better reason.
   const voided = steps.find((step) => step.outcome === 'void' && (step.clients > 1 || broke === Infinity));
-  const limit = voided ?? (isCutShort ? undefined : steps.find((step) => step.clients === broke));
+  const lowest = isCutShort ? undefined : steps.find((step) => step.clients === broke);
+  const limit = voided ?? (lowest && explainedBy(steps, lowest));
   const answer = steps.find((step) => step.clients === (held || broke)) ?? steps.at(-1);
   const breach = limit?.breach;
   const figure = breach && breach.kind !== 'threshold' ? FIGURES[breach.kind] : null;
@@ -168,9 +183,12 @@ export function concludeSearch(steps, { header, status }) {
     steps,
     /** The answer is below the highest count that passed, to leave a margin. */
     hasMargin: held < most,
-    /** The server's own limit was not seen: nothing failed, or the tester or other programs were in the way. */
+    /** The server's own limit was not seen: nothing failed, or the tester, a proxy or other programs were in the way. */
     isLowerBound:
-      limit?.outcome !== 'failed' || limit.limitedBy === 'generator' || breach?.cause?.id === 'crowded',
+      limit?.outcome !== 'failed' ||
+      limit.limitedBy === 'generator' ||
+      breach?.cause?.id === 'crowded' ||
+      breach?.cause?.side === 'proxy',
     /** The count that ended the search, unless a ceiling or an interruption did. */
     limit,
     /** The count that the report describes. */

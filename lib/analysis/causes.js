@@ -9,9 +9,9 @@ import { SLOW_MS } from '../plan/thresholds.js';
 /** @typedef {import('./strain.js').Strain} Strain */
 /**
  * @typedef {{ id: 'idleTimeout', side: 'proxy', silenceMs: number }
- *   | { id: 'connectionCap', side: 'proxy', clients: number }
+ *   | { id: 'connectionCap', side: 'proxy', clients: number, mayBeRate: boolean }
  *   | { id: 'cutOff', side: 'server' }
- *   | { id: 'frozen', side: 'server' }
+ *   | { id: 'frozen' | 'died', side: 'server' }
  *   | { id: 'credentials', side: 'setup', clients: number, untilMs: number }
  *   | { id: 'splitRoom', side: 'server' }
  *   | { id: 'link', side: 'link', linkMs: number, limitMs: number }
@@ -56,6 +56,8 @@ export function causeOfDelay({ end }, strain) {
  */
 export function causeOfError({ stage, code, side }, trial, { conditions }, strain) {
   const { connections, cutOffs, drains } = trial;
+  if (trial.end?.failure?.code === 'SERVER_DIED' && (HUNG_UP.test(code) || code === 'ECONNREFUSED'))
+    return { id: 'died', side: 'server' };
   if (stage === 'stay' && HUNG_UP.test(code)) {
     const idle = cutOffs.find(
       ({ silenceMs, repeatedAfterMs }) =>
@@ -71,7 +73,10 @@ export function causeOfError({ stage, code, side }, trial, { conditions }, strai
 
   const joined = connections.filter(({ error }) => !error);
   if (isStalled || (stage === 'connect' && TURNED_AWAY.test(code))) {
-    if (hitsCap(trial, joined)) return { id: 'connectionCap', side: 'proxy', clients: joined.length };
+    // A limit on the rate of requests looks the same while all the joins come in one burst.
+    const mayBeRate = code === 'HTTP_503';
+    if (hitsCap(trial, joined))
+      return { id: 'connectionCap', side: 'proxy', clients: joined.length, mayBeRate };
   }
   const isRefusal = REFUSED.test(code) || (stage === 'auth' && side === 'setup');
   if (isRefusal && !conditions.hasIdentities && joined.length > 0 && failsOnlyLast(trial, joined)) {

@@ -10,7 +10,7 @@ const STRETCH_MS = 2000;
  */
 const SHARE = { saturated: 0.85, busy: 0.75, ownWork: 0.25, blocked: 0.1 };
 /** Turns of the loop that every client notices: several long ones, or one very long. */
-const STALLS = { longMs: 100, several: 3, veryLongMs: 500 };
+export const STALLS = { longMs: 100, several: 3, veryLongMs: 500 };
 
 /** @param {Slice[]} slices */
 export function sumSlices(slices) {

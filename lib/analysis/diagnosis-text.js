@@ -1,5 +1,6 @@
 /** A diagnosis in plain words. */
 import { formatMs } from '../base/format.js';
+import { STALLS } from './diagnosis-strain.js';
 
 /** @typedef {import('../public.js').Diagnosis} Diagnosis */
 
@@ -9,6 +10,8 @@ export const OWNER_NAMES = {
   relay: "EasyRTC's relaying of messages",
   library: 'library code',
 };
+/** A thread that wants a core for less of the time is held up now and then, and not limited. */
+const FLAT_OUT_SHARE = 0.7;
 /** Worth a word beside the cause. */
 const NOTABLE_SHARE = 0.2;
 /** Worth a word where the server's own work is not the cause. */
@@ -47,8 +50,15 @@ function describeCause(diagnosis) {
   const { cause, time, late, threadCores } = diagnosis;
   const span = `of ${formatMs(time.durationMs)}`;
   switch (cause) {
-    case 'cpu':
-      return `The server is limited by its CPU: its one thread ran for ${percent(time.cpu + time.gc)} ${span}, and ${describeOwner(diagnosis, 'of that went to')}.`;
+    case 'cpu': {
+      const lead =
+        time.cpu + time.gc + time.blocked + time.starved >= FLAT_OUT_SHARE
+          ? 'The server is limited by its CPU'
+          : time.longestMs >= STALLS.longMs
+            ? `The server has CPU to spare, but works for up to ${formatMs(time.longestMs)} without a break`
+            : 'The server still has CPU to spare, but that is what will limit it';
+      return `${lead}: its one thread ran for ${percent(time.cpu + time.gc)} ${span}, and ${describeOwner(diagnosis, 'of that went to')}.`;
+    }
     case 'gc':
       return `The server is limited by garbage collection, which took ${percent(time.gc / (time.cpu + time.gc))} of its CPU time, and ${describeOwner(diagnosis, 'of that was set off by allocations in')}.`;
     case 'blocking':

@@ -115,9 +115,11 @@ function afterSearch({ variants, recommendation }, header) {
     });
   if (limit.breach?.cause?.id === 'crowded')
     return again(header, 'Search again on a machine that has nothing else to do.', count);
-  if (!isAboutSpeed(limit)) return again(header, 'Mend the cause above, and search again.', count);
+  const mend = again(header, 'Mend the cause above, and search again.', count);
+  if (!isAboutSpeed(limit)) return mend;
   return (
     afterDiagnosis(chosen, header, count) ??
+    (header.command === 'diagnose' && limit.breach?.kind === 'stopped' ? mend : null) ??
     (header.command === 'diagnose' || variants.length > 1
       ? again(header, 'After a change to the server or to the size of its rooms, search again.', count)
       : toDiagnosis(header, count))

@@ -17,7 +17,7 @@ import { mergeProfiles } from './profile/merge.js';
 /** @typedef {import('./profile/merge.js').Profile} Profile */
 
 const PRELOAD = fileURLToPath(new URL('../../server/agent/preload.cjs', import.meta.url));
-const ANSWER_MS = { sample: 100, boundary: 2000, liveBytes: 5000, profile: 60_000 };
+const ANSWER_MS = { sample: 100, boundary: 2000, liveBytes: 5000, profile: 60_000, stuck: 3000 };
 /** A server may listen a moment before its agent is heard from, or before it starts EasyRTC. */
 const GRACE_MS = { agent: 1500, easyrtc: 4000, install: 15_000 };
 const POLL_MS = 25;
@@ -25,8 +25,11 @@ const MOST_HEAP_READINGS = 64;
 /** The kernel's limit on the path of a socket is about 100 bytes. */
 const LONGEST_TMPDIR = 60;
 
-/** @param {Partial<Omit<AgentConfig, 'socketPath'>>} [config] */
-export async function openAgents({ tweaks = [], hangMs = null } = {}) {
+/**
+ * @param {Partial<Omit<AgentConfig, 'socketPath'>> & { mayInterrupt?: boolean }} [config] `mayInterrupt` is for a server
+ *   that ends with its trial: if it is stuck, its profile is taken in the middle of whatever it does.
+ */
+export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = false } = {}) {
   const isWindows = process.platform === 'win32';
   const base = isWindows || Buffer.byteLength(tmpdir()) <= LONGEST_TMPDIR ? tmpdir() : '/tmp';
   // Only its owner may enter such a folder, which is what keeps the socket private.
@@ -41,10 +44,13 @@ export async function openAgents({ tweaks = [], hangMs = null } = {}) {
   const open = () => links.filter((link) => link.isOpen);
   /** @type {{ watchesMemory: boolean } | null} */
   let profiling = null;
+  const stuckNoteOf = (/** @type {AgentLink} */ link) => `profile-${links.indexOf(link)}`;
+  const askToProfile = (/** @type {AgentLink} */ link) =>
+    link.ask('startProfile', { ...profiling, stuckPath: mayInterrupt && join(folder, stuckNoteOf(link)) });
   const server = createServer((socket) => {
     const link = new AgentLink(socket);
     links.push(link);
-    if (profiling) link.ask('startProfile', profiling);
+    if (profiling) askToProfile(link);
   });
   await once(server.listen(socketPath), 'listening');
 
@@ -69,6 +75,20 @@ export async function openAgents({ tweaks = [], hangMs = null } = {}) {
   const until = async (check, limitMs) => {
     const deadline = performance.now() + limitMs;
     while (!check() && !readNote('fault') && !isClosed && performance.now() < deadline) await sleep(POLL_MS);
+  };
+
+  /** @type {(link: AgentLink) => Promise<RawProfile | undefined>} */
+  const takeProfile = async (link) => {
+    const answer = link.ask('stopProfile');
+    const note = stuckNoteOf(link);
+    for (let waitedMs = 0; waitedMs < ANSWER_MS.profile && !isClosed; waitedMs += ANSWER_MS.stuck) {
+      const answered = await within(answer, ANSWER_MS.stuck);
+      const written = readNote(note);
+      if (written) return JSON.parse(written);
+      if (answered) return answered.result;
+      if (mayInterrupt && !isClosed) writeFileSync(join(folder, `${note}.wanted`), '');
+    }
+    return undefined;
   };
 
   return {
@@ -163,7 +183,7 @@ export async function openAgents({ tweaks = [], hangMs = null } = {}) {
       profiling = options;
       await Promise.all(
         open().map(async (link) => {
-          const { error } = (await within(link.ask('startProfile', options), ANSWER_MS.profile)) ?? {};
+          const { error } = (await within(askToProfile(link), ANSWER_MS.profile)) ?? {};
           Object.assign(link, { turns: [], heaps: [] });
           if (error) throw new Failure('setup', 'NO_AGENT', `The server's profiler did not start: ${error}.`);
         }),
@@ -175,8 +195,7 @@ export async function openAgents({ tweaks = [], hangMs = null } = {}) {
       profiling = null;
       const taken = await Promise.all(
         open().map(async (link) => {
-          /** @type {RawProfile | undefined} */
-          const raw = (await within(link.ask('stopProfile'), ANSWER_MS.profile))?.result;
+          const raw = await takeProfile(link);
           const { turns, heaps } = link;
           Object.assign(link, { turns: [], heaps: [] });
           return raw ? [{ raw: { ...raw, turns: [...turns, ...raw.turns] }, heaps }] : [];

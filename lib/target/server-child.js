@@ -84,5 +84,5 @@ export function agentConfig({ plan, params }) {
   // The thread that watches a user's tweak takes memory, so the variants that it is compared with get one too.
   const hasOwnTweak = [params, ...plan.variants].flatMap(partsOf).some(({ path }) => path);
   const hangMs = Math.min(Math.max(Math.round(plan.settings.timeoutMs / 2), HANG_MS.least), HANG_MS.most);
-  return { tweaks: partsOf(params), hangMs: hasOwnTweak ? hangMs : null };
+  return { tweaks: partsOf(params), hangMs: hasOwnTweak ? hangMs : null, mayInterrupt: true };
 }

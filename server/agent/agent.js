@@ -12,6 +12,7 @@ import { readJsonLines } from '../../lib/base/json-lines.js';
 import { OWN_TRAFFIC, watchGauges } from './gauges.js';
 import { onEasyrtc, onSocketIo } from './libraries.js';
 import { readLiveBytes, startProfiler } from './profiler.js';
+import { offerProfileAt } from './stuck.js';
 import { blameHangs, blameTweaks, reportFault } from './tweak-faults.js';
 import { tweakAtListen } from './tweaks.js';
 
@@ -44,9 +45,10 @@ export function install(folder) {
       const measure = () => ({ bytes: readLiveBytes(), heap: profiler?.readHeap(), cwd: process.cwd() });
       return gauges.unwatched(() => (profiler ? profiler.unwatched(measure) : measure()));
     },
-    startProfile(options) {
+    startProfile({ stuckPath, ...options }) {
       gauges.unwatched(() => {
         stopProfiler();
+        if (stuckPath) offerProfileAt(stuckPath, stopProfiler);
         profiler = startProfiler(options);
       });
       return true;

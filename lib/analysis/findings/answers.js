@@ -5,6 +5,7 @@ import { TWEAKS } from '../../plan/tweak-specs.js';
 import { QUADRATIC } from '../growth.js';
 import { linkShareOf } from '../judgement.js';
 import { isSplit, largestRoomOf } from '../recommendation.js';
+import { isAboutSpeed } from '../remedy.js';
 import { typicalTrial } from '../variants.js';
 import { describeBreach, joinSentences } from './breaches.js';
 import { hasTweak } from './causes.js';
@@ -29,7 +30,9 @@ export function describeSearch({ clients, limitedBy, limit, answer, hasMargin },
       ? `${formatCount(clients, 'client')} met the thresholds${hasMargin ? ' with a margin' : ''}`
       : 'No count of clients met the thresholds';
   const doubt =
-    clients > 0 && answer?.isThin ? 'So few clients give too few readings to be sure of a percentile.' : '';
+    clients > 0 && answer?.isThin && (!limit || isAboutSpeed(limit))
+      ? 'So few clients give too few readings to be sure of a percentile.'
+      : '';
   if (!limit?.breach) {
     if (limitedBy === 'interrupted') return { headline: `${held}; the search was interrupted`, why: doubt };
     const reason = clients < Number(ceiling?.clients) ? 'no higher count was tried' : ceiling?.reason;
@@ -48,7 +51,11 @@ export function describeSearch({ clients, limitedBy, limit, answer, hasMargin },
       headline: `${held}; ${at} the machine was too busy to tell, so the server may hold more`,
       why: joinSentences(`There, ${headline}.`, why),
     };
-  if (breach.kind !== 'threshold' || breach.value === null || breach.cause?.side === 'link')
+  if (
+    breach.kind !== 'threshold' ||
+    breach.value === null ||
+    ['link', 'proxy'].includes(String(breach.cause?.side))
+  )
     return { headline: `${held}; ${at}, ${headline}`, why: joinSentences(why, doubt) };
 
   const { threshold, value } = breach;

@@ -18,11 +18,15 @@ export function describeCause(cause, trial, header) {
     case 'idleTimeout':
       return `They were cut off after ${formatNumber(Math.round(cause.silenceMs / 100) / 10)} s of silence, and so was a new connection that stayed silent, so this is an idle timeout and the server is alive. Set the proxy's limit above the server's heartbeat interval: proxy_read_timeout in nginx, or timeout tunnel in haproxy.`;
     case 'connectionCap':
+      if (cause.mayBeRate)
+        return `Exactly ${formatCount(cause.clients, 'client')} got in quickly and were still served while the rest were turned away, so this is a connection cap or a rate limit, and not overload. Look for limit_conn and limit_req in nginx, which see all these clients as one address, or a server's maxconn in haproxy. If more get in with a low --rate, it is a rate limit.`;
       return `Exactly ${formatCount(cause.clients, 'client')} got in quickly and were still served while the rest were turned away, so this is a connection cap and not overload. Raise maxconn in haproxy or worker_connections in nginx, which counts two for each client. With no proxy, raise the server's limit on open files.`;
     case 'cutOff':
       return 'The server took a new connection afterwards, so it is alive. It has probably restarted, or a proxy was reloaded; its log will tell.';
     case 'frozen':
       return 'The server did not answer a ping either, so it has frozen. Look for an endless loop, a blocking call or a stopped process.';
+    case 'died':
+      return 'The server ended during this trial, which cuts every connection.';
     case 'credentials':
       return `The same credentials worked until then, for ${formatCount(cause.clients, 'client')} and up to ${formatMs(cause.untilMs)} into the trial, so they have probably expired. Give some that outlast the run, or one for each client with --users.`;
     case 'splitRoom':

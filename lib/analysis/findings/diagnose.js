@@ -33,7 +33,9 @@ export function diagnoseFindings([own, tweaked], recommendation) {
     if (search.limit.breach?.cause?.id === 'crowded') return why;
     return joinSentences(
       why || 'The run does not show why.',
-      profiled?.diagnosis ? describeDiagnosis(profiled.diagnosis) : profiled?.failure,
+      profiled?.diagnosis && describeDiagnosis(profiled.diagnosis),
+      // A server that froze without the profiler has only done so again.
+      !profiled?.diagnosis && search.limit.breach?.kind !== 'stopped' && profiled?.failure,
     );
   };
   const change = best
@@ -60,7 +62,7 @@ export function diagnoseFindings([own, tweaked], recommendation) {
  * @param {Variant | undefined} tweaked
  * @param {import('../../public.js').Diagnosis | null} diagnosis
  */
-function withoutTweak({ search, params, run: { header } }, tweaked, diagnosis) {
+function withoutTweak({ search, params, tried, run: { header } }, tweaked, diagnosis) {
   if (search?.limitedBy === 'interrupted' || tweaked?.search?.limitedBy === 'interrupted')
     return 'The run was interrupted before it could say what to change.';
   if (!search?.limit) return 'Nothing needs to change for this load.';
@@ -75,6 +77,8 @@ function withoutTweak({ search, params, run: { header } }, tweaked, diagnosis) {
     return hasTweaks
       ? "No tweak is recommended, since the limit is not the server's speed; mend that cause first."
       : "The limit is not the server's speed, so mend that cause first.";
+  if (!diagnosis && tried.some(({ stored }) => stored.role === 'profile'))
+    return 'Cannot tell what to change, since the server gave no profile; mend that cause first.';
   if (!diagnosis)
     return 'Cannot tell what to change without a profile: start the server with --server-cmd, or with "signalbench monitor -- COMMAND" and give --metrics-url.';
   const tweak = tweakFor(diagnosis, params, protocol);

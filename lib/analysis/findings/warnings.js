@@ -33,7 +33,7 @@ function slowTimers(variant) {
   return slow.map(([name, { role, p50, p95 }], at) => {
     const headline =
       role === 'join' && slowFromClients
-        ? `joining took over ${SLOW_MS} ms from ${formatCount(slowFromClients, 'client')} on`
+        ? `joining took over ${SLOW_MS} ms from ${slowFromClients === 1 ? 'the first client' : formatCount(slowFromClients, 'client')} on`
         : `the timer ${name} is slow, with a p95 of ${formatMs(p95)} and a median of ${formatMs(p50)}`;
     const cause = at === 0 ? causeOfSlowness(trial, name, SLOW_MS) : null;
     // These are guesses from the server's CPU time, and a profile that found the cause knows better.
