@@ -40,6 +40,18 @@ test('searches on a server with a limit and a random slow tail agree', async () 
   }
 });
 
+test('a search that passes a count whose percentile is over the limit says that it cannot tell', async () => {
+  const verdictWith = async (slowReadings) => {
+    let reading = 0;
+    const { thresholds } = await search({ n: 4, maxConnections: 4 }, () =>
+      reading++ < slowReadings ? 900 : 20,
+    );
+    return [thresholds[0].passed, thresholds[0].verdict, thresholds[0].value > 500];
+  };
+  assert.deepEqual(await verdictWith(2), [true, 'unclear', true]);
+  assert.deepEqual(await verdictWith(0), [true, 'passed', false]);
+});
+
 test('a count that is close gets another look, and one that is not does not', async () => {
   const looks = async (ms) => (await search({ n: 100, maxConnections: 100 }, () => ms)).trials.length;
   assert.deepEqual([await looks(100), await looks(480)], [1, 2]);

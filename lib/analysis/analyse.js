@@ -11,6 +11,7 @@ import { verdictOf } from './findings/verdict.js';
 import { judgeVariant, outcomeOf } from './judgement.js';
 import { recommend, recommendByCapacity } from './recommendation.js';
 import { judgeRelative } from './relative.js';
+import { holds } from './thresholds.js';
 import { groupVariants } from './variants.js';
 
 /** @typedef {import('../record/stored-run.js').StoredRun} StoredRun */
@@ -72,10 +73,7 @@ export function analyse(runs, expressions = [], against = null) {
     const isAborted = abortsOf(run).length > 0;
     const fixed =
       search?.answer && !isAfresh && runs.length === 1
-        ? search.answer.checks.map(({ threshold, passed, value }) => ({
-            ...{ threshold, passed, value },
-            verdict: passed ? /** @type {const} */ ('passed') : /** @type {const} */ ('failed'),
-          }))
+        ? search.answer.checks.map(resultOfCheck)
         : gates.absolute.map((threshold) => ({ threshold, ...judgeVariant(variant, threshold, isAborted) }));
     return [
       ...fixed.map((result) => ({ ...result, variant: label, baseline: null })),
@@ -143,6 +141,16 @@ export function analyse(runs, expressions = [], against = null) {
     searches,
     recommendation,
   };
+}
+
+/**
+ * A search lets a count pass whose few slow readings may be chance, even if they put the percentile over its limit.
+ * @param {import('./looks.js').Check} check
+ * @returns {Pick<import('./thresholds.js').Result, 'threshold' | 'passed' | 'value' | 'verdict'>}
+ */
+function resultOfCheck({ threshold, passed, value }) {
+  const isOver = value !== null && !holds(value, threshold);
+  return { threshold, passed, value, verdict: !passed ? 'failed' : isOver ? 'unclear' : 'passed' };
 }
 
 /**

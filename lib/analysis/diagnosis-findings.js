@@ -1,4 +1,5 @@
 /** The diagnosis that speaks for a variant. */
+import { formatCount } from '../base/format.js';
 import { describeDiagnosis } from './diagnosis-text.js';
 import { typicalTrial } from './variants.js';
 
@@ -28,7 +29,7 @@ export function diagnosisFinding(variant) {
       id: 'diagnosis',
       cause: `${diagnosis.cause}:${diagnosis.owner}`,
       severity: isFault ? 'warning' : 'note',
-      text: variant.search ? `At ${params?.connections} clients: ${text}` : text,
+      text: variant.search ? `At ${formatCount(Number(params?.connections), 'client')}: ${text}` : text,
     },
   ];
 }
