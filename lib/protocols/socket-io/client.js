@@ -184,13 +184,14 @@ export class SocketIoClient extends Client {
     const begin = (resolve, reject) => {
       const socket = /** @type {any} */ (this.#open());
       const ackId = socket.ids;
-      socket.emit(...event, (/** @type {unknown} */ reply) => {
+      const onReply = (/** @type {unknown} */ reply) => {
         try {
           resolve(read(reply));
         } catch (error) {
           reject(error);
         }
-      });
+      };
+      if (!socket.io.engine.transport?.ws?.ask?.(socket, event, onReply)) socket.emit(...event, onReply);
       return () => delete socket.acks[ackId];
     };
     return this.wait(stage, begin, timeoutMs);

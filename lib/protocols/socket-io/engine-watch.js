@@ -97,8 +97,15 @@ function onReceived(data) {
  */
 function onSent({ type, data }) {
   const { client } = this;
-  const bytes = type === 'message' ? Buffer.byteLength(data) + 1 : 0;
+  if (type === 'message') noteSent(client, Buffer.byteLength(data) + 1);
+  if (this.writeBuffer.length > MAX_UNSENT_PACKETS) client.lose(notReading());
+}
+
+/**
+ * @param {Watched['client']} client
+ * @param {number} bytes of one packet
+ */
+export function noteSent(client, bytes) {
   client.config.traffic.bytesWritten += bytes;
   client.largestSentBytes = Math.max(client.largestSentBytes, bytes);
-  if (this.writeBuffer.length > MAX_UNSENT_PACKETS) client.lose(notReading());
 }

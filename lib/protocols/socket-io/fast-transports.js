@@ -7,6 +7,7 @@ import { createRequire } from 'node:module';
 import { NodeWebSocket, NodeXHR } from 'socket.io-client';
 import { HttpLine } from '../../net/fast-http.js';
 import { FastWebSocket } from '../../net/fast-websocket.js';
+import { noteSent } from './engine-watch.js';
 
 /**
  * @typedef {object} Shortcut a protocol's way around decoding
@@ -19,13 +20,32 @@ import { FastWebSocket } from '../../net/fast-websocket.js';
  */
 /** @typedef {import('./client.js').SocketIoClient} Client */
 
-const [DIGIT_0, DIGIT_2, DIGIT_4, DIGIT_9] = Buffer.from('0249');
+const [DIGIT_0, DIGIT_2, DIGIT_3, DIGIT_4, DIGIT_9] = Buffer.from('02349');
 const ACK_TYPE = Buffer.from('43');
 const LONGEST_ACK_ID = 20;
+const LONGEST_QUICK_REPLY = 100;
 const PACKET_SEPARATOR = 0x1e;
 
 /**
- * Reads `42<namespace,><ack id>`, the start of an event.
+ * Reads `4<type><namespace,><ack id>`, the start of a packet.
+ * @param {Client} client
+ * @param {Buffer} buffer
+ * @param {number} start
+ * @param {number} end
+ * @param {number} type its digit: 2 for an event, and 3 for an ack
+ * @returns {number} where its JSON starts, or 0 for any other packet
+ */
+function skipHead({ isSocketShared, namespaceBytes }, buffer, start, end, type) {
+  if (isSocketShared || buffer[start] !== DIGIT_4 || buffer[start + 1] !== type) return 0;
+  let at = start + 2;
+  for (let index = 0; index < namespaceBytes.length; index++)
+    if (buffer[at++] !== namespaceBytes[index]) return 0;
+  const last = Math.min(end, at + LONGEST_ACK_ID);
+  while (at < last && buffer[at] >= DIGIT_0 && buffer[at] <= DIGIT_9) at++;
+  return at;
+}
+
+/**
  * @param {Client} client
  * @param {Buffer} buffer
  * @param {number} start
@@ -33,17 +53,20 @@ const PACKET_SEPARATOR = 0x1e;
  * @returns {number} where the JSON of a push starts, or 0 for any other packet
  */
 function findPush(client, buffer, start, end) {
-  const { shortcut, isSocketShared, namespaceBytes } = client;
-  if (isSocketShared || buffer[start] !== DIGIT_4 || buffer[start + 1] !== DIGIT_2) return 0;
-  let at = start + 2;
-  for (let index = 0; index < namespaceBytes.length; index++)
-    if (buffer[at++] !== namespaceBytes[index]) return 0;
-  const last = Math.min(end, at + LONGEST_ACK_ID);
-  while (at < last && buffer[at] >= DIGIT_0 && buffer[at] <= DIGIT_9) at++;
+  const at = skipHead(client, buffer, start, end, DIGIT_2);
+  if (at === 0) return 0;
   // An event with no ack may carry the offset to recover from, even in the same read as the handshake.
-  const hasAck = at > start + 2 + namespaceBytes.length;
+  const hasAck = at > start + 2 + client.namespaceBytes.length;
   if (!hasAck && (client.connectedAt === null || client.isRecoverable)) return 0;
-  return shortcut?.isPush(buffer, at, end) ? at : 0;
+  return client.shortcut?.isPush(buffer, at, end) ? at : 0;
+}
+
+/** @type {(value: any) => boolean} whether Socket.IO would send it with attachments */
+function holdsBinary(value) {
+  if (typeof value !== 'object' || value === null) return false;
+  if (value instanceof ArrayBuffer || ArrayBuffer.isView(value) || value instanceof Blob) return true;
+  for (const key in value) if (holdsBinary(value[key])) return true;
+  return false;
 }
 
 /** What a transport of either generation takes for a WebSocket of the `ws` package. */
@@ -55,6 +78,8 @@ class WebSocketAdapter {
   onmessage = () => {};
   #client;
   #shortcut;
+  /** @type {any} socket.io-client's, once `ask` has sent for it */
+  #socket = null;
 
   /**
    * @param {Client} client
@@ -71,6 +96,45 @@ class WebSocketAdapter {
   /** @param {Parameters<FastWebSocket['send']>[0]} data */
   send(data) {
     this.fast.send(data);
+  }
+
+  /**
+   * Sends an event as `socket.emit` would, where nothing could be ahead of it.
+   * @param {any} socket
+   * @param {unknown[]} event
+   * @param {(reply: unknown) => void} onReply
+   * @returns {boolean} whether it has
+   */
+  ask(socket, event, onReply) {
+    const client = this.#client;
+    const { engine } = socket.io;
+    const isIdle = socket.connected && engine.readyState === 'open' && engine.writeBuffer.length === 0;
+    if (!isIdle || client.isSocketShared || holdsBinary(event)) return false;
+    const text = `42${client.namespaceBytes}${socket.ids}${JSON.stringify(event)}`;
+    socket.acks[socket.ids++] = onReply;
+    this.#socket = socket;
+    noteSent(client, Buffer.byteLength(text));
+    this.fast.send(text);
+    return true;
+  }
+
+  /**
+   * Hands over a short reply to such an event, unless packets before it are still on their way up.
+   * @param {Buffer} buffer
+   * @param {number} start
+   * @param {number} end
+   */
+  #takeReply(buffer, start, end) {
+    const client = this.#client;
+    if (!this.#socket || !this.fast.isAllPushes || end - start > LONGEST_QUICK_REPLY) return false;
+    const at = skipHead(client, buffer, start, end, DIGIT_3);
+    if (at === 0) return false;
+    const id = Number(buffer.toString('latin1', start + 2 + client.namespaceBytes.length, at));
+    const data = JSON.parse(buffer.toString('utf8', at, end));
+    if (!Array.isArray(data)) return false;
+    client.config.traffic.bytesRead += end - start;
+    this.#socket.onack({ id, data });
+    return true;
   }
 
   close() {
@@ -98,6 +162,7 @@ class WebSocketAdapter {
   onText(buffer, start, end) {
     const client = this.#client;
     const at = findPush(client, buffer, start, end);
+    if (at === 0 && this.#takeReply(buffer, start, end)) return true;
     if (at === 0) return this.onmessage({ data: this.#shortcut.textOf(buffer.subarray(start, end)) });
     const { dialect, traffic } = client.config;
     const { ack } = this.#shortcut;
