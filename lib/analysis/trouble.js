@@ -10,6 +10,7 @@ import { holds } from './thresholds.js';
  * @typedef {object} Sign one way in which a slice can be bad
  * @property {'errors' | 'loss' | 'slow'} kind
  * @property {string} [timer]
+ * @property {boolean} [isOfJoins] only a join can show it, or show that it has passed
  * @property {(slice: Slice) => number} evidence how many things the slice could have shown it in
  * @property {(slice: Slice) => boolean} isBad
  */
@@ -19,8 +20,12 @@ import { holds } from './thresholds.js';
  * @property {Slice} first
  * @property {Slice} last
  * @property {number} clients the load at which it began
+ * @property {[number, number]} between the least and the most clients within the slice in which it began
  * @property {number | null} easedAtMs when the load had fallen below that for the last time
- * @property {'recovered' | 'unrecovered' | 'unclear'} outcome
+ * @property {'recovered' | 'unrecovered' | 'constant' | 'unclear'} outcome
+ * @property {string | null} onlyRecovered the timer that came right, where too few joined to say the same of joins
+ * @property {boolean} lacksJoins too few joined afterwards to tell whether joins came right
+ * @property {boolean} hasCalmEnd some clients, and fewer than it began at, were there for a while afterwards
  */
 
 /** A timer has slowed when its median is this many times its calm one, and long enough for a person to notice. */
@@ -28,12 +33,15 @@ const SLOWED = { times: 5, leastMs: 100 };
 const FEWEST_READINGS = 5;
 /** One slow second is a hiccup, unless what began in it took this long. */
 const STALL_MS = 1000;
+/** It is constant if it begins within the first few slices, well below the peak, and shows in most slices. */
+const CONSTANT = { firstSlices: 3, ofPeak: 0.5, ofSlices: 0.8 };
+const JOIN_STEPS = ['roundtrip', 'beforeConnect', 'connect', 'auth', 'roomJoin'];
 
 /**
  * @param {import('./variants.js').JudgedTrial} trial
  * @returns {Sign[]}
  */
-function signsOf({ slices, timers, header, thresholds, judgement }) {
+function signsOf({ slices, timers, header, thresholds, judgement, summary }) {
   const failsBy = (/** @type {string[]} */ ...kinds) =>
     [...judgement.breaches, ...judgement.excused].some(({ kind }) => kinds.includes(kind));
   const slow = [...timers.keys()].flatMap((timer) => {
@@ -48,6 +56,7 @@ function signsOf({ slices, timers, header, thresholds, judgement }) {
     const sign = {
       kind: 'slow',
       timer,
+      isOfJoins: JOIN_STEPS.includes(timer),
       evidence: ({ latencyMs }) => latencyMs[timer]?.count ?? 0,
       isBad({ latencyMs: { [timer]: latency } }) {
         if (own.length === 0) return latency.p95 > SLOW_MS || latency.p50 > slowedMs;
@@ -56,11 +65,14 @@ function signsOf({ slices, timers, header, thresholds, judgement }) {
     };
     return sign;
   });
+  const haveJoinsFailed = summary.errors.some(({ stage }) => JOIN_STEPS.includes(stage));
   /** @type {(Sign | false)[]} */
   const faults = [
     failsBy('errors') && {
       kind: 'errors',
-      evidence: (slice) => slice.errors + slice.joins + slice.delivered + Object.keys(slice.latencyMs).length,
+      isOfJoins: haveJoinsFailed,
+      evidence: ({ errors, joins, delivered, latencyMs }) =>
+        errors + joins + (haveJoinsFailed ? 0 : delivered + Object.keys(latencyMs).length),
       isBad: (slice) => slice.errors > 0,
     },
     failsBy('loss') && {
@@ -69,6 +81,8 @@ function signsOf({ slices, timers, header, thresholds, judgement }) {
       isBad: (slice) => slice.delivered < slice.expected,
     },
   ];
+  // Of two timers that slow together, the scenario's own has readings throughout, and so tells more.
+  slow.sort((a, b) => Number(a.isOfJoins) - Number(b.isOfJoins));
   return [...faults.filter((sign) => sign !== false), ...slow];
 }
 
@@ -117,7 +131,7 @@ export function findTrouble(trial) {
   const share = fall && (fall.fromClients - clients) / (fall.fromClients - fall.toClients);
   const easedAtMs = fall ? fall.fromMs + Number(share) * (fall.toMs - fall.fromMs) : null;
 
-  const isWitnessed = shown.every(({ sign, bad }) => {
+  const witnessed = shown.filter(({ sign, bad }) => {
     const after = slices.filter(
       (slice) => slice.fromMs >= bad[bad.length - 1].toMs && sign.evidence(slice) > 0,
     );
@@ -125,14 +139,37 @@ export function findTrouble(trial) {
     const lasting = after.filter((slice) => !sign.isBad(slice) && clientsAt(legs, slice.toMs) > 0);
     return lasting.reduce((sum, slice) => sum + sign.evidence(slice), 0) >= FEWEST_READINGS;
   });
+  const unseen = shown.filter((each) => !witnessed.includes(each));
+  const lastToEnd = witnessed.find(({ sign, bad }) => sign.timer && bad.includes(last));
+  const onlyRecovered =
+    unseen.length > 0 && unseen.every(({ sign }) => sign.isOfJoins) ? lastToEnd?.sign.timer : undefined;
   const outlasted = easedAtMs !== null && last.fromMs > easedAtMs + STALL_MS;
   const neverFell = !falls.some(({ fromMs }) => fromMs >= first.fromMs);
-  const isAtEnd = last.toMs >= legs[legs.length - 1].toMs - 2 * STALL_MS && neverFell;
+  const isAtEnd = last.toMs >= legs[legs.length - 1].toMs - 2 * STALL_MS;
+  const [{ sign, bad }] = shown;
+  const telling = slices.filter((slice) => sign.evidence(slice) > 0);
+  const isConstant =
+    telling.indexOf(first) < CONSTANT.firstSlices &&
+    clients <= CONSTANT.ofPeak * stored.params.connections &&
+    bad.length >= CONSTANT.ofSlices * slices.length;
   const outcome =
-    summary.status === 'complete' && isWitnessed
+    summary.status === 'complete' && (unseen.length === 0 || onlyRecovered)
       ? 'recovered'
-      : outlasted || isAtEnd
+      : outlasted || (isAtEnd && neverFell)
         ? 'unrecovered'
-        : 'unclear';
-  return { sign: shown[0].sign, first, last, clients, easedAtMs, outcome };
+        : isAtEnd && isConstant
+          ? 'constant'
+          : 'unclear';
+  // A slice lies within one stage, so its load is a straight line, even where the next stage is a jump.
+  const spread =
+    Math.abs(first.clients - clientsAt(legs, first.fromMs + (first.toMs - first.fromMs) / 4)) * 2;
+  return {
+    ...{ sign, first, last, clients, easedAtMs, outcome },
+    between: [Math.round(first.clients - spread), Math.round(first.clients + spread)],
+    onlyRecovered: onlyRecovered ?? null,
+    lacksJoins: unseen.some((each) => each.sign.isOfJoins),
+    hasCalmEnd: legs.some(
+      (leg) => leg.toMs >= last.toMs + STALL_MS && leg.toClients > 0 && leg.toClients < clients,
+    ),
+  };
 }

@@ -14,15 +14,15 @@ export class Failure extends Error {
    * @param {string} stage what was being done, such as `connect` or `auth`
    * @param {string} code a short, stable name for the cause
    * @param {string} message
-   * @param {{ detail?: string, isForeignCode?: boolean }} [more] further sentences, and whether the code is the
-   *   server's own text, which may hold a secret
+   * @param {{ detail?: string, isForeignCode?: boolean, waitedMs?: number }} [more] further sentences; whether the
+   *   code is the server's own text, which may hold a secret; and how long ago the thing that failed began
    */
-  constructor(stage, code, message, { detail = '', isForeignCode = false } = {}) {
+  constructor(stage, code, message, { detail = '', isForeignCode = false, waitedMs = 0 } = {}) {
     super((message + detail).slice(0, 2000));
     this.stage = stage;
     this.code = code.slice(0, 64);
     this.headline = message;
-    this.more = { detail, isForeignCode };
+    this.more = { detail, isForeignCode, waitedMs };
   }
 
   /** @param {ReturnType<Failure['toJSON']>} stored */
@@ -123,5 +123,5 @@ export function unlessAborted(promise, signal) {
  * @param {number} timeoutMs
  */
 export function timedOut(stage, timeoutMs) {
-  return new Failure(stage, 'TIMEOUT', `no answer within ${timeoutMs / 1000} s`);
+  return new Failure(stage, 'TIMEOUT', `no answer within ${timeoutMs / 1000} s`, { waitedMs: timeoutMs });
 }

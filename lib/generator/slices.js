@@ -32,8 +32,9 @@ export class Slices {
     return this.#near;
   }
 
-  get stage() {
-    return this.#slices[this.at(performance.now())].stage;
+  /** @param {number} slice */
+  stageOf(slice) {
+    return this.#slices[slice].stage;
   }
 
   /** @param {number} slice */

@@ -24,6 +24,8 @@ export class VirtualUser {
   leftAt = null;
   /** @type {number | null} the stage of its latest error */
   #erredIn = null;
+  /** @type {number | null} when the last login began, unless it succeeded */
+  #loginAt = null;
   /** @type {number | null} how long the last login's `beforeConnect` took, or null while that runs */
   #hookMs = 0;
   /** @type {((failure: Failure) => void) | null} set during a login */
@@ -114,7 +116,7 @@ export class VirtualUser {
       this.close();
       // A first visit's error goes into its own entry.
       if (this.visit > 0) this.fail(error);
-      else this.#countInSlice();
+      else this.#countInSlice(error);
     }
     const { connectedAt, loggedInAt, joinedAt, room, roomSizeMet } = this.client;
     const { startedAt, traffic } = this.shard.metrics;
@@ -173,6 +175,7 @@ export class VirtualUser {
       this.#failLogin?.(late);
     };
     const deadline = setTimeout(expire, spec.timeoutMs);
+    this.#loginAt = performance.now();
     this.shard.metrics.slices?.count('joins');
     try {
       await new Promise((resolve, reject) => {
@@ -185,6 +188,7 @@ export class VirtualUser {
         login().then(resolve, reject);
       });
       if (client.ended) throw client.ended.at('auth');
+      this.#loginAt = null;
     } finally {
       clearTimeout(deadline);
       this.#failLogin = null;
@@ -248,15 +252,18 @@ export class VirtualUser {
   #count(failure) {
     this.shard.metrics.error(failure, this.place.hasErred ? null : this.index);
     this.place.hasErred = true;
-    this.#countInSlice();
+    this.#countInSlice(failure);
   }
 
-  #countInSlice() {
+  /** @param {Failure} failure it counts against the load under which the failed thing began */
+  #countInSlice(failure) {
     const { slices } = this.shard.metrics;
     if (!slices) return;
-    slices.count('errors');
-    if (this.#erredIn !== slices.stage) slices.count('erred');
-    this.#erredIn = slices.stage;
+    const slice = slices.at(this.#loginAt ?? performance.now() - failure.more.waitedMs);
+    const stage = slices.stageOf(slice);
+    slices.count('errors', 1, slice);
+    if (this.#erredIn !== stage) slices.count('erred', 1, slice);
+    this.#erredIn = stage;
   }
 
   /** @param {unknown} error */

@@ -20,6 +20,7 @@
  * @property {number} [xMax] the end of a time axis that several charts share
  * @property {[number, number][]} [online] the clients online, drawn behind the lines
  * @property {number[]} [stageEnds] on the x axis
+ * @property {number} [longestGap] on the x axis; no line is drawn between points that are further apart
  * @property {string} [whenEmpty]
  */
 
@@ -51,7 +52,7 @@ export function chartConfig(spec, { isDark, fontSize }) {
     border: { color: grid },
     beginAtZero: true,
   });
-  const { series = [], boxes, bars, xMax, online, stageEnds } = spec;
+  const { series = [], boxes, bars, xMax, online, stageEnds, longestGap } = spec;
   const isEmpty = !boxes && !bars && series.every(({ points }) => points.length === 0);
   /** @type {any} */
   const options = {
@@ -131,8 +132,16 @@ export function chartConfig(spec, { isDark, fontSize }) {
         ? [2, 2]
         : patterns[Math.floor(colour / colours.length) % patterns.length];
     const borderColor = colour === undefined ? faint : colourOf(colour);
+    const hasDots = colour !== undefined && points.length < 15 && (series.length < 5 || points.length === 1);
+    const gap = colour === undefined ? undefined : longestGap;
+    /** @type {(at: number) => boolean} */
+    const isAlone = (at) =>
+      [points[at - 1], points[at + 1]].every(
+        (near) => !near || Math.abs(near[0] - points[at][0]) > Number(gap),
+      );
     return {
       label,
+      spanGaps: gap,
       data: points.map(([x, y]) => ({ x, y })),
       borderColor,
       backgroundColor: borderColor,
@@ -141,10 +150,7 @@ export function chartConfig(spec, { isDark, fontSize }) {
       borderJoinStyle: 'round',
       // A reference line goes on top, where a series that follows it exactly cannot hide it.
       order: colour === undefined ? 0 : 1,
-      pointRadius:
-        colour !== undefined && points.length < 15 && (series.length < 5 || points.length === 1)
-          ? width * 1.5
-          : 0,
+      pointRadius: hasDots ? width * 1.5 : gap ? points.map((_, at) => (isAlone(at) ? width * 1.5 : 0)) : 0,
     };
   });
   // With axes of one width, the same moment is at the same place in every chart over time.

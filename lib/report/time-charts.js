@@ -86,6 +86,8 @@ function openTimeAxis(variants) {
     xMax: Math.max(1, ...crowds.map((points) => Math.ceil(points.at(-1)?.[0] ?? 0))),
     online: isOneLoad ? crowds[0] : undefined,
     stageEnds: stages ? legsOf(stages).map(({ toMs }) => toMs / 1000) : undefined,
+    // Nobody may join for a whole stage, and a line across it would show times that were never measured.
+    longestGap: stages ? Math.max(2.5, Number(trials[0].stored.params.durationMs) / 10_000) : undefined,
   };
   return {
     trials,

@@ -42,6 +42,10 @@ for (const workers of [1, 2]) {
     between(trial.messages.lossRate, 0.09, 0.11);
     for (const loss of lossOf(trial)) between(loss, 0.07, 0.13);
     assert.match(summary.verdict.text, /^Failed: .* were lost/);
+    assert.match(
+      summary.findings.join('\n'),
+      /at 10 clients or fewer.*did not come right.*nearly every second/,
+    );
   });
 }
 
@@ -68,10 +72,10 @@ test('a server that slows only above 60 clients shows that in those stages alone
     trial.stages.map(({ latencyMs }) => latencyMs.delivery?.p95 > 600),
     [false, false, true, true, true, false],
   );
-  assert.match(summary.verdict.text, /turned slow at about [5-8]\d clients, and it recovered/);
+  assert.match(summary.verdict.text, /turned slow between [57]0 and [79]0 clients, and it recovered/);
   assert.match(
     summary.findings[0],
-    /in stage 3: the timer delivery rose.*It recovered as soon as the load fell/,
+    /in stage 3: the p95 of delivery rose.*It recovered as soon as the load fell/,
   );
 });
 
@@ -84,7 +88,41 @@ test('a server that stays slow after the spike is not said to have recovered', a
 test('where only the joins were slow and nobody joins afterwards, recovery cannot be told', async (t) => {
   const { url } = await ownServer(t, { loginDelayMs: 700, slowAbove: 10 });
   const { summary } = await study({ url, stage: '4s:30,1s:5,2s:5' });
-  assert.match(summary.findings[0], /Too little happened afterwards.*--stay/);
+  assert.match(summary.findings[0], /Too little happened afterwards.*Add --stay/);
+  assert.doesNotMatch(summary.findings[0], /Add a last stage/);
+});
+
+test('deliveries are said to have recovered, though nobody joined afterwards', async (t) => {
+  const { url } = await ownServer(t, { loginDelayMs: 1100, deliveryDelayMs: 700, slowAbove: 15 });
+  const { summary } = await study({ url, scenario: 'broadcast', stage: '1s:10,1s:30,3s:30,1s:8,3s:8' });
+  assert.match(summary.verdict.text, /, and delivery recovered/);
+  assert.match(summary.findings[0], /Too few clients joined afterwards.*Add --stay/);
+});
+
+test('messages among those who got in do not show that refused joins have recovered', async (t) => {
+  const { url } = await ownServer(t, { rtc: { roomMaxConnection: 12 } });
+  const { summary } = await study({ url, scenario: 'broadcast', stage: '2s:20,3s:20' });
+  const finding = summary.findings.find((text) => /first went wrong/.test(text));
+  assert.match(finding, /between 10 and 20 clients.*Too little happened afterwards.*--stay/);
+});
+
+test('a join that times out counts in the stage in which it began', async (t) => {
+  const { url } = await ownServer(t, { loginDelayMs: 60_000, slowAbove: 5 });
+  const { summary, trial } = await study({ url, stage: '1s:4,1s:10,1s:2,3s:2', timeout: '2s' });
+  assert.deepEqual(
+    trial.stages.map(({ errorRate }) => errorRate > 0),
+    [false, true, false, false],
+  );
+  assert.match(summary.findings.join('\n'), /between 4 and 10 clients, 1 s into the trial in stage 2/);
+});
+
+test('a run that was ended early leads to a diagnosis, and gives its cause once', async (t) => {
+  const { url } = await ownServer(t, { deliveryDelayMs: 700 });
+  const gate = { threshold: 'delivery.p95<200ms', abortOnFail: true };
+  const { summary } = await study({ url, scenario: 'broadcast', stage: '1s:10,15s:10,1s:0', ...gate });
+  assert.match(summary.next.command, / diagnose /);
+  assert.match(summary.findings.join('\n'), /The trial ended before it could show/);
+  assert.doesNotMatch(summary.findings.join('\n'), /Add a last stage/);
 });
 
 test('a server that freezes fails the run, though everyone leaves', async (t) => {

@@ -1,5 +1,5 @@
 /** What happened along the stages: at what load it first went wrong, and whether it came right again. */
-import { formatCount, formatMs, formatShare } from '../../base/format.js';
+import { formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
 import { causeOfDelay } from '../causes.js';
 import { findTrouble } from '../trouble.js';
 import { typicalTrial } from '../variants.js';
@@ -8,6 +8,8 @@ import { describeCause } from './causes.js';
 
 /** Slices last about a second, so a shorter time between two of them says nothing. */
 const AT_ONCE_MS = 1500;
+/** Counts of clients that are within this share of each other are given as one. */
+const NEAR = 0.1;
 
 const seconds = (/** @type {number} */ ms) => `${Math.round(ms / 1000)} s`;
 
@@ -21,12 +23,26 @@ function describeSign({ sign: { kind, timer = '' }, first }) {
 }
 
 /**
+ * On a steep ramp, one slice spans many clients, and any of those counts may be the one.
  * @param {import('../trouble.js').Trouble} trouble
+ */
+function describeLoad({ clients, between: [least, most] }) {
+  if (most - least <= Math.max(2, NEAR * clients)) return `at about ${formatCount(clients, 'client')}`;
+  return least === 0
+    ? `at ${formatCount(most, 'client')} or fewer`
+    : `between ${formatNumber(least)} and ${formatCount(most, 'client')}`;
+}
+
+/**
+ * @param {import('../trouble.js').Trouble} trouble
+ * @param {import('../../public.js').TrialSummary} summary
  * @returns {[short: string, long: string]}
  */
-function describeOutcome({ outcome, first, last, clients, easedAtMs, sign }) {
-  const below = `the load fell below ${formatCount(clients, 'client')} again`;
+function describeOutcome(trouble, { status, params }) {
+  const { outcome, first, last, easedAtMs, onlyRecovered, lacksJoins, hasCalmEnd } = trouble;
+  const below = 'the load fell below that again';
   const lateMs = easedAtMs === null ? null : last.toMs - easedAtMs;
+  const moreJoins = `${params.stayMs ? 'Shorten' : 'Add'} --stay, so that more clients join after the peak.`;
   if (outcome === 'recovered') {
     const when =
       lateMs === null
@@ -34,17 +50,30 @@ function describeOutcome({ outcome, first, last, clients, easedAtMs, sign }) {
         : lateMs < AT_ONCE_MS
           ? `as soon as ${below}`
           : `${seconds(lateMs)} after ${below}`;
-    return ['it recovered', `It recovered ${when}, at ${seconds(last.toMs)} in stage ${last.stage + 1}.`];
+    const course = `recovered ${when}, at ${seconds(last.toMs)} in stage ${last.stage + 1}.`;
+    return onlyRecovered
+      ? [
+          `${onlyRecovered} recovered`,
+          `The time for ${onlyRecovered} ${course} Too few clients joined afterwards to say the same of joins. ${moreJoins}`,
+        ]
+      : ['it recovered', `It ${course}`];
   }
-  if (outcome === 'unrecovered') {
+  if (outcome !== 'unclear') {
     const when =
-      lateMs === null ? 'to the end, and the load never fell' : `${seconds(lateMs)} after ${below}`;
-    return ['it did not come right', `It did not come right: it was still so ${when}.`];
+      outcome === 'constant'
+        ? 'in nearly every second of the trial'
+        : lateMs === null
+          ? 'to the end, and the load never fell'
+          : `${seconds(lateMs)} after ${below}`;
+    return ['it did not come right', `It did not come right: it was so ${when}.`];
   }
-  const remedy =
-    sign.timer === 'roundtrip'
-      ? 'Add a last stage that holds fewer clients, and --stay so that some still join in it.'
-      : 'Add a last stage that holds fewer clients.';
+  if (status !== 'complete')
+    return ['', 'The trial ended before it could show whether it comes right again.'];
+  const remedy = !hasCalmEnd
+    ? `Add a last stage that holds fewer clients${lacksJoins && !params.stayMs ? ', and --stay so that some still join in it' : ''}.`
+    : lacksJoins
+      ? moreJoins
+      : 'Make the calm stage after the peak longer.';
   return ['', `Too little happened afterwards to tell whether it comes right again. ${remedy}`];
 }
 
@@ -60,11 +89,12 @@ export function alongStages(variant) {
     return isClean ? [{ id: 'stages', severity: 'note', text }] : [];
   }
   const { first, sign } = trouble;
-  const load = `at about ${formatCount(trouble.clients, 'client')}`;
+  const load = describeLoad(trouble);
   const onset = `it first went wrong ${load}`;
   const brief = sign.kind === 'slow' ? `the server turned slow ${load}` : onset;
-  const [outcome, course] = describeOutcome(trouble);
+  const [outcome, course] = describeOutcome(trouble, trial.summary);
   const cause = sign.kind === 'slow' ? causeOfDelay(trial.stored, trial.strain.act) : null;
+  const isToldAlready = trial.judgement.breaches.some((breach) => breach.cause?.id === cause?.id);
   return [
     {
       id: 'stages',
@@ -76,7 +106,7 @@ export function alongStages(variant) {
           `${onset}, ${seconds(first.fromMs)} into the trial in stage ${first.stage + 1}: ${describeSign(trouble)}`,
         ),
         course,
-        cause && describeCause(cause, trial.stored, trial.header),
+        cause && !isToldAlready && describeCause(cause, trial.stored, trial.header),
       ),
     },
   ];
