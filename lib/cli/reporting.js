@@ -35,7 +35,9 @@ export async function measure(command, options) {
       breach.kind === 'stopped' ? `${breach.error.message} ${breach.error.hint}` : [],
     ),
   );
-  if (summary.status === 'failed') new Set(endings).forEach(complain);
+  // On one screen, the report that follows would say the same again.
+  const isOneScreen = process.stdout.isTTY && process.stderr.isTTY && !plan.settings.json;
+  if (summary.status === 'failed' && !isOneScreen) new Set(endings).forEach(complain);
   await present(result, plan.settings.json);
   if (signal.aborted) return signal.reason;
   return result.writeError || outcome === 'interrupted' ? EXIT.failed : EXIT[outcome];

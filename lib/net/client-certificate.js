@@ -17,11 +17,7 @@ export function certificateFailure({ hasCertificate }, evidence) {
         'CLIENT_CERT_REFUSED',
         `the server refuses the certificate in --cert (${evidence})`,
       )
-    : new Failure(
-        'connect',
-        'CLIENT_CERT_NEEDED',
-        `the server asks for a client certificate (${evidence}); give one with --cert`,
-      );
+    : new Failure('connect', 'CLIENT_CERT_NEEDED', `the server asks for a client certificate (${evidence})`);
 }
 
 /**

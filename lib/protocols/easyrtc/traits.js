@@ -15,7 +15,7 @@ export const traits = {
     {
       codes: ['LOGIN_GEN_FAIL'],
       side: 'server',
-      hint: 'The room is probably full: open-easyrtc admits 100 to a room unless roomMaxConnection is raised or 0. Raise it, or use --room-size.',
+      hint: "Either the room is full, or a listener such as roomJoin refused the client; the server's log says which. open-easyrtc admits 100 to a room unless roomMaxConnection is raised or 0. For a guarded room, check --room and --users.",
     },
     {
       codes: ['LOGIN_BAD_AUTH'],
@@ -30,7 +30,7 @@ export const traits = {
     {
       codes: ['LOGIN_BAD_ROOM', 'MSG_REJECT_BAD_ROOM'],
       side: 'server',
-      hint: 'The room does not exist and may not be created, or it is full. Check --room and roomMaxConnection.',
+      hint: 'The room is full, or may not be created, or a roomJoin listener refused the client. Check --room, --users and roomMaxConnection.',
     },
     {
       codes: ['MSG_REJECT_TARGET_ROOM'],
