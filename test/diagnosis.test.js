@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { describeDiagnosis } from '../lib/analysis/diagnosis-text.js';
 import { diagnoseTrial } from '../lib/analysis/diagnosis.js';
-import { layOutFlame, renderFlameGraphs } from '../lib/report/flame-graph.js';
+import { layOutFlame, renderFlameGraphs, shortenChains } from '../lib/report/flame-graph.js';
 import { chargeStack, createFrameReader } from '../lib/target/profile/owners.js';
 import { weighTurns } from '../lib/target/profile/time.js';
 import { QUIET } from './support/targets.js';
@@ -129,6 +129,16 @@ test('a collector that sleeps until its helper threads get a core is neither idl
   const turns = [{ endMs: 200, lengthMs: 200, cpuMs: 50, queuedMs: 0, owed: [['chat', 3]] }];
   const { slices, owed } = weighTurns({ cpu, endMs: 200, stolenShare: 0, turns });
   assert.deepEqual([owed.get('chat').idleMs, slices[0].starvedMs], [2, 148]);
+});
+
+test('a flame graph shortens a chain of library calls, and keeps its branches and all own code', () => {
+  const kinds = ['easyrtc', 'easyrtc', 'easyrtc', 'easyrtc', 'own', 'own', 'own'];
+  const chain = kinds.map((kind, depth) => ({ name: `f${depth}`, kind, depth, ms: depth < 4 ? 100 : 60 }));
+  const branch = { name: 'branch', kind: 'easyrtc', depth: 4, ms: 40 };
+  assert.deepEqual(
+    shortenChains([...chain, branch]).map(({ name, depth }) => `${depth} ${name}`),
+    ['0 f0', '1 f3', '2 f4', '3 f5', '4 f6', '2 branch'],
+  );
 });
 
 test("a flame graph keeps each frame under its caller, and a function's name stays text", () => {

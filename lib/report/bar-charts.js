@@ -58,7 +58,7 @@ export function histograms({ variants: [variant, ...others] }) {
     {
       id: 'histogram',
       topic: 'waiting',
-      title: `Histogram of ${name}`,
+      title: `Histogram of ${name}${variant.trials.length > 1 ? ` in trial ${typicalTrial(variant).summary.trial}` : ''}`,
       x: 'Up to (ms)',
       y: 'Readings',
       bars,

@@ -97,11 +97,12 @@ export function growthSection(variants) {
       ? []
       : [[variant.label, ...exponents, slowFromClients ? `at ${formatNumber(slowFromClients)}` : 'never']];
   });
+  const saysNothing = rows.every(([, ...cells]) => cells.every((cell) => ['n/a', 'never'].includes(cell)));
   return {
     id: 'growth',
     topic: 'variants',
     title: 'Growth with the client count (exponent: 1 is linear, 2 is n²)',
-    table: [['variant', 'messages', 'bytes', 'CPU', 'over 500 ms'], ...rows],
+    table: [['variant', 'messages', 'bytes', 'CPU', 'over 500 ms'], ...(saysNothing ? [] : rows)],
   };
 }
 

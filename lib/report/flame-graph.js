@@ -28,6 +28,41 @@ const ZOOM = `for (const graph of document.querySelectorAll('.flame')) graph.onc
   graph.style.setProperty('--span', style.getPropertyValue('--w') || 1);
 };`;
 
+/** A call that has this share of its caller's time is all that the caller did. */
+const NEARLY_ALL = 0.95;
+
+/** @param {Flame[number]} frame */
+const groupOf = ({ kind }) =>
+  Object.entries(GROUPS).find(([, { kinds }]) => kinds.some((each) => each === kind))?.[0] ?? 'node';
+
+/**
+ * Keeps only the two ends of a chain of library calls. An EasyRTC login is dozens deep, which would push the
+ * function at fault out of sight.
+ * @param {Flame} flame in drawing order
+ * @returns {Flame}
+ */
+export function shortenChains(flame) {
+  /** @type {Flame} */
+  const stack = [];
+  const [heirs, passers] = [new Set(), new Set()];
+  for (const frame of flame) {
+    const caller = stack[frame.depth - 1];
+    stack[frame.depth] = frame;
+    if (!caller || frame.kind === 'own' || groupOf(frame) !== groupOf(caller)) continue;
+    if (frame.ms < NEARLY_ALL * caller.ms) continue;
+    heirs.add(frame);
+    passers.add(caller);
+  }
+  const depths = [0];
+  return flame.flatMap((frame) => {
+    const depth = depths[frame.depth];
+    if (depth === undefined) return [];
+    const isInside = heirs.has(frame) && passers.has(frame);
+    depths[frame.depth + 1] = isInside ? depth : depth + 1;
+    return isInside ? [] : { ...frame, depth };
+  });
+}
+
 /**
  * Each frame starts where its caller does, or where the last of its siblings ended.
  * @param {Flame} flame in drawing order
@@ -47,15 +82,13 @@ export function layOutFlame(flame) {
 
 /** @param {Flame} flame */
 function renderGraph(flame) {
-  const frames = layOutFlame(flame);
-  const buttons = frames.map(({ name, file, line, kind, depth, ms, x, width }) => {
-    const [group] = Object.entries(GROUPS).find(([, { kinds }]) => kinds.some((each) => each === kind)) ?? [
-      'node',
-    ];
+  const frames = layOutFlame(shortenChains(flame));
+  const buttons = frames.map((frame) => {
+    const { name, file, line, depth, ms, x, width } = frame;
     const label = file ? `${name} ${file.split('/').at(-1)}:${line}` : name;
     const title = `${name}${file ? ` ${file}:${line}` : ''}: ${formatMs(ms)}, ${formatShare(width)}`;
     const place = `--row:${depth + 1};--x:${x.toFixed(5)};--w:${width.toFixed(5)}`;
-    return `<button class="flame-${group}" style="${place}" title="${escape(title)}">${escape(label)}</button>`;
+    return `<button class="flame-${groupOf(frame)}" style="${place}" title="${escape(title)}">${escape(label)}</button>`;
   });
   const rows = 2 + frames.reduce((deepest, { depth }) => Math.max(deepest, depth), 0);
   const whole = '<button class="flame-node" style="--row:0;--x:0;--w:1">all work</button>';
@@ -71,7 +104,7 @@ export function renderFlameGraphs(graphs) {
   const key = Object.entries(GROUPS).map(
     ([name, { label }]) => `<span class="flame-${name}">${label}</span>`,
   );
-  const caption = `<p class="caption flame-key">A function is as wide as the time that the server ran or was blocked in it, and what it calls hangs below it. Click one to zoom in, and the top bar to zoom out.<br>${key.join(' ')}</p>`;
+  const caption = `<p class="caption flame-key">A function is as wide as the time that the server ran or was blocked in it, and what it calls hangs below it. A chain of library calls is shown by its two ends. Click one to zoom in, and the top bar to zoom out.<br>${key.join(' ')}</p>`;
   const parts = graphs.map(
     ({ title, flame }) => `<h3>${escape(title)}</h3>\n${caption}\n${renderGraph(flame)}`,
   );

@@ -45,7 +45,7 @@ function figuresAt(step, metric) {
  */
 export function searchSection(analysis) {
   const steps = analysis.searches.flatMap(({ variant, steps: own }) =>
-    own.map((step) => ({ variant, step })),
+    own.toSorted((a, b) => a.clients - b.clients).map((step) => ({ variant, step })),
   );
   const columns = metricsOf(analysis).flatMap((metric) => {
     const figures = steps.map(({ step }) => figuresAt(step, metric));
@@ -58,21 +58,21 @@ export function searchSection(analysis) {
   });
   const rows = steps.map(({ variant, step }, at) => [
     variant.label,
-    step.outcome === 'passed' ? 'passed' : `failed: ${step.limitedBy}`,
     formatNumber(step.clients),
+    step.outcome === 'passed' ? 'passed' : `failed: ${step.limitedBy}`,
     formatNumber(step.trials.length),
     ...columns.map(({ cells }) => cells[at]),
     formatSeconds(middleAt(step, ({ summary }) => summary.server.cpuSeconds)),
   ]);
   const head = [
     'variant',
-    'outcome',
     'clients',
+    'outcome',
     'trials',
     ...columns.map((column) => column.head),
     'server CPU',
   ];
-  return { id: 'search', topic: 'capacity', title: 'The search', table: [head, ...rows], textColumns: 2 };
+  return { id: 'search', topic: 'capacity', title: 'The search', table: [head, ...rows], textColumns: 3 };
 }
 
 /**

@@ -64,7 +64,21 @@ export function sectionsOf(analysis) {
     ...(isSingle ? [] : details),
     ...diagnosisSections(analysis),
     setupSection(analysis),
-  ].flatMap((section) => (section && (section.table?.length ?? 2) > 1 ? [section] : []));
+  ]
+    .flatMap((section) => (section && (section.table?.length ?? 2) > 1 ? [section] : []))
+    .map((section) => (isSingle ? withoutVariant(section) : section));
+}
+
+/**
+ * A column that names the only variant in every row would push the figures off a narrow screen.
+ * @param {Section} section
+ * @returns {Section}
+ */
+function withoutVariant(section) {
+  const { table, textColumns = 1 } = section;
+  const at = table?.[0].indexOf('variant') ?? -1;
+  if (!table || at < 0 || textColumns < 2) return section;
+  return { ...section, table: table.map((row) => row.toSpliced(at, 1)), textColumns: textColumns - 1 };
 }
 
 /**
@@ -109,7 +123,7 @@ export function describeMeasured(result) {
  * @param {Analysis} analysis
  * @returns {Section}
  */
-function thresholdSection({ thresholds }) {
+function thresholdSection({ thresholds, searches }) {
   const rows = thresholds.map((result) => [
     !result.passed ? 'FAIL' : result.verdict === 'unclear' ? 'cannot tell' : 'pass',
     result.threshold.expression,
@@ -125,7 +139,7 @@ function thresholdSection({ thresholds }) {
         'result',
         'threshold',
         'variant',
-        thresholds.some(({ baseline }) => baseline) ? 'measured' : 'worst trial',
+        searches.length > 0 || thresholds.some(({ baseline }) => baseline) ? 'measured' : 'worst trial',
       ],
       ...rows,
     ],
