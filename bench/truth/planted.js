@@ -56,10 +56,9 @@ function plantRooms() {
     );
   }
   if (!movesAbove) return;
-  let joins = 0;
   easyrtc.setOption('roomDefaultEnable', false);
   events.on('roomJoin', (/** @type {any[]} */ ...[connection, name, ...rest]) => {
-    const room = ++joins > movesAbove ? `${name}--2` : name;
+    const room = io.sockets.sockets.size > movesAbove ? `${name}--2` : name;
     const enter = () => events.emitDefault('roomJoin', connection, room, ...rest);
     if (connection.getApp().isRoomSync(room)) enter();
     else connection.getApp().createRoom(room, null, enter);

@@ -5,6 +5,7 @@ import { SLOW_MS } from '../plan/thresholds.js';
 import { diagnosedTrial } from './diagnosis-findings.js';
 import { adviseOnWaiting, describeFunction } from './diagnosis-text.js';
 import { QUADRATIC } from './growth.js';
+import { abortOf } from './judgement.js';
 import { isAboutSpeed, namesIn, tweakFor } from './remedy.js';
 import { findTrouble } from './trouble.js';
 import { latenciesOf, typicalTrial } from './variants.js';
@@ -191,7 +192,7 @@ function toDiagnosis(header, changes) {
 function afterRun({ variants, thresholds, recommendation, summary }, header) {
   const trials = variants.flatMap((variant) => variant.trials);
   const trial = trials.find(({ judgement }) => judgement.breaches.length > 0) ?? typicalTrial(variants[0]);
-  const [breach = null] = trial.judgement.breaches;
+  const breach = abortOf(trial) ?? trial.judgement.breaches.at(0) ?? null;
   const { params, generator, retention, slowFromClients, roomUpdates } = trial.summary;
   const isOne = variants.length === 1;
   const trouble = params.stages && findTrouble(trial);

@@ -33,8 +33,8 @@ const SLOWED = { times: 5, leastMs: 100 };
 const FEWEST_READINGS = 5;
 /** One slow second is a hiccup, unless what began in it took this long. */
 const STALL_MS = 1000;
-/** It is constant if it begins within the first few slices, well below the peak, and shows in most slices. */
-const CONSTANT = { firstSlices: 3, ofPeak: 0.5, ofSlices: 0.8 };
+/** It is constant if it begins within the first few slices, well below the peak, and shows most of the time. */
+const CONSTANT = { firstSlices: 3, ofPeak: 0.5, ofTime: 0.8 };
 const JOIN_STEPS = ['roundtrip', 'beforeConnect', 'connect', 'auth', 'roomJoin'];
 
 /**
@@ -145,13 +145,14 @@ export function findTrouble(trial) {
     unseen.length > 0 && unseen.every(({ sign }) => sign.isOfJoins) ? lastToEnd?.sign.timer : undefined;
   const outlasted = easedAtMs !== null && last.fromMs > easedAtMs + STALL_MS;
   const neverFell = !falls.some(({ fromMs }) => fromMs >= first.fromMs);
-  const isAtEnd = last.toMs >= legs[legs.length - 1].toMs - 2 * STALL_MS;
+  const endMs = legs[legs.length - 1].toMs;
+  const isAtEnd = last.toMs >= endMs - 2 * STALL_MS;
   const [{ sign, bad }] = shown;
   const telling = slices.filter((slice) => sign.evidence(slice) > 0);
   const isConstant =
     telling.indexOf(first) < CONSTANT.firstSlices &&
     clients <= CONSTANT.ofPeak * stored.params.connections &&
-    bad.length >= CONSTANT.ofSlices * slices.length;
+    bad.reduce((sum, { fromMs, toMs }) => sum + toMs - fromMs, 0) >= CONSTANT.ofTime * endMs;
   const outcome =
     summary.status === 'complete' && (unseen.length === 0 || onlyRecovered)
       ? 'recovered'

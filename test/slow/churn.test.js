@@ -13,8 +13,8 @@ describe('the bundled scenarios', { concurrency: 2 }, () => {
       tweak: `stock,${leak}`,
       repeat: 1,
       n: 10,
-      stay: '200ms',
-      duration: '4s',
+      stay: '100ms',
+      duration: '7s',
     });
     const [clean, leaky] = summary.trials.map(({ retention }) => retention);
     assert.deepEqual([clean.suspected, leaky.suspected], [false, true]);

@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { PAGES, commandsOn } from '../support/docs.js';
 import { ROOT, RUN, ownServer, read, tempPath } from '../support/harness.js';
 
-/** The same command at a small size: few clients, briefly, once. */
+/** The same command at a small size: few clients, briefly, once. A threshold needs time for a reading. */
 function shrink(command) {
   if (/ (report|compare) |--help/.test(command)) return command;
   if (command.includes('--stage=')) return command.replace(/--stage=\w+:(\d)\d*/g, '--stage=500ms:$1');
@@ -17,7 +17,7 @@ function shrink(command) {
   );
   const lasts =
     /--scenario=(?!reconnect)|--duration/.test(command) && !command.includes('--bytes')
-      ? ' --duration=200ms'
+      ? ` --duration=${command.includes('--threshold') ? '1s' : '200ms'}`
       : '';
   const rate = command.includes('--rate=') ? ' --rate=50' : '';
   return `${bare} -n 4${lasts}${rate} ${command.includes(' capacity') ? '--max-connections=4' : '--repeat=1'}`;

@@ -57,7 +57,7 @@ describe('getting in', { concurrency: 2 }, () => {
       };
       const missing = await errorOf(given);
       assert.deepEqual([missing.code, missing.side], ['CLIENT_CERT_NEEDED', 'setup']);
-      assert.match(missing.message, /--cert/);
+      assert.match(missing.hint, /--cert/);
       assert.equal(await blame({ ...given, ...stranger }), 'CLIENT_CERT_REFUSED setup');
       // The upgrade uses both transports, and the probe uses the plain client.
       assert.deepEqual(outcomes(await study({ ...given, ...quick, ...good, transport: 'upgrade' })), [3]);
@@ -280,7 +280,7 @@ describe('getting in', { concurrency: 2 }, () => {
     const show = async (path) => (await fetch(new URL(path, page))).text();
     const frames = show('/events');
     let metrics;
-    await until(async () => /HANDSHAKE_REFUSED/.test((metrics = await show('/metrics'))));
+    await until(async () => /errors_total{stage="connect"} 1/.test((metrics = await show('/metrics'))));
     const live = [metrics, await show('/'), await frames, await show('/report')].join('\n');
     assert.match(await frames, /not welcome: csrf=c5rf; session=\*\*\*/);
     const { stdout, stderr } = await run.done;

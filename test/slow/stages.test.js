@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { clientsAt, legsOf, parseStages } from '../../lib/plan/stages.js';
-import { between, ownServer, study, tempFile, until } from '../support/harness.js';
+import { between, ownServer, read, study, tempFile, until } from '../support/harness.js';
 
 const SHAPE = '2s:40,1s:40,1s:100,1s:100,2s:0';
 const lossOf = ({ stages }) => stages.map(({ messages }) => messages?.lossRate ?? 0);
@@ -116,11 +116,11 @@ test('a join that times out counts in the stage in which it began', async (t) =>
   assert.match(summary.findings.join('\n'), /between 4 and 10 clients, 1 s into the trial in stage 2/);
 });
 
-test('a run that was ended early leads to a diagnosis, and gives its cause once', async (t) => {
+test('a run that was ended early leads to a diagnosis, and asks for no more stages', async (t) => {
   const { url } = await ownServer(t, { deliveryDelayMs: 700 });
   const gate = { threshold: 'delivery.p95<200ms', abortOnFail: true };
-  const { summary } = await study({ url, scenario: 'broadcast', stage: '1s:10,15s:10,1s:0', ...gate });
-  assert.match(summary.next.command, / diagnose /);
+  const { summary, out } = await study({ url, scenario: 'broadcast', stage: '1s:10,15s:10,1s:0', ...gate });
+  assert.match(read(out, 'report.md'), / diagnose /);
   assert.match(summary.findings.join('\n'), /The trial ended before it could show/);
   assert.doesNotMatch(summary.findings.join('\n'), /Add a last stage/);
 });

@@ -14,7 +14,8 @@ export const BARRIERS = {
   drained: { name: 'drained', gathers: true },
   act: { name: 'act', marks: 'act' },
   user: { name: 'user', gathers: true, goesFirst: true },
-  returned: { name: 'returned' },
+  // A shard that waits here still has members to bring to the other shards' `user` barriers.
+  returned: { name: 'returned', gathers: true },
   acted: { name: 'acted', marks: 'acted', gathers: true },
 };
 
