@@ -50,12 +50,12 @@ const withTweak = ({ tweak }, /** @type {string} */ added) =>
  * @returns {Step}
  */
 export function proposeNextStep(analysis) {
-  const { runs, variants, summary } = analysis;
+  const { runs, variants, outcome } = analysis;
   const [{ header }] = runs;
   const step =
     runs.length > 1
       ? afterCompare(analysis)
-      : summary.status === 'interrupted' || !typicalTrial(variants[0])
+      : outcome === 'interrupted' || !typicalTrial(variants[0])
         ? again(header, 'Run it to its end.')
         : variants[0].search
           ? afterSearch(analysis, header)
