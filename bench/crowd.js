@@ -7,11 +7,12 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { formatBytes, formatNumber, formatSeconds } from '../lib/base/format.js';
+import { loopbackAddressesFor } from '../lib/run/limits.js';
 import { freePort } from '../lib/target/command.js';
 import { RUN, measure, readSummary, scratchPath, startService } from './measure.js';
 
 const ROOM_SIZE = 10;
-/** A process can then do with 20,000 open files, and an address with Linux's 28,232 ports. */
+/** A process can then do with 20,000 open files. */
 const CLIENTS_EACH = 17_000;
 const CLUSTER = fileURLToPath(new URL('servers/cluster.js', import.meta.url));
 
@@ -31,7 +32,7 @@ const server = await startService([process.execPath, CLUSTER, String(processes)]
   PORT: port,
 });
 const queue = [`--redis=redis://127.0.0.1:${redisPort}`, `--workers=${processes}`];
-const addresses = Array.from({ length: processes }, (_, at) => `--local-address=127.0.0.${at + 1}`);
+const addresses = loopbackAddressesFor(clients).map((address) => `--local-address=${address}`);
 const worker = await startService(
   [process.execPath, RUN, 'worker', ...queue, ...addresses],
   /Waiting for work/,
@@ -52,6 +53,7 @@ console.table({
   'online at the peak': formatNumber(trial.clients.peakOnline),
   'failed or dropped': formatNumber(trial.clients.failed + trial.clients.dropped),
   'generators, and servers': `${processes} of each`,
+  'source addresses': addresses.length,
   'time to join them all': formatSeconds(Number(trial.durationMs) / 1000),
   'the whole run': formatSeconds(run.wallSeconds),
   'generator CPU': formatSeconds(Number(trial.generator.cpuSeconds)),

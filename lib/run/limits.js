@@ -11,8 +11,12 @@ import { isImpaired } from '../net/impaired/link.js';
 const RESERVED_DESCRIPTORS = 48;
 const CLIENTS_WORTH_A_PROCESS = { joining: 1000, acting: 100 };
 const MAX_AUTOMATIC_WORKERS = 64;
-/** Well inside Linux's 28,232 local ports, which get slow to search as they fill. */
-const CONNECTIONS_PER_ADDRESS = 20_000;
+/**
+ * Linux has 28,232 local ports, but takes milliseconds to find a free one once half are in use, or a quarter on a
+ * chosen source address. That time would read as the server's. The margins are for the ports of the trial before.
+ */
+const MOST_CONNECTIONS = { onDefaultAddress: 10_000, onChosenAddress: 3000 };
+const ADDRESSES_PER_SUBNET = 250;
 
 /** @type {number | undefined} */
 let knownLimit;
@@ -81,9 +85,17 @@ export function chooseWorkers(plan, params) {
  * @param {Params} params
  */
 export function chooseLocalAddresses(plan, params) {
-  const count = Math.ceil((params.connections * socketsPerClient(params)) / CONNECTIONS_PER_ADDRESS);
+  const connections = params.connections * socketsPerClient(params);
   const canChoose = process.platform === 'linux' && /^127\./.test(targetHost(plan));
-  if (plan.settings.localAddresses.length > 0 || count === 1 || !canChoose)
-    return plan.settings.localAddresses;
-  return Array.from({ length: count }, (_, index) => `127.0.0.${index + 1}`);
+  const isCrowd = connections > MOST_CONNECTIONS.onDefaultAddress;
+  const given = plan.settings.localAddresses;
+  return given.length === 0 && isCrowd && canChoose ? loopbackAddressesFor(connections) : given;
+}
+
+/** @param {number} connections */
+export function loopbackAddressesFor(connections) {
+  return Array.from(
+    { length: Math.ceil(connections / MOST_CONNECTIONS.onChosenAddress) },
+    (_, at) => `127.0.${Math.floor(at / ADDRESSES_PER_SUBNET)}.${(at % ADDRESSES_PER_SUBNET) + 1}`,
+  );
 }
