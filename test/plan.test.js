@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { isIPv4 } from 'node:net';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { UsageError } from '../lib/base/errors.js';
@@ -10,6 +11,7 @@ import { comparedFlags } from '../lib/plan/stored-flags.js';
 import { parseThreshold } from '../lib/plan/thresholds.js';
 import { expandTweaks } from '../lib/plan/tweak-specs.js';
 import * as values from '../lib/plan/values.js';
+import { chooseLocalAddresses } from '../lib/run/limits.js';
 import { between, tempFile } from './support/harness.js';
 
 const declared = { timers: [], counters: ['calls'] };
@@ -213,3 +215,22 @@ test('labels, stored flags, secrets and what compare mentions follow from the op
   ]);
   assert.equal(scrub('first-word, second word, third-word'), '***, ***, ***');
 });
+
+test(
+  'a crowd on loopback gets a source address for every 3,000 connections, unless the user gave some',
+  { skip: process.platform !== 'linux' && 'only Linux answers on the whole loopback range' },
+  () => {
+    const choose = (connections, { origin = 'http://127.0.0.1:1', localAddresses = [] } = {}) =>
+      chooseLocalAddresses(
+        { endpoint: { origin }, settings: { localAddresses } },
+        { connections, transport: 'websocket', channel: null },
+      );
+    assert.deepEqual(choose(10_000), []);
+    assert.deepEqual(choose(10_001), ['127.0.0.1', '127.0.0.2', '127.0.0.3', '127.0.0.4']);
+    const most = choose(1_000_000);
+    assert.equal(new Set(most).size, 334);
+    assert.ok(most.every((address) => isIPv4(address) && address.startsWith('127.')));
+    assert.deepEqual(choose(50_000, { origin: 'http://192.0.2.1' }), []);
+    assert.deepEqual(choose(50_000, { localAddresses: ['127.0.0.9'] }), ['127.0.0.9']);
+  },
+);

@@ -2,6 +2,7 @@
 import { Failure, messageOf, textOf } from '../../base/errors.js';
 import { Client } from '../client.js';
 import { watchEngine } from './engine-watch.js';
+import { trimListeners } from './fast-transports.js';
 import { openSocket } from './socket.js';
 
 /** @typedef {import('socket.io-client').Socket} Socket */
@@ -95,6 +96,7 @@ export class SocketIoClient extends Client {
     socket.on('connect', () => {
       this.connectedAt = performance.now();
       this.wire.problem = null;
+      trimListeners(socket);
       if (this.#session) this.recovered = Boolean(socket.recovered);
     });
     socket.on('disconnect', (reason) => {

@@ -187,6 +187,16 @@ export class FastWebSocketTransport extends NodeWebSocket {
   }
 }
 
+/**
+ * V8 gives each list of listeners room for 17, and that spare room is a fifth of a client's memory.
+ * @param {any} socket one that has connected
+ */
+export function trimListeners(socket) {
+  const { io } = socket;
+  for (const { _callbacks: lists } of [socket, io, io.decoder, io.engine, io.engine.transport])
+    for (const event in lists) lists[event] = lists[event].slice();
+}
+
 /** Socket.IO 2 takes its transports by name from one table, so ours is put in the place of the stock one there. */
 export function loadOldLibrary() {
   const require = createRequire(import.meta.url);
