@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { nextCount } from '../lib/analysis/capacity.js';
-import { findSlowPoint } from '../lib/analysis/growth.js';
+import { QUADRATIC, analyseGrowth, findSlowPoint } from '../lib/analysis/growth.js';
 import { judgeRetention } from '../lib/analysis/retention.js';
 import { boxOfValues, fitExponent, ratioOf, verdictOf } from '../lib/analysis/statistics.js';
 import { seededRandom } from '../lib/base/random.js';
@@ -34,6 +34,34 @@ test('the fit recovers any exponent', () => {
     ]),
     null,
   );
+});
+
+test('n² is never read as n³ because the updates of the joins in flight were still on their way', () => {
+  const exponentOf = (clients, concurrency, behind) => {
+    const updatesOf = (joins) => Math.max(joins, 0) * (joins - 1);
+    const connections = Array.from({ length: clients }, (_, index) => ({
+      index,
+      shard: 0,
+      roundtripMs: 10,
+      bytesRead: 0,
+      updates: updatesOf(index + 1 - behind),
+    }));
+    const ticks = [{ shard: 0, atMs: 0, updates: updatesOf(clients) }];
+    const trial = { connections, ticks, phases: {}, params: { concurrency }, shards: 1 };
+    return analyseGrowth(trial, []).exponents.messages;
+  };
+  fc.assert(
+    fc.property(
+      fc.integer({ min: 10, max: 120 }),
+      fc.integer({ min: 1, max: 20 }),
+      (clients, concurrency) => {
+        const exponent = exponentOf(clients, concurrency, concurrency - 1);
+        if (exponent !== null) between(exponent, QUADRATIC, QUADRATIC + 0.9);
+      },
+    ),
+    { seed: 1, numRuns: 300 },
+  );
+  between(exponentOf(50, 5, 0), 1.95, 2.05);
 });
 
 test('on synthetic trials the interval covers the true ratio about 95% of the time', () => {

@@ -9,8 +9,11 @@ import { fitExponent, thin } from './statistics.js';
 /** An exponent from here up is read as n². */
 export const QUADRATIC = 1.7;
 export const CURVE_POINTS = 140;
-/** A join tells only its own shard's running total. The others' are a few joins old, which bends a short curve. */
-const FEWEST_CLIENTS_TO_FIT = { oneShard: 10, forEachOfSeveral: 75 };
+/**
+ * A running total lacks the updates of the joins in flight, and those of other shards are a few joins old.
+ * Either bends a short curve.
+ */
+const FEWEST_CLIENTS_TO_FIT = { oneShard: 10, forEachOfSeveral: 75, forEachInFlight: 10 };
 /** Less CPU than this is mostly the server's warm-up. */
 const LEAST_CPU_SECONDS_TO_FIT = 1;
 const COST_POINTS = 25;
@@ -56,10 +59,12 @@ export function analyseGrowth({ connections, ticks, phases, params, shards }, sa
     online,
     Number(cpuSeconds) - Number(joining[0].cpuSeconds),
   ]);
-  // With much of the crowd in flight at once, a running total says little about any one count.
   const fewest =
     shards > 1 ? shards * FEWEST_CLIENTS_TO_FIT.forEachOfSeveral : FEWEST_CLIENTS_TO_FIT.oneShard;
-  const canFit = !params.stages && joins.length >= fewest && (params.concurrency ?? 1) <= joins.length / 3;
+  const canFit =
+    !params.stages &&
+    joins.length >= fewest &&
+    (params.concurrency ?? 1) <= joins.length / FEWEST_CLIENTS_TO_FIT.forEachInFlight;
   const fit = (/** @type {Point[]} */ points) => (canFit ? fitExponent(points) : null);
   const cpu = intervalsOf(samples, 'cpuSeconds').filter(
     ({ fromMs, atMs }, at) => at === 0 || fromMs + atMs <= 2 * joinedMs,
