@@ -28,6 +28,8 @@ async function compareCpu(load, targets) {
   const trialsOf = (/** @type {string} */ tweak) => trials.filter(({ params }) => params.tweak === tweak);
   const cpuOf = (/** @type {string} */ tweak) =>
     median(trialsOf(tweak).map(({ server }) => Number(server?.cpuSeconds)));
+  const deliveryOf = (/** @type {string} */ tweak) =>
+    Math.round(median(trialsOf(tweak).map(({ latencyMs }) => Number(latencyMs.delivery?.p95))));
   const rows = Object.entries({ stock: 1, ...targets }).map(([tweak, target]) => {
     const ratio = cpuOf('stock') / cpuOf(tweak);
     const isSound = trialsOf(tweak).every(
@@ -43,6 +45,7 @@ async function compareCpu(load, targets) {
     return {
       tweak,
       cpuSeconds: +cpuOf(tweak).toFixed(2),
+      ...(load.scenario ? { deliveryP95Ms: deliveryOf(tweak) } : {}),
       timesLess: +ratio.toFixed(1),
       target,
       isSound,
