@@ -1,24 +1,28 @@
 formatVersion: 1
-status: complete
-command: signalbench --no-of-connection=700 --no-of-concurrent-connections=5
-  --seed=630106
+status: "complete"
+verdict:
+  passed: true
+  text: "Passed: 700 clients joined."
+aborted: null
+command: "signalbench --no-of-connection=700 --no-of-concurrent-connections=5 --seed=914491"
 trials:
   - trial: 1
-    variant: stock
-    status: complete
+    variant: "stock"
+    status: "complete"
     failure: null
     params:
-      scenario: join
+      scenario: "join"
       connections: 700
       concurrency: 5
       rate: null
       roomSize: null
       durationMs: null
-      transport: websocket
-      ack: always
-      client: fast
-      server: open-easyrtc
-      tweak: stock
+      stages: null
+      transport: "websocket"
+      ack: "always"
+      client: "fast"
+      server: "open-easyrtc"
+      tweak: "stock"
       messageRate: null
       payloadBytes: null
       mesh: false
@@ -33,10 +37,10 @@ trials:
       loss: null
       bandwidthBytesPerSecond: null
     target:
-      url: http://127.0.0.1:33683
+      url: "http://127.0.0.1:42835"
       socketIo: 4
-      transport: websocket
-    durationMs: 35079.344
+      transport: "websocket"
+    durationMs: 29389.987
     clients:
       asked: 700
       joined: 700
@@ -48,36 +52,39 @@ trials:
     rates:
       joins:
         asked: null
-        achieved: 20.131478108340485
+        achieved: 24.042093446740118
       messages:
+        asked: null
+        achieved: null
+      deliveries:
         asked: null
         achieved: null
     latencyMs:
       roundtrip:
         count: 700
-        min: 23.818
-        mean: 245.78136285714285
-        p50: 218.367
-        p95: 500.991
-        p99: 567.295
-        max: 670.287
+        min: 21.829
+        mean: 205.4411185714285
+        p50: 174.463
+        p95: 425.983
+        p99: 465.919
+        max: 510.747
       connect:
         count: 700
-        min: 20.447
-        mean: 201.32852999999992
-        p50: 182.527
-        p95: 427.775
-        p99: 472.319
-        max: 579.727
+        min: 19.491
+        mean: 169.1737814285714
+        p50: 143.103
+        p95: 365.311
+        p99: 393.983
+        max: 426.662
       auth:
         count: 700
-        min: 2.874
-        mean: 44.40866428571428
-        p50: 36.095
-        p95: 106.559
-        p99: 137.471
-        max: 183.934
-    slowFromClients: 641
+        min: 2.282
+        mean: 36.21745714285714
+        p50: 29.167
+        p95: 82.047
+        p99: 121.279
+        max: 211.308
+    slowFromClients: null
     roomUpdates:
       messages: 489300
       bytes: 167229490
@@ -85,68 +92,74 @@ trials:
     growth:
       messages: 2
       bytes: 2.01
-      cpu: 1.82
+      cpu: 1.77
+    relayed:
+      messages: 0
+      overheard: 0
     rosters:
       checked: 32
       wrong: 0
       largestRoom: 700
     messages: null
+    stages: null
     counters: {}
+    upgrades: null
     throughput: null
+    diagnosis: null
     retention: null
     link: null
     server:
-      cpuSeconds: 37.550000000000004
-      peakRssBytes: 265879552
+      cpuSeconds: 31.679999999999996
+      peakRssBytes: 262852608
       cpuPercent:
-        min: 4.9398084342314945
-        mean: 107.1300237526236
-        max: 139.64181873494485
+        min: 74.2942050520047
+        mean: 108.28867949734222
+        max: 138.00082800496799
       rssBytes:
-        min: 63889408
-        mean: 194878347.63636363
-        max: 265879552
+        min: 63201280
+        mean: 189408877.7142857
+        max: 262852608
       loopDelayMs:
-        min: 0.511
-        mean: 86.38041780821918
-        max: 222.351
-      bytesRead: 16382982
-      bytesWritten: 199489026
+        min: 0.213
+        mean: 73.27936936936938
+        max: 173.918
+      bytesRead: 16381932
+      bytesWritten: 199488626
       bytesReadPerSecond:
-        min: 0
-        mean: 467400.36230204307
-        max: 1237574.5660090805
+        min: 207817.69444755948
+        mean: 561281.4320561533
+        max: 838992.6670190133
       bytesWrittenPerSecond:
-        min: 0
-        mean: 5691414.263242862
-        max: 11232627.557112165
-      peakHeapBytes: 180985816
-      peakPendingAcks: 2766
+        min: 2361111.2115961323
+        mean: 6834946.250098291
+        max: 9564975.78089333
+      peakHeapBytes: 174930224
+      peakPendingAcks: 1886
     generator:
-      cpuSeconds: 14.731231
-      peakRssBytes: 88047616
+      cpuSeconds: 12.006381
+      peakRssBytes: 88305664
       cpuPercent:
-        min: 13.648232518773598
-        mean: 42.012138748690646
-        max: 58.1344712075291
+        min: 16.92816985816596
+        mean: 40.85913004463734
+        max: 59.709837962499556
       rssBytes:
-        min: 70475776
-        mean: 84735018.08219178
-        max: 88047616
+        min: 72597504
+        mean: 84255995.80327868
+        max: 88305664
       loopDelayMs:
         min: 0
-        mean: 2.845945205479452
-        max: 19.948
-      bytesRead: 197358912
-      bytesWritten: 13257656
+        mean: 3.2430819672131146
+        max: 20.538
+      bytesRead: 197358890
+      bytesWritten: 13257490
       bytesReadPerSecond:
-        min: 861068.5923178081
-        mean: 5630691.316958799
-        max: 7577101.772782715
+        min: 2188249.95513728
+        mean: 6778741.33405629
+        max: 9141731.897651684
       bytesWrittenPerSecond:
-        min: 68570.70825304813
-        mean: 378243.7173266679
-        max: 514859.7087756632
+        min: 150356.90786194245
+        mean: 455342.3538396495
+        max: 617935.7543128447
       limited: false
       processes: 1
     errors: []
@@ -156,10 +169,7 @@ thresholds: []
 capacity: null
 capacities: []
 findings:
-  - The roundtrip passed 500 ms at 641 clients, with the server at 108% of a
-    core.
-  - "Room updates grow as n²: 700 joins caused 489,300 updates, with a fitted
-    exponent of 2.0. Compare the remedies with --tweak=stock,coalesce,rooms."
-  - "Each join is announced twice: 489,300 updates where 244,650 would do. The
-    dedupe tweak drops the second."
+  - "700 clients joined, and the roundtrip only briefly went over 500 ms (p95 426 ms), with the server at 109% of a core."
+  - "Room updates grow as n²: 700 joins caused 489,300 updates, with a fitted exponent of 2.0. Compare the remedy with --tweak=stock,coalesce."
+  - "Each join is announced twice: 489,300 updates where 244,650 would do. The dedupe tweak drops the second."
 warnings: []
