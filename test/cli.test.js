@@ -107,3 +107,13 @@ test('no mistake on the command line shows a secret', async () => {
     });
   }
 });
+
+test('a command that starts and ends with a quoted word keeps its quotes', async () => {
+  for (const command of ['"/my tools/node" "server.js"', `'node' 'my server.js'`, `"node" 'server.js'`]) {
+    for (const words of [[`--server-cmd=${command}`], ['--server-cmd', command]])
+      assert.equal((await parseArguments(words)).options['server-cmd'], command);
+  }
+  assert.equal((await parseArguments(['--server-cmd="npm start"'])).options['server-cmd'], 'npm start');
+  const operands = ['node', '--title="a" "b"'];
+  assert.deepEqual((await parseArguments(['monitor', '--', ...operands])).operands, operands);
+});

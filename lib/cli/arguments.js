@@ -45,7 +45,7 @@ export async function parseArguments(words) {
   const { error, argv, output } = await new Promise((resolve) => {
     /** @type {import('yargs').ParseCallback} */
     const done = (error, argv, output) => resolve({ error, argv, output });
-    buildParser(help).parse(words, {}, done);
+    buildParser(help).parse([...own.map(keepQuotes), ...words.slice(own.length)], {}, done);
   });
   if (output && !error) return { output: `${output}\n` };
 
@@ -57,6 +57,13 @@ export async function parseArguments(words) {
   if (afterDashes.length > 0 && !takes) throw new UsageError(`${command} takes nothing after "--"`);
   return { command, operands: [...operands, ...afterDashes], options: asTyped(options, own) };
 }
+
+/**
+ * yargs takes a pair of quotes off the value in --flag=value, even in "node" "server.js", where they are no pair.
+ * Such a value is given another pair to lose.
+ * @param {string} word
+ */
+const keepQuotes = (word) => word.replace(/^(--[^=]+=)((["']).*\3.*\3)$/s, '$1"$2"');
 
 /**
  * Answers the script that `completion` prints. yargs descends into a command only where it may print and exit
