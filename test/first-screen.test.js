@@ -148,3 +148,13 @@ test('a pause among the very last joins is no limit', () => {
     findSlowPoint(Array.from({ length: 400 }, (_, at) => [at + 1, at + 1 < first ? 20 : 900]));
   assert.deepEqual([slowFrom(396), slowFrom(380)], [null, 380]);
 });
+
+test('diagnose names its two searches by their tweak, and not by the count that each began at', async () => {
+  const { run, plan } = await plannedRun({ n: 20 }, 'diagnose');
+  addTrial(run, plan.variants[0], quick());
+  addTrial(run, { ...plan.variants[0], tweak: 'coalesce', connections: 70 }, quick());
+  assert.deepEqual(
+    analyse([run]).summary.capacities.map(({ variant }) => variant),
+    ['stock', 'coalesce'],
+  );
+});

@@ -59,7 +59,9 @@ export function groupVariants(runs, thresholdsOf) {
     }));
   });
   const keys = differingKeys(planned.map(({ params }) => params));
-  const labels = planned.map(({ params }) => labelOf(params, keys));
+  // The second search of `diagnose` begins at a higher count, which says nothing of what it found.
+  const named = keys.filter((key) => key !== 'connections' || runs[0].header.command !== 'diagnose');
+  const labels = planned.map(({ params }) => labelOf(params, named));
   const names = runs.map((run) => basename(resolve(run.folder)));
   const nameOf = (/** @type {StoredRun} */ run) =>
     names[runs.indexOf(run)] + (new Set(names).size < names.length ? ` #${runs.indexOf(run) + 1}` : '');
