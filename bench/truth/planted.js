@@ -37,6 +37,8 @@ function plantLogins() {
 
 function plantMessages() {
   const { dropEvery, dropAbove = 0, lateEvery, repeatEvery, lateMs } = faults;
+  // This listener would take away the gain of `relay`, so a server with none of these faults goes without it.
+  if (!dropEvery && !lateEvery && !repeatEvery) return;
   let count = 0;
   events.on('emitEasyrtcMsg', (/** @type {any[]} */ ...[connection, type, message, , next]) => {
     const copy = { ...message };
