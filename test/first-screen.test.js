@@ -149,12 +149,41 @@ test('a pause among the very last joins is no limit', () => {
   assert.deepEqual([slowFrom(396), slowFrom(380)], [null, 380]);
 });
 
-test('diagnose names its two searches by their tweak, and not by the count that each began at', async () => {
-  const { run, plan } = await plannedRun({ n: 20 }, 'diagnose');
-  addTrial(run, plan.variants[0], quick());
-  addTrial(run, { ...plan.variants[0], tweak: 'coalesce', connections: 70 }, quick());
+/** A search from each variant's own first count, on a server that slows above the count given for its tweak. */
+function addSearches(run, variants, limits) {
+  for (const { params } of searchCapacity(run, variants))
+    addTrial(run, params, {
+      cpuSeconds: 9,
+      roundtripOf: () => (params.connections > limits[params.tweak] ? 5000 : 20),
+    });
+  return run;
+}
+
+for (const [what, coalesce, recommended] of [
+  ['holds more', 300, 'coalesce'],
+  ['finds no limit', Infinity, 'coalesce'],
+  ['holds no more', 100, null],
+])
+  test(`diagnose judges a tweak that ${what}, though its search began at another count`, async () => {
+    const { run, plan } = await plannedRun({ n: 20, maxConnections: 500 }, 'diagnose');
+    const variants = [plan.variants[0], { ...plan.variants[0], tweak: 'coalesce', connections: 220 }];
+    const { summary } = analyse([addSearches(run, variants, { stock: 100, coalesce })]);
+    assert.deepEqual(
+      summary.capacities.map(({ variant }) => variant),
+      ['stock', 'coalesce'],
+    );
+    assert.equal(summary.recommendation.variant, recommended);
+    assert.match(summary.findings[2], recommended ? /^Install the coalesce tweak/ : /no clear gain/);
+  });
+
+test('stored searches are compared tweak by tweak, whatever count each began at', async () => {
+  const runs = [];
+  for (const n of [20, 30]) {
+    const { run, plan } = await plannedRun({ n, tweak: 'stock,coalesce' }, 'capacity');
+    runs.push(addSearches(run, plan.variants, { stock: 100, coalesce: 300 }));
+  }
   assert.deepEqual(
-    analyse([run]).summary.capacities.map(({ variant }) => variant),
-    ['stock', 'coalesce'],
+    analyse(runs).variants.map(({ baseline }) => baseline?.params.tweak),
+    [undefined, undefined, 'stock', 'coalesce'],
   );
 });

@@ -58,10 +58,11 @@ export function groupVariants(runs, thresholdsOf) {
       stored: run.trials.filter((trial) => agreeOn(trial.params, params, identity)),
     }));
   });
-  const keys = differingKeys(planned.map(({ params }) => params));
-  // The second search of `diagnose` begins at a higher count, which says nothing of what it found.
-  const named = keys.filter((key) => key !== 'connections' || runs[0].header.command !== 'diagnose');
-  const labels = planned.map(({ params }) => labelOf(params, named));
+  // The count at which a search begins says nothing of what it found, so it sets no two searches apart.
+  const keys = differingKeys(planned.map(({ params }) => params)).filter(
+    (key) => key !== 'connections' || runs.some((run) => !run.header.ceiling),
+  );
+  const labels = planned.map(({ params }) => labelOf(params, keys));
   const names = runs.map((run) => basename(resolve(run.folder)));
   const nameOf = (/** @type {StoredRun} */ run) =>
     names[runs.indexOf(run)] + (new Set(names).size < names.length ? ` #${runs.indexOf(run) + 1}` : '');
