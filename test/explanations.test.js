@@ -33,8 +33,10 @@ async function outlined(command, options, model) {
     alter?.(run.trials.at(-1));
     if (role === 'profile') run.trials.at(-1).profile = profile;
   }
-  const outline = outlineOf(analyse([run]), []);
-  return { ...outline, opening: [outline.verdict, ...outline.reasons].join(' ') };
+  const analysis = analyse([run]);
+  const outline = outlineOf(analysis, []);
+  const opening = [outline.verdict, ...outline.reasons].join(' ');
+  return { ...outline, opening, findings: analysis.summary.findings };
 }
 
 test('a limit met on a crowded machine is only a lower bound', async () => {
@@ -120,3 +122,20 @@ test('a server with CPU to spare is not said to be limited by it', async () => {
   const { opening } = await outlined('run', { n: 50 }, light);
   assert.match(opening, /has CPU to spare.*in scan \(server\.js:41\)/);
 });
+
+for (const [what, holds, promised] of [
+  ['finds a limit', 300, /^coalesce: 24\d clients met the thresholds with a margin; at 3\d\d /],
+  ['finds none', Infinity, /^coalesce: 360 clients met the thresholds with a margin, and no limit was found: no count above 424 was tried/], // prettier-ignore
+])
+  test(`diagnose leads to a tweak, and promises less than passed, when its search ${what}`, async () => {
+    const { opening, findings } = await outlined('diagnose', { n: 100 }, ({ tweak, connections }) => ({
+      cpuSeconds: 9,
+      roundtripOf: () => (connections > (tweak === 'coalesce' ? holds : 100) ? 5000 : 20),
+      profile: profileOf({ fanOut: 240 }),
+    }));
+    assert.match(opening, /Install the coalesce tweak/);
+    assert.match(
+      findings.find((text) => text.startsWith('coalesce: ')),
+      promised,
+    );
+  });

@@ -42,6 +42,14 @@ export const cases = [
     check: leadsTo('coalesce', '-n 100 --threshold=roundtrip.p95<200ms'),
   },
   {
+    truth: 'diagnose leads to coalesce for joins on a budget of CPU',
+    isQuick: true,
+    async check({ run, command }) {
+      const { summary } = await run('diagnose', command({}), '-n 100 --threshold=server.cpuSeconds<2');
+      equal(summary.recommendation?.variant, 'coalesce', summary.findings.join('\n'));
+    },
+  },
+  {
     truth: 'diagnose leads to relay for avatars',
     check: leadsTo('relay', '--scenario=avatars -n 20 --duration=3s'),
   },

@@ -84,7 +84,7 @@ export function* diagnose(run, variant, canProfile) {
   const bounds = { ceiling: REACH * limit.clients, resolution: COARSE_RESOLUTION };
   const found = yield* tweaked.narrow(bounds);
   const spared = Math.floor(found.clients * (1 - MARGIN));
-  if (!found.limit || spared < 1) return;
+  if (spared < 1) return;
   yield* tweaked.attempt(spared, 'margin');
   yield* tweaked.narrow(bounds);
 }

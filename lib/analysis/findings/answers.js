@@ -24,7 +24,7 @@ const OBJECTIONS = {
  * @param {import('../../record/stored-run.js').StoredRun['header']} header
  * @returns {{ headline: string, why: string }}
  */
-export function describeSearch({ clients, limitedBy, limit, answer, hasMargin }, { ceiling }) {
+export function describeSearch({ clients, limitedBy, limit, answer, hasMargin, steps }, { ceiling }) {
   const held =
     clients > 0
       ? `${formatCount(clients, 'client')} met the thresholds${hasMargin ? ' with a margin' : ''}`
@@ -35,7 +35,11 @@ export function describeSearch({ clients, limitedBy, limit, answer, hasMargin },
       : '';
   if (!limit?.breach) {
     if (limitedBy === 'interrupted') return { headline: `${held}; the search was interrupted`, why: doubt };
-    const reason = clients < Number(ceiling?.clients) ? 'no higher count was tried' : ceiling?.reason;
+    const highest = Math.max(0, ...steps.map((step) => step.clients));
+    const reason =
+      highest < Number(ceiling?.clients)
+        ? `no count above ${formatNumber(highest)} was tried`
+        : ceiling?.reason;
     return { headline: `${held}, and no limit was found: ${reason}`, why: doubt };
   }
   const { breach, trial, checks } = limit;
