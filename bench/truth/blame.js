@@ -1,5 +1,6 @@
 /** Who is at fault: the server, a proxy, the link or the tester. */
 import { deepEqual, doesNotMatch, equal, match, ok } from 'node:assert/strict';
+import { freePort } from '../../lib/target/command.js';
 
 const IDLE = '-n 10 --duration=6s';
 
@@ -114,8 +115,9 @@ export const cases = [
     needs: 'nginx',
     isQuick: true,
     async check({ run, server, nginx }) {
-      const { port, pid } = await server({ processes: 2, hasOwnPorts: true });
-      const { said } = await run(await nginx([port, port + 1], { upstream: 'ip_hash;' }), pid, '-n 60');
+      const ports = await Promise.all([freePort(), freePort()]);
+      const { pid } = await server({ processes: 2, ports });
+      const { said } = await run(await nginx(ports, { upstream: 'ip_hash;' }), pid, '-n 60');
       match(said, /One process did all the work.*--local-address/);
     },
   },

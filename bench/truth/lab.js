@@ -70,7 +70,10 @@ export function openLab() {
       });
       children.push(child);
       const ended = child.ended.then((how) => new Error(`the planted server ${how}.${child.lastWords}`));
-      const outcome = await Promise.race([once(/** @type {any} */ (child.process.stdout), 'data'), ended]);
+      const listening = new Promise((resolve) =>
+        child.process.stdout?.on('data', (text) => /^listening$/m.test(text) && resolve(null)),
+      );
+      const outcome = await Promise.race([listening, ended]);
       if (outcome instanceof Error) throw outcome;
       return { port, url: `--url=127.0.0.1:${port}`, pid: `--pid=${child.process.pid}` };
     },

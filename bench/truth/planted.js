@@ -93,8 +93,10 @@ function plantBreakdowns() {
 if (faults.processes && cluster.isPrimary) {
   let listening = 0;
   cluster.on('listening', () => ++listening === faults.processes && console.log('listening'));
+  // With a worker missing, it is no longer the server that was planted.
+  cluster.on('exit', () => process.exit(1));
   for (let at = 0; at < faults.processes; at++)
-    cluster.fork({ PORT: Number(process.env.PORT) + (faults.hasOwnPorts ? at : 0) });
+    cluster.fork({ PORT: faults.ports?.[at] ?? process.env.PORT });
 } else {
   for (const plant of [plantLogins, plantMessages, plantRooms, plantChat, plantBreakdowns]) plant();
   if (faults.tweak) (await import(`../../server/tweaks/${faults.tweak}.js`)).default({ easyrtc, io });
