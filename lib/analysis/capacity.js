@@ -181,6 +181,8 @@ export function concludeSearch(steps, { header, status }) {
     clients: held,
     limitedBy: limit?.limitedBy ?? (isCutShort ? 'interrupted' : ceiling.limitedBy),
     steps,
+    /** The highest count that was tried, whatever came of it. */
+    highest: Math.max(0, ...steps.map(({ clients }) => clients)),
     /** The answer is below the highest count that passed, to leave a margin. */
     hasMargin: held < most,
     /** The server's own limit was not seen: nothing failed, or the tester, a proxy or other programs were in the way. */

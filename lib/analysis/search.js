@@ -67,12 +67,11 @@ export function* searchCapacity(run, variants) {
  */
 export function* diagnose(run, variant, canProfile) {
   const own = openSearch(run, variant);
-  const { limit, steps } = yield* own.narrow({ resolution: COARSE_RESOLUTION });
+  const { limit, highest } = yield* own.narrow({ resolution: COARSE_RESOLUTION });
   if (limit?.outcome !== 'failed' || !isAboutSpeed(limit) || !canProfile) return;
 
   let { diagnosis } = (yield* own.attempt(limit.clients, 'profile')).summary;
   // The first count that fails may only just do so. A higher one shows the cause more plainly.
-  const highest = Math.max(...steps.map(({ clients }) => clients));
   if (diagnosis?.cause === 'none' && highest > limit.clients)
     ({ diagnosis } = (yield* own.attempt(highest, 'profile')).summary);
 

@@ -24,7 +24,7 @@ const OBJECTIONS = {
  * @param {import('../../record/stored-run.js').StoredRun['header']} header
  * @returns {{ headline: string, why: string }}
  */
-export function describeSearch({ clients, limitedBy, limit, answer, hasMargin, steps }, { ceiling }) {
+export function describeSearch({ clients, limitedBy, limit, answer, hasMargin, highest }, { ceiling }) {
   const held =
     clients > 0
       ? `${formatCount(clients, 'client')} met the thresholds${hasMargin ? ' with a margin' : ''}`
@@ -35,7 +35,6 @@ export function describeSearch({ clients, limitedBy, limit, answer, hasMargin, s
       : '';
   if (!limit?.breach) {
     if (limitedBy === 'interrupted') return { headline: `${held}; the search was interrupted`, why: doubt };
-    const highest = Math.max(0, ...steps.map((step) => step.clients));
     const reason =
       highest < Number(ceiling?.clients)
         ? `no count above ${formatNumber(highest)} was tried`
