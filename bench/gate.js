@@ -1,46 +1,51 @@
 /**
- * Whether a baseline+20% gate with three repeats tells noise from a regression: how often it passes an unchanged
- * server, and how often it fails one that costs half as much again.
- * Usage: node bench/gate.js [ROUNDS]
+ * Runs the job of docs/ci.md as it is written there, against `npm start`. It must pass an unchanged branch 19 times
+ * in 20, and fail a fat one and a flaky one every time. A job takes two to seven minutes.
+ * Usage: node bench/gate.js [ROUNDS] [JOBS_AT_ONCE]
  */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { run } from '../lib/index.js';
-import { scratchPath } from './measure.js';
+import { parse } from 'yaml';
+import { RUN, readSummary, scratchPath } from './measure.js';
 
-const SERVER = `"${process.execPath}" "${fileURLToPath(new URL('./servers/costly.js', import.meta.url))}"`;
-const COSTS = { main: 1, unchanged: 1, costlier: 1.5 };
-const LOAD = { scenario: 'broadcast', n: 30, roomSize: 10, messageRate: 10, duration: '2s' };
+const SERVER = fileURLToPath(new URL('./servers/branch.js', import.meta.url));
+const [, workflow] = readFileSync(new URL('../docs/ci.md', import.meta.url), 'utf8').split(/```(?:yaml)?/);
+const { run: script } = parse(workflow).jobs.gate.steps.find((/** @type {any} */ step) =>
+  step.run?.includes('--threshold'),
+);
 
-const rounds = Number(process.argv[2] ?? 10);
-/** @type {Record<string, Record<string, number>>} */
-const counts = {
-  unchanged: { passed: 0, unclear: 0, failed: 0 },
-  costlier: { passed: 0, unclear: 0, failed: 0 },
-};
-
-for (let round = 1; round <= rounds; round++) {
-  const { status, verdict, thresholds } = await run({
-    ...LOAD,
-    serverCmd: Object.values(COSTS).map((cost) => `${SERVER} ${cost}`),
-    label: Object.keys(COSTS),
-    repeat: 3,
-    threshold: 'server.cpuSeconds<baseline+20%',
-    out: scratchPath(),
-  });
-  if (status !== 'complete') throw new Error(verdict.text);
-  const results = thresholds.map(({ variant, verdict, value, baseline }) => {
-    counts[variant][verdict]++;
-    const [ratio, low, high] = [value, ...(baseline?.interval ?? [])].map((figure) =>
-      (Number(figure) / Number(baseline?.value)).toFixed(2),
-    );
-    return `${variant} ${ratio} (${low} to ${high}) ${verdict}`;
-  });
-  console.log(`round ${round}: ${results.join(', ')}`);
-}
-
-for (const [name, { passed, unclear, failed }] of Object.entries(counts)) {
-  console.log(
-    `${name}: the build passed ${passed + unclear} times in ${rounds} (${unclear} as "cannot tell"), and failed ${failed} times`,
+/** @param {string} change */
+async function runJob(change) {
+  const folder = scratchPath();
+  for (const [name, argument] of Object.entries({ main: 'unchanged', branch: change })) {
+    mkdirSync(join(folder, name, 'node_modules/.bin'), { recursive: true });
+    symlinkSync(RUN, join(folder, name, 'node_modules/.bin/signalbench'));
+    const scripts = { start: `node "${SERVER}" ${argument}` };
+    writeFileSync(join(folder, name, 'package.json'), JSON.stringify({ scripts }));
+  }
+  const [code] = await once(spawn('bash', ['-c', script], { cwd: folder, stdio: 'ignore' }), 'close');
+  const { thresholds, trials } = readSummary(join(folder, 'gate'));
+  const results = thresholds.flatMap(({ expression, verdict, value, baseline }) =>
+    baseline ? `${expression.split('<')[0]} ${(Number(value) / baseline.value).toFixed(2)} ${verdict}` : [],
   );
+  console.log(`${change}: exit ${code} after ${trials.length} trials; ${results.join(', ')}`);
+  return code;
 }
-process.exitCode = counts.unchanged.failed === 0 && counts.costlier.failed === rounds ? 0 : 1;
+
+const [rounds = 10, jobsAtOnce = 1] = process.argv.slice(2).map(Number);
+const queue = Array(rounds).fill(['unchanged', 'fat', 'unchanged', 'flaky']).flat();
+/** @type {Record<string, number>} how often each got the exit code that it should */
+const right = { unchanged: 0, fat: 0, flaky: 0 };
+await Promise.all(
+  Array.from({ length: jobsAtOnce }, async () => {
+    for (let change; (change = queue.shift());)
+      if ((await runJob(change)) === (change === 'unchanged' ? 0 : 99)) right[change]++;
+  }),
+);
+console.log(`unchanged passed ${right.unchanged} of ${2 * rounds} times`);
+console.log(`fat failed ${right.fat} and flaky ${right.flaky} of ${rounds} times`);
+const isMet = right.unchanged >= 0.95 * 2 * rounds && right.fat === rounds && right.flaky === rounds;
+process.exitCode = isMet ? 0 : 1;

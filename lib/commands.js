@@ -16,7 +16,7 @@ import { createFolder, describeWriteError } from './record/folder.js';
 export async function runAndReport(plan, hooks) {
   const { runTrials } = await import('./run/run.js');
   const remote = plan.settings.redis ? await import('./run/hosts/redis/coordinator.js') : null;
-  const search = plan.command === 'run' ? undefined : await searchFor(plan);
+  const chooseTrials = await chooserFor(plan);
   const baseline = await baselineFor(plan);
   const aborting = plan.settings.abortOnFail ? await import('./analysis/abort.js') : null;
   const address = plan.settings.live;
@@ -30,7 +30,7 @@ export async function runAndReport(plan, hooks) {
       baseline,
       watchThresholds: aborting?.watchThresholds,
       recruit: remote?.recruitWorkers,
-      search,
+      chooseTrials,
     });
     const result = await publish(await analyseStored([folder], []), folder, hooks);
     if (!result.writeError) reportPath = join(folder, 'report.html');
@@ -59,9 +59,13 @@ async function baselineFor(plan) {
 
 /**
  * @param {import('./plan/plan.js').Plan} plan
- * @returns {Promise<import('./run/run.js').RunHooks['search']>}
+ * @returns {Promise<import('./run/run.js').RunHooks['chooseTrials']>}
  */
-async function searchFor({ command, variants, target, settings }) {
+async function chooserFor({ command, variants, target, settings, scenario }) {
+  if (command === 'run') {
+    const isGate = parseThresholds(settings.thresholds, scenario).relative.length > 0;
+    return isGate ? (await import('./analysis/gate.js')).gateTrials : undefined;
+  }
   const { diagnose, searchCapacity } = await import('./analysis/search.js');
   if (command === 'capacity') return (run) => searchCapacity(run, variants);
   return (run) => diagnose(run, variants[0], target.isFresh || settings.metricsUrl !== null);

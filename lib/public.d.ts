@@ -155,7 +155,7 @@ export interface ThresholdResult {
   variant: string;
   /** False when this fails the run. */
   passed: boolean;
-  /** `unclear` when noise hides the answer, or the run was aborted before there was one. */
+  /** `unclear` when it passed and noise may hide a failure, or the run was aborted before there was an answer. */
   verdict: 'passed' | 'failed' | 'unclear';
   /** The worst trial's figure or, against a baseline, the mean of the trials. */
   value: number | null;
@@ -164,7 +164,7 @@ export interface ThresholdResult {
     name: string;
     value: number;
     limit: number;
-    /** The 90% interval of `value`, given the noise on both sides. Null with one trial on each. */
+    /** The 95% interval of `value`, given the noise on both sides. Null unless both have repeats. */
     interval: [number, number] | null;
     /** How many the baseline had, and how many the variant. */
     trials: [number, number];

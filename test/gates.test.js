@@ -3,8 +3,10 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { analyse } from '../lib/analysis/analyse.js';
 import { checkBaseline, takeBaseline } from '../lib/analysis/baseline.js';
+import { gateTrials } from '../lib/analysis/gate.js';
 import { Outlook } from '../lib/analysis/outlook.js';
 import { weigh } from '../lib/analysis/relative.js';
+import { ratioOf } from '../lib/analysis/statistics.js';
 import { holds } from '../lib/analysis/thresholds.js';
 import { seededRandom } from '../lib/base/random.js';
 import { buildPlan } from '../lib/plan/plan.js';
@@ -13,7 +15,7 @@ import { Timer } from '../lib/record/histogram.js';
 import { renderJunit } from '../lib/report/junit.js';
 import { renderMarkdown } from '../lib/report/markdown.js';
 import { renderTerminal } from '../lib/report/terminal.js';
-import './support/harness.js';
+import { between } from './support/harness.js';
 import { addTrial, plannedRun } from './support/synthetic.js';
 
 const parse = (expression) => parseThreshold(expression, { timers: [], counters: [] });
@@ -40,42 +42,79 @@ test('a margin is a share of the baseline, or an amount in the unit of the metri
     assert.throws(() => parse(`auth.p95${limit}`), { name: 'UsageError' }, limit);
 });
 
-test('with three repeats and 7% of noise, the gate tells an unchanged server from one that costs half as much again', () => {
+test("the gate's interval is the comparison's, and covers the truth though one side is far noisier", () => {
   const random = seededRandom(1, 1);
-  const noisy = (cost) =>
-    cost * Math.exp(0.07 * Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random()));
-  const failures = (cost) =>
-    Array.from({ length: 2000 }).filter(
-      () => !weigh([1, 1, 1].map(noisy), [cost, cost, cost].map(noisy), parse(GATE), 'main').passed,
-    ).length;
-  assert.ok(failures(1) <= 5);
-  assert.ok(failures(1.5) >= 1990);
+  const normal = () => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+  const trials = (count, cost, noise) =>
+    Array.from({ length: count }, () => cost * Math.exp(noise * normal()));
+  let covered = 0;
+  for (let round = 0; round < 2000; round++) {
+    const [before, after] = [trials(10, 1, 0.02), trials(3, 1.5, 0.4)];
+    const { interval, value } = weigh(before, after, parse(GATE), 'main').baseline;
+    assert.deepEqual([interval[0] / value, interval[1] / value], ratioOf(before, after).interval);
+    if (interval[0] <= 1.5 * value && 1.5 * value <= interval[1]) covered++;
+  }
+  between(covered / 2000, 0.93, 0.97);
 });
 
-test('thin evidence cannot tell, and fails a build only where there is no repeat at all', () => {
-  for (const [expression, before, after, verdict, passed] of [
-    [GATE, [1, 1.4, 0.7], [1.3, 0.8, 2], 'unclear', true],
-    [GATE, [1], [1.1], 'unclear', true],
-    [GATE, [1], [1.5], 'unclear', false],
-    [GATE, [1], [1.5, 1.52, 1.49], 'failed', false],
-    [GATE, [1, 1.01], [1.1, 1.11], 'passed', true],
-    [GATE, [], [1, 1], 'failed', false],
-    ['server.cpuSeconds<baseline-20%', [1, 1.01], [0.9, 0.91], 'failed', false],
-    ['throughput.bytesPerSecond>baseline-10%', [100, 101], [70, 71], 'failed', false],
-    ['throughput.bytesPerSecond>baseline-10%', [100, 101], [150, 151], 'passed', true],
-    ['roomUpdates.messages<=baseline', [270, 270, 270], [270, 270], 'passed', true],
-    ['roomUpdates.messages<=baseline', [270, 270, 270], [271, 271], 'failed', false],
-    ['errorRate<baseline+20%', [0, 0], [0, 0], 'passed', true],
-    ['errorRate<baseline+0.01', [0, 0], [0.1, 0.11], 'failed', false],
+test('an estimate past the limit fails however noisy it is, and the verdict agrees', () => {
+  for (const [expression, before, after, verdict] of [
+    [GATE, [1, 1.4, 0.7], [1.3, 0.8, 2], 'failed'],
+    [GATE, [1, 1.4, 0.7], [1.3, 0.6, 1.5], 'unclear'],
+    [GATE, [1], [1.1], 'unclear'],
+    [GATE, [1], [1.5], 'failed'],
+    [GATE, [1], [1.5, 1.52, 1.49], 'failed'],
+    [GATE, [1, 1.01], [1.1, 1.11], 'passed'],
+    [GATE, [], [1, 1], 'failed'],
+    ['server.cpuSeconds<baseline-20%', [1, 1.01], [0.9, 0.91], 'failed'],
+    ['throughput.bytesPerSecond>baseline-10%', [100, 101], [70, 71], 'failed'],
+    ['throughput.bytesPerSecond>baseline-10%', [100, 101], [150, 151], 'passed'],
+    ['roomUpdates.messages<=baseline', [270, 270, 270], [270, 270], 'passed'],
+    ['roomUpdates.messages<=baseline', [270, 270, 270], [271, 271], 'failed'],
+    ['errorRate<baseline+20%', [0, 0], [0, 0], 'passed'],
+    ['errorRate<baseline+0.01', [0, 0], [0.1, 0.11], 'failed'],
   ]) {
     const result = weigh(before, after, parse(expression), 'main');
-    assert.deepEqual([result.verdict, result.passed], [verdict, passed], `${expression} ${before} ${after}`);
+    assert.deepEqual(
+      [result.verdict, result.passed],
+      [verdict, verdict !== 'failed'],
+      `${expression} ${after}`,
+    );
   }
 });
 
+for (const [what, costs, trials, verdict] of [
+  ['an unchanged branch', [1], 10, 'passed'],
+  ['a branch that is always costly', [2], 10, 'failed'],
+  ['a branch that costs six times as much on every second start', [1, 6], 20, 'failed'],
+  ['a branch that settles after a noisy start', [0.7, 1.4, 1, 1, 1, 1, 1, 1, 1, 1], 16, 'passed'],
+  ['a branch that stays noisy', [0.5, 2], 30, 'unclear'],
+])
+  test(`a gate measures until it can tell, up to its bound: ${what}`, async () => {
+    const { run } = await plannedRun({
+      n: 5,
+      serverCmd: ['a', 'b'],
+      label: ['main', 'branch'],
+      threshold: GATE,
+    });
+    let starts = 0;
+    for (const { params } of gateTrials(run)) {
+      const cpuSeconds = params.server === 'main' ? 1 : costs[starts++ % costs.length];
+      addTrial(run, params, { roundtripOf: () => 10, cpuSeconds });
+    }
+    const {
+      thresholds,
+      verdict: { passed },
+    } = analyse([run]).summary;
+    assert.deepEqual(
+      [run.trials.length, thresholds[0].verdict, passed],
+      [trials, verdict, verdict !== 'failed'],
+    );
+  });
+
 test('the first variant is the baseline, and every report shows the result', async () => {
   const options = { serverCmd: ['a', 'b', 'c'], label: ['main', 'slow', 'noisy'], threshold: GATE };
-  const analysis = analyse([await runWith(options, [1, 1, 1], [1.5, 1.5, 1.5], [0.7, 1.2, 2.1])]);
+  const analysis = analyse([await runWith(options, [1, 1, 1], [1.5, 1.5, 1.5], [0.6, 1.1, 2.1])]);
   const { thresholds, verdict } = analysis.summary;
   assert.deepEqual(
     thresholds.map((each) => `${each.variant} ${each.verdict}`),
@@ -97,7 +136,7 @@ test('compare holds the later runs to the first, and says plainly when it cannot
       [1, 1.02],
       [1.01, 1],
       [1.5, 1.52],
-      [0.8, 1.9],
+      [0.7, 1.7],
     ].map((costs) => runWith({}, costs)),
   );
   assert.equal(analyse([before, same], [GATE]).outcome, 'passed');

@@ -1,5 +1,12 @@
 /** The arithmetic behind exponents, intervals and box plots. */
-import { gammaln, linearRegression, mean, quantileSorted, sampleVariance } from 'simple-statistics';
+import {
+  gammaln,
+  geometricMean,
+  linearRegression,
+  mean,
+  quantileSorted,
+  sampleVariance,
+} from 'simple-statistics';
 
 /** @typedef {[number, number]} Point */
 
@@ -48,26 +55,48 @@ function tPoint(degrees) {
 }
 
 /**
- * The ratio of geometric means, with Welch's 95% interval on the logarithms.
+ * The one figure for several trials. Costs and times vary in proportion, so it is their geometric mean, unless one
+ * of them is 0.
+ * @param {number[]} values
+ */
+export function centreOf(values) {
+  // Equal figures must give that very figure, which a logarithm would not.
+  if (new Set(values).size === 1) return values[0];
+  return values.every((value) => value > 0) ? geometricMean(values) : mean(values);
+}
+
+/**
+ * Both sides of a comparison, and Welch's 95% interval for the candidate, given the noise on each side.
+ * Comparisons and gates both read this.
  * @param {number[]} baseline one value for each trial
+ * @param {number[]} candidate
+ * @returns {{ before: number, after: number, interval: [number, number] | null }} without repeats on both sides,
+ *   nothing shows the noise and there is no interval
+ */
+export function estimate(baseline, candidate) {
+  const [before, after] = [baseline, candidate].map(centreOf);
+  if (baseline.length < 2 || candidate.length < 2) return { before, after, interval: null };
+  const isPositive = [...baseline, ...candidate].every((value) => value > 0);
+  const [into, back] = isPositive ? [Math.log, Math.exp] : [Number, Number];
+  const [a, b] = [baseline, candidate].map((values) => sampleVariance(values.map(into)) / values.length);
+  if (a + b < 1e-24) return { before, after, interval: [after, after] };
+  const degrees = (a + b) ** 2 / (a ** 2 / (baseline.length - 1) + b ** 2 / (candidate.length - 1));
+  const margin = tPoint(degrees) * Math.sqrt(a + b);
+  return { before, after, interval: [back(into(after) - margin), back(into(after) + margin)] };
+}
+
+/**
+ * The estimate as a multiple of the baseline.
+ * @param {number[]} baseline
  * @param {number[]} candidate
  * @returns {{ ratio: number | null, interval: [number, number] | null }}
  */
 export function ratioOf(baseline, candidate) {
-  const isRepeated = baseline.length > 1 && candidate.length > 1;
-  if ([...baseline, ...candidate].includes(0)) {
-    const ratio = mean(baseline) > 0 ? mean(candidate) / mean(baseline) : null;
-    return { ratio, interval: isRepeated && ratio === 0 && !baseline.includes(0) ? [0, 0] : null };
-  }
-  const logs = [baseline, candidate].map((values) => values.map(Math.log));
-  const difference = mean(logs[1]) - mean(logs[0]);
-  if (!isRepeated) return { ratio: Math.exp(difference), interval: null };
-  const [a, b] = logs.map((values) => sampleVariance(values) / values.length);
-  const degrees = (a + b) ** 2 / (a ** 2 / (baseline.length - 1) + b ** 2 / (candidate.length - 1));
-  const margin = a + b > 1e-24 ? tPoint(degrees) * Math.sqrt(a + b) : 0;
+  const { before, after, interval } = estimate(baseline, candidate);
+  if (before <= 0) return { ratio: null, interval: null };
   return {
-    ratio: Math.exp(difference),
-    interval: [Math.exp(difference - margin), Math.exp(difference + margin)],
+    ratio: after / before,
+    interval: interval && [Math.max(0, interval[0] / before), interval[1] / before],
   };
 }
 

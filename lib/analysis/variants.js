@@ -1,5 +1,6 @@
 /** Groups trials into variants, names each by what sets it apart, and finds what it is compared with. */
 import { basename, resolve } from 'node:path';
+import { median } from 'simple-statistics';
 import { PARAM_KEYS, differingKeys, labelOf } from '../plan/labels.js';
 import { metricOf } from '../record/metrics.js';
 import { concludeSearch, stepsOf } from './capacity.js';
@@ -118,11 +119,8 @@ export function typicalTrial(variant) {
   return sorted[Math.floor((sorted.length - 1) / 2)] ?? variant.trials.at(0);
 }
 
-/**
- * The middle value, and of two the lower, so that it is always one that was measured.
- * @param {number[]} values
- */
-export const middleOf = (values) => values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) / 2)];
+/** @param {number[]} values */
+export const middleOf = (values) => (values.length > 0 ? median(values) : null);
 
 /**
  * A variant's one figure for each statistic of each timer: the middle one across its trials. Every sentence and

@@ -29,7 +29,7 @@ export function createProgress(plan) {
   let lastTopic = '';
 
   function timeLeft() {
-    if (!current || !total || total === 1 || tookMs.size === 0) return '';
+    if (!current || !total || total === 1 || current.number > total || tookMs.size === 0) return '';
     const meanMs = [...tookMs.values()].reduce((sum, ms) => sum + ms) / tookMs.size;
     const ownMs = Math.max(
       0,
@@ -70,7 +70,10 @@ export function createProgress(plan) {
       serverCpuPercent !== null && `server CPU ${Math.round(serverCpuPercent)}%`,
       ...flow.slice(0, MOST_RATES),
     ];
-    const which = total === 1 ? '' : `trial ${number}${total ? `/${total}` : ''} (${label}): `;
+    const which =
+      total === 1 && number === 1
+        ? ''
+        : `trial ${number}${number <= Number(total) ? `/${total}` : ''} (${label}): `;
     const text = printable(`${which}${parts.filter(Boolean).join(', ')}${timeLeft()}`);
     const isNews = Boolean(main) && lastTopic !== phase;
     if (main) lastTopic = phase;

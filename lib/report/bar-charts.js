@@ -22,7 +22,7 @@ export function variantBars(analysis) {
   const [unit, divisor] = AXES[metric.unit];
   const bars = variants.flatMap((variant, colour) => {
     const value = middleOf(valuesOf(variant, metric));
-    if (value === undefined) return [];
+    if (value === null) return [];
     return { label: [variant.label, UNITS[metric.unit].format(value)], value: value / divisor, colour };
   });
   const title = capitalised(metric.title);

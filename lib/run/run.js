@@ -21,7 +21,7 @@ import { Trial } from './trial.js';
  * @property {AbortSignal} [signal]
  * @property {import('../outputs/output.js').Output[]} [outputs]
  * @property {(text: string) => void} [onPrint] gets what a scenario prints
- * @property {(run: import('../record/stored-run.js').StoredRun) => Iterable<import('./trial.js').PlannedTrial>} [search]
+ * @property {(run: import('../record/stored-run.js').StoredRun) => Iterable<import('./trial.js').PlannedTrial>} [chooseTrials]
  *   chooses each trial from what the run holds so far, in place of the plan's variants
  * @property {import('../record/schema.js').Entry<'run'>['baseline']} [baseline] is stored with the run
  * @property {typeof import('../analysis/abort.js').watchThresholds} [watchThresholds] for --abort-on-fail
@@ -40,12 +40,13 @@ const NO_WORKERS = ['TOO_FEW_WORKERS', 'WORKER_MISMATCH', 'REDIS_LOST'];
  */
 export async function runTrials(
   plan,
-  { outputs = [], onPrint, search, recruit, baseline, watchThresholds, ...hooks },
+  { outputs = [], onPrint, chooseTrials, recruit, baseline, watchThresholds, ...hooks },
 ) {
   const { settings, command } = plan;
+  const isSearch = command !== 'run';
   await refuseImpossible(plan);
-  const folder = createFolder(settings.out, search ? command : plan.scenario.name);
-  const header = { ...describeRun(plan, search ? ceilingOf(plan) : null), baseline };
+  const folder = createFolder(settings.out, isSearch ? command : plan.scenario.name);
+  const header = { ...describeRun(plan, isSearch ? ceilingOf(plan) : null), baseline };
   const record = new RecordWriter(folder, header);
   const soFar = startRun(folder, header);
   const watch = watchThresholds?.(plan, header);
@@ -53,7 +54,7 @@ export async function runTrials(
   let cutShort = new AbortController();
   const publish = createStream(plan.scrub, [
     (line) => record.write(line),
-    (line) => search && addLine(soFar, line),
+    (line) => chooseTrials && addLine(soFar, line),
     ...outputs.map((output) => output.onLine),
     (line) => {
       const abort = watch?.(line);
@@ -77,13 +78,13 @@ export async function runTrials(
   };
   const context = { plan, folder, publish, openShards, notify, dealIdentities };
 
-  const schedule = search ? [] : interleave(plan.variants, settings.repeat);
+  const schedule = isSearch ? [] : interleave(plan.variants, settings.repeat);
   let number = 0;
   let hasFailed = false;
   let needsRest = false;
   let isAborted = false;
   try {
-    for (const planned of search?.(soFar) ?? schedule.map((params) => ({ params }))) {
+    for (const planned of chooseTrials?.(soFar) ?? schedule.map((params) => ({ params }))) {
       if (needsRest) await sleep(settings.settleMs, null, { signal }).catch(() => {});
       if (signal.aborted) break;
       cutShort = new AbortController();
@@ -94,10 +95,10 @@ export async function runTrials(
       if (cutShort.signal.aborted && (!failure || number < schedule.length)) {
         publish('abort', { ...cutShort.signal.reason, ...(failure && { atMs: null }) });
         // A search goes on to other counts.
-        isAborted = !search;
+        isAborted = !isSearch;
       }
       // A search expects to break the server.
-      hasFailed ||= Boolean(failure) && !(search && failure?.stage === 'server');
+      hasFailed ||= Boolean(failure) && !(isSearch && failure?.stage === 'server');
       needsRest = !plan.target.isFresh && madeLoad;
       // A server that has answered before may only be recovering from the last trial.
       const isUnreachable =

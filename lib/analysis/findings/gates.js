@@ -45,7 +45,7 @@ export function describeRelative(result) {
   const text = joinSentences(
     passed ? toSentence(headline) : `The threshold ${headline}.`,
     evidence,
-    passed && interval && 'That does not fail the run. More repeats or longer trials would settle it.',
+    passed && interval && 'Its estimate is within the limit, so it passes. Longer trials would settle it.',
   );
   return [{ id, severity: passed ? 'warning' : 'failure', headline, text }];
 }

@@ -116,7 +116,8 @@ export class LiveView {
     const { command, settings, variants } = this.#plan;
     if (!this.trial) return 'Starting.';
     const { number, label, phase, params, tally } = this.trial;
-    const total = command === 'run' ? ` of ${settings.repeat * variants.length}` : '';
+    const planned = settings.repeat * variants.length;
+    const total = command === 'run' && number <= planned ? ` of ${planned}` : '';
     const joined = params.stages
       ? ''
       : `, ${formatNumber(tally.joined)} of ${formatNumber(params.connections)} joined`;
