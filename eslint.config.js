@@ -43,7 +43,7 @@ export default [
   },
   {
     files: [
-      'lib/report/html.js',
+      'lib/report/formats/html.js',
       'lib/outputs/live/page.js',
       'test/slow/live.test.js',
       'test/browser.test.js',

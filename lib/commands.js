@@ -6,7 +6,7 @@ import { parseThresholds } from './plan/thresholds.js';
 import { createFolder, describeWriteError } from './record/folder.js';
 
 /** @typedef {import('./public.js').Options} Options */
-/** @typedef {{ analysis: import('./analysis/analyse.js').Analysis, folder: string, writeError: string | null }} Result */
+/** @typedef {{ analysis: import('./analysis/index.js').Analysis, folder: string, writeError: string | null }} Result */
 
 /**
  * @param {import('./plan/plan.js').Plan} plan
@@ -18,7 +18,7 @@ export async function runAndReport(plan, hooks) {
   const remote = plan.settings.redis ? await import('./run/hosts/redis/coordinator.js') : null;
   const chooseTrials = await chooserFor(plan);
   const baseline = await baselineFor(plan);
-  const aborting = plan.settings.abortOnFail ? await import('./analysis/abort.js') : null;
+  const aborting = plan.settings.abortOnFail ? await import('./analysis/judge/abort.js') : null;
   const address = plan.settings.live;
   const live = address && (await (await import('./outputs/live/server.js')).openLive(plan, address));
   if (live) hooks.onPrint?.(`Live page: ${live.url}/ (Prometheus metrics at /metrics)\n`);
@@ -50,7 +50,7 @@ async function baselineFor(plan) {
   if (relative.length === 0) return;
   const [{ readRun }, { checkBaseline, takeBaseline }] = await Promise.all([
     import('./record/reader.js'),
-    import('./analysis/baseline.js'),
+    import('./analysis/compare/baseline.js'),
   ]);
   const baseline = folder ? takeBaseline(await readRun(folder), relative) : null;
   checkBaseline(plan, baseline, relative);
@@ -64,9 +64,9 @@ async function baselineFor(plan) {
 async function chooserFor({ command, variants, target, settings, scenario }) {
   if (command === 'run') {
     const isGate = parseThresholds(settings.thresholds, scenario).relative.length > 0;
-    return isGate ? (await import('./analysis/gate.js')).gateTrials : undefined;
+    return isGate ? (await import('./analysis/compare/gate.js')).gateTrials : undefined;
   }
-  const { diagnose, searchCapacity } = await import('./analysis/search.js');
+  const { diagnose, searchCapacity } = await import('./analysis/search/search.js');
   if (command === 'capacity') return (run) => searchCapacity(run, variants);
   return (run) => diagnose(run, variants[0], target.isFresh || settings.metricsUrl !== null);
 }
@@ -98,7 +98,7 @@ export async function reportStored(command, folders, options) {
 async function analyseStored(folders, thresholds, baseline) {
   const [{ readRun }, { analyse }] = await Promise.all([
     import('./record/reader.js'),
-    import('./analysis/analyse.js'),
+    import('./analysis/index.js'),
   ]);
   const runs = [];
   for (const folder of folders) runs.push(await readRun(folder));

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { explain } from '../lib/analysis/hints.js';
+import { explain } from '../lib/report/text/hints.js';
 import { parseArguments } from '../lib/cli/arguments.js';
 import { COMMANDS } from '../lib/cli/command-table.js';
 import { collectGiven, parseGiven } from '../lib/plan/given.js';

@@ -3,12 +3,12 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { analyse } from '../lib/analysis/analyse.js';
+import { analyse } from '../lib/analysis/index.js';
 import { UsageError } from '../lib/base/errors.js';
 import { compare, report } from '../lib/index.js';
 import { readRun } from '../lib/record/reader.js';
-import { specifyCharts } from '../lib/report/chart-specs.js';
-import { renderHtml } from '../lib/report/html.js';
+import { specifyCharts } from '../lib/report/document/chart-specs.js';
+import { renderHtml } from '../lib/report/formats/html.js';
 import { ROOT, read, readCsv, study, tempPath } from './support/harness.js';
 
 const FIXTURE = join(ROOT, 'test/fixtures/run-v1');

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
 import { COMMANDS } from '../lib/cli/command-table.js';
 import { OPTION_GROUPS, appliesTo } from '../lib/plan/options.js';
-import { TERMS } from '../lib/report/terms.js';
+import { TERMS } from '../lib/report/document/terms.js';
 
 const NOTICE = '<!-- Written by "npm run docs". Change the declarations in lib/, and not this page. -->';
 const LOAD = 'run, capacity, diagnose';

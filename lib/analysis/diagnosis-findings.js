@@ -1,12 +1,12 @@
 /** The diagnosis that speaks for a variant. */
 import { formatCount } from '../base/format.js';
-import { describeDiagnosis } from './diagnosis-text.js';
-import { typicalTrial } from './variants.js';
+import { describeDiagnosis } from '../report/text/profile.js';
+import { typicalTrial } from './compare/variants.js';
 
 /**
  * In a search it is that of the fewest clients that failed, and otherwise that of the typical trial.
- * @param {import('./variants.js').Variant} variant
- * @returns {import('./variants.js').JudgedTrial | undefined}
+ * @param {import('./compare/variants.js').Variant} variant
+ * @returns {import('./compare/variants.js').JudgedTrial | undefined}
  */
 export function diagnosedTrial(variant) {
   const chosen = variant.tried.findLast(({ stored }) => stored.role === 'profile');
@@ -18,7 +18,7 @@ export function diagnosedTrial(variant) {
   );
 }
 
-/** @type {import('./findings/index.js').Rule} */
+/** @type {import('../report/text/findings.js').Rule} */
 export function diagnosisFinding(variant) {
   const { diagnosis, params } = diagnosedTrial(variant)?.summary ?? {};
   if (!diagnosis) return [];

@@ -68,7 +68,7 @@ function complain(text) {
  * @param {boolean} isJson
  */
 async function present({ analysis, folder, writeError }, isJson) {
-  const { renderTerminal } = await import('../report/terminal.js');
+  const { renderTerminal } = await import('../report/formats/terminal.js');
   const where = writeError
     ? ''
     : `\nReport: ${printable(join(folder, 'report.html'))} (beside it: report.md, summary.json, the CSVs and charts/)\n`;

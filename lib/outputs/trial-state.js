@@ -1,5 +1,5 @@
 /** Where the trial under way has got to, and what its last second was like, kept up from the stream of entries. */
-import { Tally, addReadings } from '../analysis/tally.js';
+import { Tally, addReadings } from '../analysis/measure/tally.js';
 import { differingKeys, labelOf } from '../plan/labels.js';
 
 /** @typedef {import('../record/schema.js').Line} Line */

@@ -1,16 +1,16 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { replaceFile } from '../record/folder.js';
-import { specifyCharts } from './chart-specs.js';
-import { connectionsCsv, resourcesCsv } from './csv.js';
-import { renderHtml } from './html.js';
-import { renderJunit } from './junit.js';
-import { renderMarkdown } from './markdown.js';
-import { renderYaml } from './yaml.js';
+import { specifyCharts } from './document/chart-specs.js';
+import { connectionsCsv, resourcesCsv } from './formats/csv.js';
+import { renderHtml } from './formats/html.js';
+import { renderJunit } from './formats/junit.js';
+import { renderMarkdown } from './formats/markdown.js';
+import { renderYaml } from './formats/yaml.js';
 
 /**
  * Writes every report. The small ones that programs read go first, in case the disk is nearly full.
- * @param {import('../analysis/analyse.js').Analysis} analysis
+ * @param {import('../analysis/index.js').Analysis} analysis
  * @param {string} folder
  * @param {{ skipsPictures?: boolean }} [choice]
  */
@@ -33,7 +33,7 @@ export async function writeReports(analysis, folder, { skipsPictures } = {}) {
   };
   for (const [name, render] of Object.entries(files)) await replaceFile(join(folder, name), render());
   if (skipsPictures) return;
-  const { drawPng } = await import('./png.js');
+  const { drawPng } = await import('./formats/png.js');
   await mkdir(join(folder, 'charts'), { recursive: true });
   // All are awaited, so that the process does not end on one failure while another is half written.
   const results = await Promise.allSettled(

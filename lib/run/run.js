@@ -24,7 +24,7 @@ import { Trial } from './trial.js';
  * @property {(run: import('../record/stored-run.js').StoredRun) => Iterable<import('./trial.js').PlannedTrial>} [chooseTrials]
  *   chooses each trial from what the run holds so far, in place of the plan's variants
  * @property {import('../record/schema.js').Entry<'run'>['baseline']} [baseline] is stored with the run
- * @property {typeof import('../analysis/abort.js').watchThresholds} [watchThresholds] for --abort-on-fail
+ * @property {typeof import('../analysis/judge/abort.js').watchThresholds} [watchThresholds] for --abort-on-fail
  * @property {(plan: Plan, count: number, signal: AbortSignal) => Promise<import('../generator/messages.js').ShardPort[]>} [recruit]
  *   finds generators elsewhere than on this machine
  */

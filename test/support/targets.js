@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { WebSocket } from 'ws';
-import { diagnoseTrial } from '../../lib/analysis/diagnosis.js';
+import { diagnoseTrial } from '../../lib/analysis/judge/diagnosis.js';
 import { buildPlan } from '../../lib/plan/plan.js';
 import { SCHEMAS } from '../../lib/record/schema.js';
 import { openTarget } from '../../lib/target/target.js';

@@ -1,15 +1,15 @@
 /** A cause in words: the evidence, the one likely reason, and what to do about it. */
 import { formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
-import { namesIn } from '../remedy.js';
+import { namesIn } from '../judge/remedy.js';
 
 /** @typedef {import('../../record/stored-run.js').StoredTrial} StoredTrial */
 /** @typedef {import('../../record/stored-run.js').StoredRun['header']} Header */
-/** @typedef {import('../strain.js').Strain} Strain */
+/** @typedef {import('../measure/utilisation.js').Strain} Strain */
 
 const WORK = { logins: 'login', roomUpdates: 'room update', messages: 'relayed message' };
 
 /**
- * @param {import('../causes.js').Cause} cause
+ * @param {import('../judge/blame.js').Cause} cause
  * @param {StoredTrial} trial
  * @param {Header} header
  */

@@ -1,16 +1,16 @@
 /** What is wrong in a variant's trials without failing them. Each rule gives findings, or none. */
 import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
 import { SLOW_MS } from '../../plan/thresholds.js';
-import { causeOfDelay } from '../causes.js';
+import { causeOfDelay } from '../judge/blame.js';
 import { diagnosisFinding } from '../diagnosis-findings.js';
-import { causeOfSlowness } from '../judgement.js';
-import { findTrouble } from '../trouble.js';
-import { latenciesOf, typicalTrial } from '../variants.js';
-import { describePace, joinSentences, toSentence } from './breaches.js';
+import { causeOfSlowness } from '../judge/problems.js';
+import { findTrouble } from '../judge/onset.js';
+import { latenciesOf, typicalTrial } from '../compare/variants.js';
+import { describePace, joinSentences, toSentence } from '../../report/text/problems.js';
 import { describeCause } from './causes.js';
-import { alongStages } from './stages.js';
+import { alongStages } from '../../report/text/stages.js';
 
-/** @typedef {import('./index.js').Rule} Rule */
+/** @typedef {import('../../report/text/findings.js').Rule} Rule */
 
 const BEHIND = 0.9;
 /** One process has done all the work when it has this share of at least this much. */

@@ -1,6 +1,6 @@
 /** The run in Prometheus's format. Counters and histograms go on across trials, and gauges are of the current one. */
 import { Counter, Gauge, Registry } from 'prom-client';
-import { addReadings } from '../../analysis/tally.js';
+import { addReadings } from '../../analysis/measure/tally.js';
 
 const BUCKETS_MS = [1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, Infinity];
 

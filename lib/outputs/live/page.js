@@ -1,7 +1,7 @@
 /** The live page. It holds no data of its own, and puts what it is sent into the page only as text. */
 import { readFileSync } from 'node:fs';
-import { chartConfig } from '../../report/chart-config.js';
-import { browserBuild, pageHead } from '../../report/html.js';
+import { chartConfig } from '../../report/formats/chart-config.js';
+import { browserBuild, pageHead } from '../../report/formats/html.js';
 
 /**
  * Runs in the browser.

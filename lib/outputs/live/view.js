@@ -1,13 +1,13 @@
 /** What the live page shows, as data: figures, thresholds, errors and charts, renewed each second. */
-import { holds } from '../../analysis/thresholds.js';
+import { holds } from '../../analysis/judge/thresholds.js';
 import { formatBytes, formatMs, formatNumber, printable } from '../../base/format.js';
 import { UNITS, parseThresholds } from '../../plan/thresholds.js';
-import { MB } from '../../report/series.js';
+import { MB } from '../../report/document/series.js';
 import { watchedCounters, watchedTimers } from '../headline.js';
 import { TrialState } from '../trial-state.js';
 import { History } from './history.js';
 
-/** @typedef {import('../../report/chart-config.js').ChartSpec} ChartSpec */
+/** @typedef {import('../../report/formats/chart-config.js').ChartSpec} ChartSpec */
 /** @typedef {ReturnType<LiveView['frame']>} Frame */
 
 const MOST_ERROR_KINDS = 10;

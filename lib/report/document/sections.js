@@ -1,0 +1,212 @@
+/** The tables of a report, as text. The terminal, Markdown and HTML each lay out these same sections. */
+import { describeAgainst } from '../text/gates.js';
+import { typicalTrial } from '../../analysis/compare/variants.js';
+import { formatBytes, formatCount, formatMs, formatNumber, formatSeconds } from '../../base/format.js';
+import { UNITS } from '../../plan/thresholds.js';
+import { comparisonSection, distributionSections, growthSection, overview } from './comparison-sections.js';
+import { diagnosisSections } from './diagnosis-sections.js';
+import { searchSection } from './search-section.js';
+import { describeTransport, trialSections } from './trial-sections.js';
+
+/** @typedef {import('../../analysis/index.js').Analysis} Analysis */
+/**
+ * @typedef {object} Section
+ * @property {string} id
+ * @property {import('./index.js').Topic} topic the question that it helps to answer
+ * @property {string} title
+ * @property {string[][]} [table] its first row is the head
+ * @property {number} [textColumns] how many columns, from the left, hold words and not figures; 1 without it
+ * @property {string[]} [list]
+ * @property {string} [code]
+ * @property {boolean} [isDetail] left out of the terminal, and folded in a page
+ */
+
+const MOST_ERROR_KINDS = 20;
+
+/**
+ * @param {Analysis} analysis
+ * @returns {Section[]}
+ */
+export function sectionsOf(analysis) {
+  const { variants, trials, searches } = analysis;
+  const measured = variants.filter((variant) =>
+    variant.trials.some(({ summary }) => summary.durationMs !== null),
+  );
+  const isSingle = variants.length === 1;
+  const details = measured.flatMap((variant) =>
+    trialSections(variant).map((section) => {
+      const which = [
+        !isSingle && variant.label,
+        trials.length > 1 &&
+          (section.id === 'latency' && variant.trials.length > 1
+            ? `the middle of ${variant.trials.length} trials`
+            : `trial ${typicalTrial(variant).summary.trial}`),
+      ]
+        .filter(Boolean)
+        .join(', ');
+      return {
+        ...section,
+        title: section.title + (which && ` (${which})`),
+        isDetail: section.isDetail || !isSingle || searches.length > 0,
+      };
+    }),
+  );
+  return [
+    searchSection(analysis),
+    !isSingle && searches.length === 0 && overview(analysis),
+    comparisonSection(analysis),
+    !isSingle && searches.length === 0 && growthSection(measured),
+    ...(isSingle ? details : []),
+    errorSection(analysis),
+    thresholdSection(analysis),
+    ...distributionSections(analysis),
+    trials.length > 1 && searches.length === 0 && trialList(analysis),
+    ...(isSingle ? [] : details),
+    ...diagnosisSections(analysis),
+    setupSection(analysis),
+  ]
+    .flatMap((section) => (section && (section.table?.length ?? 2) > 1 ? [section] : []))
+    .map((section) => (isSingle ? withoutVariant(section) : section));
+}
+
+/**
+ * A column that names the only variant in every row would push the figures off a narrow screen.
+ * @param {Section} section
+ * @returns {Section}
+ */
+function withoutVariant(section) {
+  const { table, textColumns = 1 } = section;
+  const at = table?.[0].indexOf('variant') ?? -1;
+  if (!table || at < 0 || textColumns < 2) return section;
+  return { ...section, table: table.map((row) => row.toSpliced(at, 1)), textColumns: textColumns - 1 };
+}
+
+/**
+ * @param {Analysis} analysis
+ * @returns {Section | false}
+ */
+function errorSection({ trials, variants }) {
+  /** @type {Map<string, import('../../public.js').TrialSummary['errors'][number] & { variant: string }>} */
+  const kinds = new Map();
+  for (const { errors, variant } of trials.map(({ summary }) => summary)) {
+    for (const error of errors) {
+      const key = `${variant} ${error.stage} ${error.code}`;
+      kinds.set(key, { ...error, variant, count: error.count + (kinds.get(key)?.count ?? 0) });
+    }
+  }
+  const list = [...kinds.values()].map(
+    ({ variant, count, code, stage, side, message, hint }) =>
+      `${variants.length > 1 ? `${variant}: ` : ''}${formatNumber(count)} × ${code} at ${stage} (${side}): ${message.replace(/\.?$/, '.')} ${hint}`,
+  );
+  const more =
+    list.length > MOST_ERROR_KINDS
+      ? [`summary.json has ${formatCount(list.length - MOST_ERROR_KINDS, 'more kind')}.`]
+      : [];
+  return (
+    list.length > 0 && {
+      id: 'errors',
+      topic: 'errors',
+      title: 'Errors',
+      list: [...list.slice(0, MOST_ERROR_KINDS), ...more],
+    }
+  );
+}
+
+/** @param {Analysis['thresholds'][number]} result */
+export function describeMeasured(result) {
+  const { threshold, value, baseline } = result;
+  if (baseline) return describeAgainst(result);
+  return value === null ? 'no data' : UNITS[threshold.unit].format(value);
+}
+
+/**
+ * @param {Analysis} analysis
+ * @returns {Section}
+ */
+function thresholdSection({ thresholds, searches }) {
+  const rows = thresholds.map((result) => [
+    !result.passed ? 'FAIL' : result.verdict === 'unclear' ? 'cannot tell' : 'pass',
+    result.threshold.expression,
+    result.variant,
+    describeMeasured(result),
+  ]);
+  return {
+    id: 'thresholds',
+    topic: 'thresholds',
+    title: 'Thresholds',
+    table: [
+      [
+        'result',
+        'threshold',
+        'variant',
+        searches.length > 0 || thresholds.some(({ baseline }) => baseline) ? 'measured' : 'worst trial',
+      ],
+      ...rows,
+    ],
+    textColumns: 3,
+  };
+}
+
+/**
+ * @param {Analysis} analysis
+ * @returns {Section}
+ */
+function trialList({ summary }) {
+  const rows = summary.trials.map(({ trial, variant, status, clients, latencyMs, server, generator }) => [
+    `${trial}. ${variant}`,
+    status + (generator.limited ? ', generator-limited' : ''),
+    ...[clients.joined, clients.failed, clients.dropped].map(formatNumber),
+    formatMs(latencyMs.roundtrip?.p95),
+    formatSeconds(server.cpuSeconds),
+    formatBytes(server.peakRssBytes),
+  ]);
+  return {
+    id: 'trials',
+    topic: 'method',
+    title: 'Trials',
+    table: [
+      ['trial', 'status', 'joined', 'failed', 'dropped', 'roundtrip p95', 'server CPU', 'peak memory'],
+      ...rows,
+    ],
+    textColumns: 2,
+    isDetail: true,
+  };
+}
+
+/**
+ * @param {Analysis} analysis
+ * @returns {Section}
+ */
+function setupSection({ runs, trials: analysed }) {
+  const list = runs.flatMap(({ header: { startedAt, machine, packages }, trials }) => {
+    const targets = analysed.flatMap(
+      ({ stored, summary }) => (trials.includes(stored) && describeTransport(summary)) || [],
+    );
+    return [
+      `Started ${startedAt}${targets.length > 0 ? `, speaking ${[...new Set(targets)].join(' and ')}` : ''}.`,
+      `Tester: ${machine.cpu}, ${formatCount(machine.cores, 'core')}, ${formatNumber(machine.memoryBytes / 1e9)} GB, ${machine.platform}, Node ${machine.node}.`,
+      `Packages: ${Object.entries(packages)
+        .map(([name, version]) => `${name} ${version}`)
+        .join(', ')}.`,
+    ];
+  });
+  return { id: 'set-up', topic: 'method', title: 'Set-up', list, isDetail: true };
+}
+
+/** @param {Analysis} analysis */
+export function titleOf({ runs, variants, searches }) {
+  const { scenario, command, flags } = runs[0].header;
+  if (runs.length > 1) return `Comparison of ${runs.length} runs`;
+  if (searches.length > 0) return `${command === 'diagnose' ? 'Diagnosis' : 'Capacity'}: ${scenario.name}`;
+  const counts = [...new Set(variants.map(({ params }) => formatNumber(params.connections)))].join(' / ');
+  const isStarted = flags.some((flag) => flag.startsWith('--server-cmd='));
+  const servers = [
+    ...new Set(
+      runs[0].trials.map(
+        ({ params, target }) =>
+          params.server ?? (params.channel ? null : isStarted ? 'your server' : target?.url),
+      ),
+    ),
+  ].filter(Boolean);
+  return `${scenario.name}: ${counts} client${counts === '1' ? '' : 's'}${servers.length === 1 ? ` on ${servers[0]}` : ''}`;
+}

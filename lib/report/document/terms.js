@@ -1,0 +1,66 @@
+/** The words that a newcomer may not know. A report explains each where it first appears. */
+
+/** @type {[term: string, pattern: RegExp, meaning: string][]} */
+export const TERMS = [
+  ['roundtrip', /roundtrip/i, 'the time from starting to connect until the server confirms the login'],
+  ['p95', /\bp95\b/, 'the time that 95 of 100 stayed under; p50, the median, and p99 are alike'],
+  [
+    'delivery',
+    /\bdeliver(y|ies)\b/i,
+    'one message reaching one receiver, timed from when it was due to be sent',
+  ],
+  ['room update', /room update/i, 'a message in which the server tells a client who has come or gone'],
+  ['fan-out', /fan-out/i, 'sending one change to everyone in a room'],
+  [
+    'exponent',
+    /exponent/i,
+    'how a cost grows with the clients: at 1 twice as many cost twice as much, and at 2 four times',
+  ],
+  ['roster', /roster/i, "a client's own list of who is in its room"],
+  ['threshold', /threshold/i, 'a limit that a figure must keep to for the run to pass'],
+  [
+    'tweak',
+    /tweak/i,
+    'a small module that makes an EasyRTC server cheaper to run; stock is the server without one',
+  ],
+  ['variant', /variant/i, 'one of the set-ups that the run compares'],
+  ['trial', /\btrials?\b/i, 'one measurement of one set-up, from the first join to the end'],
+  ['generator', /generator/i, "the tester's own process, which plays the clients"],
+  [
+    'event loop',
+    /event loop|loop delay/i,
+    'the one thread on which Node.js runs JavaScript; its delay is how long work had to queue',
+  ],
+  ['in flight', /in flight/i, 'joins that have started and not yet ended'],
+  ['ack', /\backs?\b/i, 'the reply that confirms a message'],
+  [
+    'interval',
+    /95% interval/i,
+    'the range in which the true ratio very probably lies, given the noise between trials',
+  ],
+  ['resident memory', /resident memory/i, 'all the memory that a process occupies'],
+  ['live heap', /live heap/i, 'the memory that JavaScript objects still hold after a garbage collection'],
+];
+
+/** @returns {(...texts: unknown[]) => [term: string, meaning: string][]} the terms in the texts that no earlier call met */
+export function createExplainer() {
+  const unexplained = new Set(TERMS);
+  return (...texts) => {
+    const text = texts.flat(Infinity).filter(Boolean).join(' ');
+    return [...unexplained]
+      .filter((entry) => entry[1].test(text) && unexplained.delete(entry))
+      .map(([term, , meaning]) => [term, meaning]);
+  };
+}
+
+/** @param {import('./index.js').Outline} outline */
+export const wordsOfFirstScreen = ({ verdict, reasons, figures, next, keyChart }) => [
+  ...[verdict, reasons, next.text, figures.map(Object.values)],
+  keyChart && wordsOfChart(keyChart),
+];
+
+/** @param {import('./sections.js').Section} section */
+export const wordsOfSection = ({ title, table, list }) => [title, table, list];
+
+/** @param {import('../formats/chart-config.js').ChartSpec} chart */
+export const wordsOfChart = ({ title, x, y, series = [] }) => [title, x, y, series.map(({ label }) => label)];

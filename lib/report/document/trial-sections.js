@@ -1,0 +1,158 @@
+/** The tables that describe one variant, from its typical trial. */
+import { latenciesOf, typicalTrial } from '../../analysis/compare/variants.js';
+import {
+  formatBytes,
+  formatCount,
+  formatMs,
+  formatNumber,
+  formatSeconds,
+  formatShare,
+} from '../../base/format.js';
+import { metricOf } from '../../record/metrics.js';
+import { stageSections } from './stage-section.js';
+
+/** @typedef {import('./sections.js').Section} Section */
+/** @typedef {import('../../public.js').TrialSummary} TrialSummary */
+
+/**
+ * @param {import('../../analysis/compare/variants.js').Variant} variant
+ * @returns {Section[]}
+ */
+export function trialSections(variant) {
+  const { summary, growth, header } = typicalTrial(variant);
+  const figures = Object.entries(latenciesOf(variant));
+  const latencies = figures
+    .filter(([, { role }]) => !(summary.params.channel && role === 'join'))
+    .map(([name, { count, min, mean, p50, p95, p99, max }]) => [
+      name,
+      ...[count, min, mean, p50, p95, p99, max].map(formatNumber),
+    ]);
+  const { failed, dropped } = summary.clients;
+  const missing =
+    failed + dropped > 0
+      ? `; ${formatNumber(failed)} failed and ${formatNumber(dropped)} dropped besides`
+      : '';
+  return [
+    ...stageSections(variant),
+    {
+      id: 'counts',
+      topic: 'traffic',
+      title: 'Counts',
+      table: [
+        ['', ''],
+        ...countRows(summary, growth.joinUpdates),
+        ...counterRows(typicalTrial(variant), header.metrics),
+      ],
+      textColumns: 2,
+    },
+    {
+      id: 'latency',
+      topic: 'waiting',
+      title: `Latency in ms${missing}`,
+      table: [['', 'count', 'min', 'mean', 'p50', 'p95', 'p99', 'max'], ...latencies],
+    },
+    { id: 'server', topic: 'server', title: 'Server', table: resourceTable('server', summary) },
+    { id: 'generator', topic: 'tester', title: 'Generator', table: resourceTable('generator', summary) },
+  ];
+}
+
+/**
+ * @param {TrialSummary} summary
+ * @param {number | null} joinUpdates
+ */
+function countRows(summary, joinUpdates) {
+  const { clients, rates, roomUpdates, rosters, messages, link, server, params } = summary;
+  const joining =
+    joinUpdates === null || joinUpdates === roomUpdates.messages
+      ? ''
+      : `, ${formatNumber(joinUpdates)} of them from the joins`;
+  /** @type {(rate: { asked: number | null, achieved: number | null }) => string} */
+  const pace = ({ asked, achieved }) =>
+    `${formatNumber(achieved)} a second${asked ? ` achieved, ${formatNumber(asked)} asked` : ''}`;
+  const inFlight =
+    clients.peakInFlight === null
+      ? ''
+      : `, at most ${clients.peakInFlight} in flight (${params.concurrency} asked)`;
+  const exponent = roomUpdates.exponent === null ? '' : `, exponent ${roomUpdates.exponent.toFixed(1)}`;
+  const rows = {
+    clients: `${formatNumber(clients.joined)} joined of ${formatNumber(clients.asked)} asked, ${formatNumber(clients.failed)} failed, ${formatNumber(clients.dropped)} dropped, ${formatNumber(clients.peakOnline)} online at the peak`,
+    joins: !params.stages && pace(rates.joins) + inFlight,
+    spoke: (!params.server || summary.upgrades) && describeTransport(summary),
+    'room updates':
+      roomUpdates.messages !== null &&
+      `${formatNumber(roomUpdates.messages)} (${formatBytes(roomUpdates.bytes)})${joining}${exponent}`,
+    relayed:
+      summary.relayed?.overheard &&
+      `${formatNumber(summary.relayed.messages)}, of which ${formatNumber(summary.relayed.overheard)} were for someone else or the sender's own echo`,
+    rosters:
+      rosters &&
+      `${formatNumber(rosters.checked - rosters.wrong)} of ${formatNumber(rosters.checked)} checked are right`,
+    'acks pending':
+      server.peakPendingAcks &&
+      `${formatNumber(server.peakPendingAcks)} at the peak, in a heap of ${formatBytes(server.peakHeapBytes)}`,
+    sends: rates.messages.achieved !== null && pace(rates.messages),
+    deliveries:
+      messages &&
+      `${formatNumber(messages.delivered)} of ${formatNumber(messages.expected)} (${formatShare(messages.lossRate)} lost), ${formatNumber(messages.late)} late, ${formatNumber(messages.queued)} still queued, ${formatNumber(messages.duplicated)} duplicated, ${formatNumber(messages.reordered)} reordered`,
+    'delivery rate': rates.deliveries.achieved !== null && pace(rates.deliveries),
+    link:
+      link &&
+      `${formatNumber(link.dropped)} of ${formatCount(link.datagrams, 'datagram')} dropped, ${formatCount(link.simulatedStalls, 'simulated TCP stall')}`,
+  };
+  return Object.entries(rows).flatMap(([name, text]) => (text ? [[name, text]] : []));
+}
+
+/**
+ * The scenario's own counters, and the sends that were left out.
+ * @param {import('../../analysis/measure/trial.js').TrialAnalysis} trial
+ * @param {import('../../record/schema.js').Metric[]} metrics
+ */
+function counterRows({ summary, counted, hasSkipped }, metrics) {
+  return Object.entries(summary.counters).flatMap(([name, { count, perSecond }]) => {
+    const isShown =
+      counted.has(name) || metrics.some((each) => each.name === name) || (name === 'skipped' && hasSkipped);
+    if (!isShown || (summary.messages && name in summary.messages)) return [];
+    const format = metricOf(metrics, 'counter', name).unit === 'bytes' ? formatBytes : formatNumber;
+    return [[name, format(count) + (perSecond === null ? '' : `, ${format(perSecond)} a second`)]];
+  });
+}
+
+/** @param {TrialSummary} summary */
+export function describeTransport({ target, upgrades }) {
+  if (!target?.socketIo) return null;
+  const transport = upgrades
+    ? `polling, from which ${formatNumber(upgrades.succeeded)} of ${formatNumber(upgrades.succeeded + upgrades.failed)} upgraded to WebSocket`
+    : target.transport;
+  return `Socket.IO ${target.socketIo} over ${transport}`;
+}
+
+/**
+ * @param {'server' | 'generator'} end
+ * @param {TrialSummary} summary
+ */
+function resourceTable(end, summary) {
+  const {
+    cpuPercent,
+    cpuSeconds,
+    rssBytes,
+    loopDelayMs,
+    bytesRead,
+    bytesWritten,
+    bytesReadPerSecond,
+    bytesWrittenPerSecond,
+  } = summary[end];
+  const perSecond = (/** @type {number} */ bytes) => `${formatBytes(bytes)}/s`;
+  const showsTraffic = end === 'server' || summary.params.channel;
+  /** @type {[string, import('../../public.js').Range | null, (value: number) => string, string][]} */
+  const rows = [
+    ['CPU', cpuPercent, (percent) => `${Math.round(percent)}%`, formatSeconds(cpuSeconds)],
+    ['memory', rssBytes, formatBytes, ''],
+    ['loop delay', loopDelayMs, formatMs, ''],
+    ['read', showsTraffic ? bytesReadPerSecond : null, perSecond, formatBytes(bytesRead)],
+    ['written', showsTraffic ? bytesWrittenPerSecond : null, perSecond, formatBytes(bytesWritten)],
+  ];
+  const measured = rows.flatMap(([name, range, format, total]) =>
+    range ? [[name, ...[range.min, range.mean, range.max].map(format), total]] : [],
+  );
+  return [['', 'min', 'mean', 'max', 'total'], ...measured];
+}

@@ -1,0 +1,36 @@
+import { escapeMarkup as escape } from './markup.js';
+import { describeMeasured } from '../document/sections.js';
+
+/**
+ * A test case for each threshold, and one for the run itself. They fail when the exit code says so, and a
+ * threshold that could not be told is skipped.
+ * @param {import('../../analysis/index.js').Analysis} analysis
+ */
+export function renderJunit({ summary, outcome, thresholds }) {
+  const cases = [
+    {
+      group: 'run',
+      name: 'every trial finishes without errors',
+      doubt: null,
+      failure: ['passed', 'thresholdFailed'].includes(outcome) ? null : (summary.findings[0] ?? outcome),
+    },
+    ...thresholds.map((result) => ({
+      group: result.variant,
+      name: result.threshold.expression,
+      doubt:
+        result.passed && result.verdict === 'unclear' ? `cannot tell: ${describeMeasured(result)}` : null,
+      failure: result.passed ? null : `measured: ${describeMeasured(result)}`,
+    })),
+  ];
+  const counts = `tests="${cases.length}" failures="${cases.filter(({ failure }) => failure).length}"`;
+  const lines = cases.map(({ group, name, failure, doubt }) => {
+    // GitLab shows only the body, and other readers only the message.
+    const body = failure
+      ? `<failure message="${escape(failure)}">${escape(`${name}; ${failure}`)}</failure>`
+      : doubt
+        ? `<skipped message="${escape(doubt)}"/>`
+        : '';
+    return `    <testcase classname="signalbench.${escape(group)}" name="${escape(name)}">${body}</testcase>\n`;
+  });
+  return `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites ${counts}>\n  <testsuite name="signalbench" ${counts}>\n${lines.join('')}  </testsuite>\n</testsuites>\n`;
+}

@@ -1,0 +1,93 @@
+/** What a reader must know before trusting a run's figures: the summary's `warnings`. */
+import { formatCount } from '../../base/format.js';
+import { traitsOf } from '../../channels/traits.js';
+import { differingKeys } from '../../plan/labels.js';
+import { comparedFlags } from '../../plan/stored-flags.js';
+
+/** @typedef {import('../../record/stored-run.js').StoredRun} StoredRun */
+
+/**
+ * @param {StoredRun[]} runs
+ * @param {import('../../analysis/measure/trial.js').TrialAnalysis[]} trials
+ * @param {import('../../analysis/compare/baseline.js').Baseline | null} baseline a run besides these, that thresholds compare with
+ */
+export function warningsOf(runs, trials, baseline) {
+  const [there, here] = [baseline?.machine, runs[0].header.machine].map(
+    (machine) =>
+      machine && `${machine.cpu} with ${formatCount(machine.cores, 'core')} and Node ${machine.node}`,
+  );
+  const elsewhere =
+    there && there !== here
+      ? [`The baseline was measured on ${there}, and this run on ${here}. A difference may be the machine's.`]
+      : [];
+  return [
+    ...new Set([...differencesBetween(runs), ...elsewhere, ...runs.flatMap(noticesOf), ...caveatsOf(trials)]),
+  ];
+}
+
+/** @param {StoredRun} run */
+function noticesOf({ notices, damagedLines }) {
+  return [
+    ...notices,
+    ...(damagedLines > 0
+      ? [`The record has ${formatCount(damagedLines, 'damaged line')}, left out here.`]
+      : []),
+  ];
+}
+
+/** @param {import('../../analysis/measure/trial.js').TrialAnalysis[]} trials */
+function caveatsOf(trials) {
+  const measured = trials.filter(({ summary }) => summary.durationMs !== null);
+  return [
+    measured.some(({ stored }) => stored.samples.length === 0) &&
+      "The server's CPU and memory were not measured. Add --pid for a local process, --metrics-url for a remote one, or let --server-cmd start it.",
+    measured.some(
+      ({ stored, summary }) =>
+        stored.samples.length > 0 && !summary.server.rssBytes && summary.server.cpuSeconds === null,
+    ) && "The source of the server's CPU and memory stopped answering during a trial, so they are left out.",
+    measured.some(
+      ({ stored: { shards, params }, timers }) =>
+        timers.has('delivery') && shards > 1 && shards * (params.roomSize ?? Infinity) > params.connections,
+    ) && 'A room spans workers: every delivery is counted, but only those within one worker are timed.',
+    measured.some(({ summary }) => summary.params.loss) &&
+      'Loss on TCP is simulated: bytes arrive whole and in order, after a retransmission stall. On UDP, datagrams are really dropped.',
+    ...measured.map(({ summary }) => traitsOf(summary.params.channel).caveat ?? false),
+    measured.some(({ stored }) => stored.profile && stored.role !== 'profile') &&
+      "The profiler was on, which adds to the server's CPU time.",
+  ].filter((text) => text !== false);
+}
+
+/** @param {StoredRun[]} runs */
+function differencesBetween([first, ...others]) {
+  return others.flatMap((run) => {
+    /** @type {(key: keyof import('../../public.js').Params, of: StoredRun) => string} */
+    const valuesOf = (key, of) =>
+      [...new Set(of.header.variants.map((params) => String(params[key] ?? 'none')))].join(',');
+    const params = differingKeys([...first.header.variants, ...run.header.variants])
+      .filter((key) => valuesOf(key, first) !== valuesOf(key, run))
+      .map((key) => `${key} ${valuesOf(key, first)} against ${valuesOf(key, run)}`);
+    const [before, after] = [first, run].map(({ header }) => new Set(comparedFlags(header.flags)));
+    const flags = [...before, ...after]
+      .filter((flag) => !before.has(flag) || !after.has(flag))
+      .map((flag) => `only one has ${flag}`);
+    const script =
+      first.header.scenario.name === run.header.scenario.name &&
+      first.header.scenario.hash !== run.header.scenario.hash
+        ? ["the scenario's code"]
+        : [];
+    const changed = (/** @type {'machine' | 'packages'} */ part) =>
+      Object.entries(first.header[part])
+        .filter(([key, value]) => /** @type {any} */ (run.header[part])[key] !== value)
+        .map(([key, value]) => `${key} ${value} against ${/** @type {any} */ (run.header[part])[key]}`);
+    return Object.entries({
+      plans: [...params, ...flags, ...script],
+      machines: changed('machine'),
+      'package versions': changed('packages'),
+    })
+      .filter(([, differences]) => differences.length > 0)
+      .map(
+        ([what, differences]) =>
+          `The ${what} of ${first.folder} and ${run.folder} differ: ${differences.join('; ')}.`,
+      );
+  });
+}
