@@ -14,7 +14,7 @@ const LAYERS = {
   'lib/generator': ['lib/base', 'lib/net', 'lib/plan', 'lib/record', 'lib/protocols', 'lib/channels'],
   'lib/run': ['lib/base', 'lib/net', 'lib/plan', 'lib/record', 'lib/target', 'lib/channels'],
   'lib/analysis': ['lib/base', 'lib/plan', 'lib/record', 'lib/channels'],
-  'lib/report': ['lib/base', 'lib/plan', 'lib/record', 'lib/analysis'],
+  'lib/report': ['lib/base', 'lib/plan', 'lib/record', 'lib/channels', 'lib/analysis'],
   'lib/outputs': ['lib/base', 'lib/plan', 'lib/record', 'lib/analysis', 'lib/report'],
   server: ['lib/base', 'lib/channels'],
   scenarios: [],
@@ -24,6 +24,19 @@ const zones = Object.entries(LAYERS).map(([target, allowed]) => ({
   target,
   from: EVERYTHING.filter((other) => other !== target && !allowed.includes(other)),
 }));
+/** The steps that explain a result. Each reads only those before it. */
+const STEPS = [
+  ...['rules.js', 'measure', 'judge', 'search', 'compare', 'advise.js', 'index.js'].map(
+    (step) => `lib/analysis/${step}`,
+  ),
+  ...['text', 'document', 'formats', 'index.js', 'files.js'].map((step) => `lib/report/${step}`),
+];
+zones.push(...STEPS.slice(0, -1).map((target, at) => ({ target, from: STEPS.slice(at + 1) })));
+// The formats that people read see the document, and nothing else.
+zones.push({
+  target: ['terminal', 'markdown', 'html'].map((name) => `lib/report/formats/${name}.js`),
+  from: ['lib/analysis', 'lib/report/text'],
+});
 // The tweaks are a package of their own, which imports nothing else. A plan reads what they declare.
 zones.push({ target: 'server/tweaks', from: ['lib'] });
 

@@ -6,7 +6,7 @@ import { parseThresholds } from './plan/thresholds.js';
 import { createFolder, describeWriteError } from './record/folder.js';
 
 /** @typedef {import('./public.js').Options} Options */
-/** @typedef {{ analysis: import('./analysis/index.js').Analysis, folder: string, writeError: string | null }} Result */
+/** @typedef {import('./report/index.js').Report & { folder: string, writeError: string | null }} Result */
 
 /**
  * @param {import('./plan/plan.js').Plan} plan
@@ -112,12 +112,16 @@ async function analyseStored(folders, thresholds, baseline) {
  * @returns {Promise<Result>}
  */
 async function publish(analysis, folder, choice) {
-  const { writeReports } = await import('./report/files.js');
+  const [{ buildReport }, { writeReports }] = await Promise.all([
+    import('./report/index.js'),
+    import('./report/files.js'),
+  ]);
+  const report = buildReport(analysis);
   try {
-    await writeReports(analysis, folder, choice);
-    return { analysis, folder, writeError: null };
+    await writeReports(report, folder, choice);
+    return { ...report, folder, writeError: null };
   } catch (/** @type {any} */ error) {
     if (!error.syscall) throw error;
-    return { analysis, folder, writeError: describeWriteError(folder, error) };
+    return { ...report, folder, writeError: describeWriteError(folder, error) };
   }
 }

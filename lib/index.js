@@ -3,9 +3,9 @@ import { reportStored, runAndReport } from './commands.js';
 import { buildPlan } from './plan/plan.js';
 
 /** @param {import('./commands.js').Result} result */
-function summaryOf({ analysis, writeError }) {
+function summaryOf({ summary, writeError }) {
   if (writeError) throw new Error(writeError);
-  return analysis.summary;
+  return summary;
 }
 
 /** @type {typeof import('./public.js').run} */

@@ -171,11 +171,28 @@ export interface ThresholdResult {
   } | null;
 }
 
+/** Something that is wrong. docs/verdicts.md lists the ids of problems, causes and next steps. */
+export interface Problem {
+  id: string;
+  /** A `limit` is what fails just above the capacity that a search found. */
+  severity: 'failure' | 'limit' | 'warning';
+  variant: string;
+  /** The trial that shows it. */
+  trial: number;
+  text: string;
+  /** Null when the run has no evidence for any. */
+  cause: { id: string; side: 'server' | 'tester' | 'network' | 'setup'; evidence: string[] } | null;
+}
+
 export interface Summary {
   formatVersion: number;
   status: Status;
   /** The one sentence that every report opens with. `passed` is whether a run with this result exits 0. */
   verdict: { passed: boolean; text: string };
+  /** The gravest first. It is empty when nothing is wrong. */
+  problems: Problem[];
+  /** The one next step. `args` are the words that follow `signalbench`, or null if the step is no command. */
+  next: { id: string; text: string; args: string[] | null };
   /** Set when `--abort-on-fail` ended the run: `atMs` into that trial or, where that is null, after it. */
   aborted: { expression: string; variant: string; trial: number; atMs: number | null } | null;
   command: string;
@@ -495,7 +512,7 @@ export interface Diagnosis {
   functions: ChargedFunction[];
   /** Means for each Socket.IO event. */
   events: { name: string; count: number; cpuMs: number; replyMs: number | null }[];
-  /** The strained part of the trial, or else all of it, and the shares of that time. */
+  /** The busy part of the trial, or else all of it, and the shares of that time. */
   time: { durationMs: number; cpu: number; gc: number; blocked: number; starved: number; longestMs: number };
   /** The event or timer that was late, with null for replies that never came. */
   late: { name: string; ms: number | null } | null;

@@ -52,7 +52,7 @@ describe('the agent', { concurrency: 2 }, () => {
     const ask = await talkTo(t, server);
     await server.readLiveBytes();
     await ask(100);
-    const { leak } = await diagnose(server, { retention: { suspected: true } });
+    const { leak } = await diagnose(server, { isLeak: true });
     assert.equal(placeOf(leak[0]), 'hoard ws-server.cjs:16');
     between(leak[0].bytes, 9e6, 11e6);
   });

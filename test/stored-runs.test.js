@@ -3,11 +3,10 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { analyse } from '../lib/analysis/index.js';
+import { analyse } from './support/synthetic.js';
 import { UsageError } from '../lib/base/errors.js';
 import { compare, report } from '../lib/index.js';
 import { readRun } from '../lib/record/reader.js';
-import { specifyCharts } from '../lib/report/document/chart-specs.js';
 import { renderHtml } from '../lib/report/formats/html.js';
 import { ROOT, read, readCsv, study, tempPath } from './support/harness.js';
 
@@ -59,7 +58,7 @@ test('a truncated or corrupt record is reported on or refused, and nothing else'
     try {
       const analysis = analyse([await readRun(folder)]);
       assert.equal(analysis.summary.status, 'interrupted');
-      assert.match(renderHtml(analysis, specifyCharts(analysis)), /was interrupted/);
+      assert.match(renderHtml(analysis.document), /was interrupted/);
       opened++;
     } catch (error) {
       assert.ok(error instanceof UsageError, error);

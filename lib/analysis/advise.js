@@ -1,261 +1,197 @@
-/** What to do after a run, as one sentence and one command. It reads the judgement, and never a finding's words. */
-import { formatNumber } from '../base/format.js';
-import { appliesTo, findOption } from '../plan/options.js';
-import { SLOW_MS } from '../plan/thresholds.js';
-import { diagnosedTrial } from './diagnosis-findings.js';
-import { adviseOnWaiting, describeFunction } from '../report/text/profile.js';
-import { QUADRATIC } from './measure/growth.js';
-import { abortOf } from './judge/problems.js';
-import { isAboutSpeed, namesIn, tweakFor } from './judge/remedy.js';
-import { findTrouble } from './judge/onset.js';
-import { latenciesOf, typicalTrial } from './compare/variants.js';
+/** The one next step after a run. It follows from the gravest problem and its cause. */
+import { narrowTo, nextCommand, optionsOf } from '../plan/next-command.js';
+import { findOption } from '../plan/options.js';
+import { isAcrossLoads } from './compare/comparison.js';
+import { completeTrials } from './compare/variants.js';
+import { CAUSES } from './judge/blame.js';
+import { isGeneratorLimited } from './judge/limits.js';
+import { abortOf, isFailure } from './judge/problems.js';
+import { relieveTester, tweakFor } from './judge/remedy.js';
+import { ADVISED_REPEATS, EXPONENT, LONGER, REACH } from './rules.js';
 
-/** @typedef {import('./index.js').Analysis} Analysis */
+/** @typedef {import('./index.js').JudgedRuns} JudgedRuns */
 /** @typedef {import('./compare/variants.js').Variant} Variant */
-/** @typedef {import('../record/stored-run.js').StoredRun['header']} Header */
-/** @typedef {{ text: string, words: string[] }} Step */
-/** @typedef {Record<string, string | number | boolean | null>} Changes by flag; null drops it */
+/** @typedef {import('./compare/problems.js').RunProblem} RunProblem */
+/** @typedef {import('../plan/next-command.js').Changes} Changes */
 
 /**
- * A stored run's flags for another command, without those that it does not take.
- * @param {Header} header
- * @param {string} command
- * @param {Changes} [changes]
+ * @typedef {object} Step
+ * @property {string} id
+ * @property {Variant} [variant] the one that it is about, if not the first
+ * @property {RunProblem} [problem] what it answers
+ * @property {boolean} [isOfCause] it is the action of that problem's cause
+ * @property {string} [command] if not the one that was run
+ * @property {Changes} [changes] without any, the step is no command
+ * @property {string} [tweak]
  */
-function wordsFor({ flags, command: before }, command, changes = {}) {
-  const kept = flags.filter((text) => {
-    const option = findOption(text.split('=', 1)[0]);
-    if (!option || option.flag === 'seed' || option.flag in changes || !appliesTo(option, command))
-      return false;
-    const isGate =
-      ['baseline', 'abort-on-fail', 'repeat'].includes(option.flag) || /^--threshold=.*baseline/i.test(text);
-    return command === before || !isGate;
-  });
-  const added = Object.entries(changes).flatMap(([flag, value]) =>
-    value === null ? [] : value === true ? `--${flag}` : `--${flag}=${value}`,
-  );
-  return [...(command === 'run' ? [] : [command]), ...kept, ...added];
-}
-
-/** @type {(header: Header, text: string, changes?: Changes) => Step} */
-const again = (header, text, changes) => ({ text, words: wordsFor(header, header.command, changes) });
-/** @type {(header: Header, flag: string) => boolean} */
-const has = ({ flags }, flag) => flags.some((text) => text.startsWith(`--${flag}=`));
-/** @param {import('../public.js').Params} params */
-const withTweak = ({ tweak }, /** @type {string} */ added) =>
-  tweak && tweak !== 'stock' ? `${tweak}+${added}` : added;
 
 /**
- * @param {Analysis} analysis
- * @returns {Step}
+ * @param {JudgedRuns} judged
+ * @returns {Step & { variant: Variant, args: string[] | null }}
  */
-export function proposeNextStep(analysis) {
-  const { runs, variants, outcome } = analysis;
-  const [{ header }] = runs;
-  const step =
-    runs.length > 1
-      ? afterCompare(analysis)
-      : outcome === 'interrupted' || !typicalTrial(variants[0])
-        ? again(header, 'Run it to its end.')
-        : variants[0].search
-          ? afterSearch(analysis, header)
-          : afterRun(analysis, header);
-  const hasSecrets = step.words.some((word) => word.includes('***'));
-  return { ...step, text: hasSecrets ? `${step.text} Put your secrets back where it has ***.` : step.text };
-}
-
-/**
- * @param {Analysis} analysis
- * @returns {Step}
- */
-function afterCompare({ runs, summary }) {
-  const { header } = runs[runs.length - 1];
-  if (summary.thresholds.some(({ passed }) => !passed) && header.conditions.isFresh)
-    return again(header, 'Profile the run that failed, to see where its time goes.', {
-      profile: true,
-      repeat: 1,
-    });
-  return summary.comparisons.some(({ interval }) => interval === null)
-    ? again(header, 'One trial cannot tell a change from noise. Repeat each run, and compare again.', {
-        repeat: 5,
-      })
-    : {
-        text: 'To have such a comparison fail a build, give it a threshold.',
-        words: ['compare', ...runs.map(({ folder }) => folder), '--threshold=server.cpuSeconds<baseline+20%'],
-      };
-}
-
-/**
- * @param {Analysis} analysis
- * @param {Header} header
- * @returns {Step}
- */
-function afterSearch({ variants, recommendation }, header) {
-  const chosen = recommendation?.best?.variant ?? variants[0];
-  const { clients, limit, limitedBy } = /** @type {NonNullable<Variant['search']>} */ (chosen.search);
-  /** @type {Changes} */
-  const count = clients > 0 ? { 'no-of-connection': clients } : {};
-  if (chosen !== variants[0] && chosen.params.tweak !== variants[0].params.tweak) {
+export function advise(judged) {
+  const step = { variant: judged.variants[0], ...chooseStep(judged) };
+  const { header } = step.variant.run;
+  if (step.id === 'add-gate')
     return {
-      text: `Confirm ${formatNumber(clients)} clients with ${chosen.params.tweak} in a separate run, and then install it as docs/tweaks.md says.`,
-      words: [
-        ...wordsFor(header, 'run', { ...count, tweak: chosen.params.tweak, threshold: null }),
-        ...header.thresholds.map((expression) => `--threshold=${expression}`),
+      ...step,
+      args: [
+        'compare',
+        ...judged.runs.map(({ folder }) => folder),
+        '--threshold=server.cpuSeconds<baseline+20%',
       ],
     };
-  }
-  if (limitedBy === 'generator')
-    return again(header, 'Give the tester more processes, or a machine of its own.', {
-      ...count,
-      workers: 2 * Number(limit?.trial.stored.shards ?? 1),
-    });
-  if (!limit)
-    return again(header, 'No limit was found, so search higher.', {
-      ...count,
-      'max-connections': 4 * clients,
-    });
-  if (limit.breach?.cause?.id === 'crowded')
-    return again(header, 'Search again on a machine that has nothing else to do.', count);
-  const mend = again(header, 'Mend the cause above, and search again.', count);
-  if (!isAboutSpeed(limit)) return mend;
-  return (
-    afterDiagnosis(chosen, header, count) ??
-    (header.command === 'diagnose' && limit.breach?.kind === 'stopped' ? mend : null) ??
-    (header.command === 'diagnose' || variants.length > 1
-      ? again(header, 'After a change to the server or to the size of its rooms, search again.', count)
-      : toDiagnosis(header, count))
-  );
-}
-
-/**
- * @param {Variant} variant
- * @param {Header} header
- * @param {Changes} [changes]
- * @returns {Step | null}
- */
-function afterDiagnosis(variant, header, changes) {
-  const { diagnosis } = diagnosedTrial(variant)?.summary ?? {};
-  if (!diagnosis || (diagnosis.cause === 'none' && diagnosis.leak.length === 0)) return null;
-  const keeper = diagnosis.leak.find(({ owner }) => owner === 'own');
-  if (keeper)
-    return again(
-      header,
-      `Free what ${describeFunction(keeper)} keeps for each visit, and measure again.`,
-      changes,
-    );
-  const own = diagnosis.owner === 'own' && diagnosis.functions.find(({ owner }) => owner === 'own');
-  if (own) return again(header, `Change ${describeFunction(own)}, and measure again.`, changes);
-  if (diagnosis.cause === 'waiting')
-    return again(header, `${adviseOnWaiting(diagnosis)}. Then measure again.`, changes);
-  const tweak =
-    header.conditions.isFresh &&
-    header.command !== 'diagnose' &&
-    tweakFor(diagnosis, variant.params, header.protocol);
-  return tweak ? toComparison(variant, header, tweak) : null;
-}
-
-/** @type {(variant: Variant, header: Header, tweak: string) => Step} */
-const toComparison = ({ params }, header, tweak) =>
-  again(header, `See what the ${namesIn(tweak).join(' and ')} tweak saves under the same load.`, {
-    tweak: `${params.tweak ?? 'stock'},${withTweak(params, tweak)}`,
-    profile: null,
-  });
-
-/**
- * @param {Header} header
- * @param {Changes} changes
- * @returns {Step}
- */
-function toDiagnosis(header, changes) {
-  return header.conditions.isFresh || has(header, 'metrics-url')
-    ? {
-        text: 'Find out how many clients the server holds, why no more, and what to change.',
-        words: wordsFor(header, 'diagnose', { ...changes, profile: null }),
-      }
-    : {
-        text: 'To find out why, let signalbench start the server. Put its real start command in place of "npm start".',
-        words: wordsFor(header, 'diagnose', {
-          ...changes,
-          url: null,
-          pid: null,
-          settle: null,
-          'server-cmd': 'npm start',
-        }),
-      };
-}
-
-/**
- * @param {Analysis} analysis
- * @param {Header} header
- * @returns {Step}
- */
-function afterRun({ variants, thresholds, recommendation, summary }, header) {
-  const trials = variants.flatMap((variant) => variant.trials);
-  const trial = trials.find(({ judgement }) => judgement.breaches.length > 0) ?? typicalTrial(variants[0]);
-  const breach = abortOf(trial) ?? trial.judgement.breaches.at(0) ?? null;
-  const { params, generator, retention, slowFromClients, roomUpdates } = trial.summary;
-  const isOne = variants.length === 1;
-  const trouble = params.stages && findTrouble(trial);
-  const isSlow = breach
-    ? isAboutSpeed({ breach, trial })
-    : Boolean(trouble || slowFromClients) ||
-      Object.values(latenciesOf(variants[0])).some(({ role, p95 }) => role === 'main' && p95 > SLOW_MS);
-
-  if (generator.limited && (isSlow || !breach))
-    return again(header, 'The tester set these figures, so give it more processes or a machine of its own.', {
-      workers: 2 * generator.processes,
-    });
-  if (breach && (!isSlow || breach.cause?.side === 'link'))
-    return again(header, 'Mend the cause above, and run it again.');
-  const diagnosed = afterDiagnosis(
-    variants.find((variant) => variant.trials.includes(trial)) ?? variants[0],
-    header,
-  );
-  if (diagnosed && isOne) return diagnosed;
-  if (thresholds.some(({ passed }) => !passed) && !(isOne && isSlow)) {
-    return header.conditions.isFresh && !trial.stored.profile
-      ? {
-          text: 'Profile it, to see where the time goes.',
-          words: wordsFor({ ...header, command: 'capacity' }, 'run', { profile: true, repeat: 1 }),
-        }
-      : again(header, 'Mend the cause above, and run it again.');
-  }
-  if (thresholds.some(({ verdict }) => verdict === 'unclear'))
-    return again(header, 'More repeats would settle it.', { repeat: 2 * header.conditions.repeat });
-  if (
-    !isOne &&
-    summary.comparisons.some(({ interval }) => interval === null) &&
-    header.conditions.repeat === 1
-  )
-    return again(header, 'One trial cannot tell a difference from noise, so repeat them.', { repeat: 5 });
-  if (retention?.verdict === 'leak' && header.conditions.isFresh)
-    return again(header, 'Profile it, to see whose allocations stay.', { profile: true });
-  if (retention?.verdict === 'unclear' && retention.basis && !params.stages)
-    return again(header, 'A longer run would show whether it leaks.', {
-      duration: `${Math.ceil(Number(params.durationMs) / 200)}s`,
-    });
-
-  // A search moves the count itself, so it takes one -n and no stages.
-  const count = {
-    'no-of-connection': Math.max(2, trouble ? trouble.clients : params.connections),
-    stage: null,
-    stay:
-      header.scenario.watchesMemory && !params.stages && has(header, 'stay') ? `${params.stayMs}ms` : null,
-  };
-  if (isOne && isSlow) return toDiagnosis(header, count);
-  const remedy = header.protocol.tweaks.roomUpdates;
-  const isFanOut = Number(roomUpdates.exponent) >= QUADRATIC && trial.stored.phases.act === undefined;
-  if (isOne && remedy && isFanOut && params.tweak === 'stock')
-    return toComparison(variants[0], header, remedy);
-  const best = recommendation?.best?.variant;
-  const pair = best &&
-    best.params.tweak !== recommendation.baseline.params.tweak && {
-      tweak: `${recommendation.baseline.params.tweak},${best.params.tweak}`,
-    };
   return {
-    text: pair
-      ? `See how many more clients the server holds with ${best?.label}.`
-      : 'Find out how many clients the server holds.',
-    words: wordsFor(header, 'capacity', { ...count, ...pair, profile: null }),
+    ...step,
+    args: step.changes ? nextCommand(header, step.command ?? header.command, step.changes) : null,
   };
+}
+
+/** @type {(judged: JudgedRuns) => Step} */
+function chooseStep(judged) {
+  const { variants, problems, recommendation, outcome, axis, runs } = judged;
+  if (outcome === 'interrupted' || !variants[0].trial) return { id: 'run-again' };
+  if (variants.some((variant) => isAcrossLoads(variant, axis))) return { id: 'match-loads' };
+  const best = recommendation?.best?.variant;
+  const isFailed = problems.some((problem) => isFailure(problem) && !problem.step);
+  if (best?.search && best.params.tweak !== variants[0].params.tweak && !isFailed) {
+    const changes = {
+      ...alone(best),
+      'no-of-connection': best.search.clients,
+      threshold: best.run.header.thresholds,
+    };
+    return {
+      id: 'install-tweak',
+      variant: best,
+      command: 'run',
+      changes: { ...changes, tweak: best.params.tweak },
+    };
+  }
+
+  const aborting = problems.find(
+    ({ trial, threshold }) => threshold && threshold === abortOf(trial)?.threshold,
+  );
+  // The baseline's slowness is what a comparison that found a better variant has just mended.
+  const isMended = (/** @type {RunProblem} */ problem) =>
+    best && problem.variant !== best && !isFailure(problem) && !problem.regressions && !problem.gate;
+  const problem = aborting ?? problems.find((each) => !each.isExcused && !isMended(each));
+  if (problem) return { variant: problem.variant, problem, ...answer(problem, judged) };
+  if (variants[0].search) return searchFurther(variants[0]);
+
+  const last = variants[variants.length - 1];
+  const unrepeated = variants.find((variant) => completeTrials(variant).length < 2);
+  if (unrepeated && (runs.length > 1 || recommendation?.doubt))
+    return { id: 'repeat', variant: unrepeated, changes: { repeat: ADVISED_REPEATS } };
+  if (runs.length > 1) return { id: judged.thresholds.length > 0 ? 'change-nothing' : 'add-gate' };
+  return afterPassing(best ?? last, judged);
+}
+
+/** @type {(problem: RunProblem, judged: JudgedRuns) => Step} */
+function answer(problem, { variants, isDiagnosis, recommendation }) {
+  const { variant, trial, cause, period } = problem;
+  const { header } = variant.run;
+  const diagnosis = cause?.evidence.diagnosis;
+  const tweak = diagnosis && tweakFor(diagnosis, variant.params, header.protocol);
+  if (tweak && isDiagnosis && recommendation?.doubt) return searchFurther(variants[1]);
+  if (tweak && !(isDiagnosis && variants.length > 1)) return tryTweak(variant, tweak);
+  const remedy = cause && CAUSES[cause.id].action(cause.evidence, trial);
+  if (remedy) return { ...remedy, isOfCause: true };
+
+  if (problem.id === 'unsettled')
+    return { id: 'repeat', changes: { repeat: Math.max(ADVISED_REPEATS, 2 * variant.trials.length) } };
+  if (problem.regressions?.every(({ isRepeated }) => !isRepeated))
+    return { id: 'repeat', changes: { repeat: ADVISED_REPEATS } };
+  if (problem.kind === 'delay' && isGeneratorLimited(period)) return relieveTester(trial, period);
+  if (!['delay', 'cost', 'growth'].includes(problem.kind)) return { id: 'mend' };
+
+  const canProfile = header.conditions.isFresh || 'metrics-url' in optionsOf(header);
+  const wasProfiled = variant.tried.some(({ stored }) => stored.profile || stored.role === 'profile');
+  if (
+    problem.kind === 'delay' &&
+    header.command !== 'diagnose' &&
+    !problem.gate &&
+    !problem.regressions &&
+    !wasProfiled
+  )
+    return {
+      id: 'diagnose',
+      command: 'diagnose',
+      changes: toSearch(variant, problem.step?.clients ?? problem.onset?.clients),
+    };
+  if (!canProfile) return { id: 'start-server' };
+  if (wasProfiled) return { id: 'cannot-tell' };
+  const count = problem.step && { 'no-of-connection': problem.step.clients };
+  return { id: 'profile', command: 'run', changes: { ...alone(variant), ...count, profile: true } };
+}
+
+/**
+ * One variant of a run, once, and without the gates that need the others.
+ * @param {Variant} variant
+ * @returns {Changes}
+ */
+function alone({ run: { header }, params }) {
+  const threshold = optionsOf(header).threshold?.filter((text) => !/baseline/i.test(text)) ?? null;
+  return { ...narrowTo(header, params), threshold, baseline: null, 'abort-on-fail': null, repeat: null };
+}
+
+/**
+ * A search moves the count itself, so it takes one -n and no stages.
+ * @param {Variant} variant
+ * @param {number} [clients] where it should start
+ * @returns {Changes}
+ */
+const toSearch = (variant, clients = variant.params.connections) => ({
+  ...alone(variant),
+  ...(variant.params.stages && { stage: null, stay: null }),
+  'no-of-connection': Math.max(2, clients),
+  profile: null,
+});
+
+/** @type {(variant: Variant, tweak: string) => Step} */
+function tryTweak(variant, tweak) {
+  const own = variant.params.tweak ?? 'stock';
+  const { conditions, command } = variant.run.header;
+  const changes = {
+    ...alone(variant),
+    tweak: `${own},${own === 'stock' ? tweak : `${own}+${tweak}`}`,
+    profile: null,
+  };
+  return {
+    id: 'try-tweak',
+    variant,
+    tweak,
+    ...(conditions.isFresh && command !== 'diagnose' && { changes }),
+  };
+}
+
+/** @type {(variant: Variant) => Step} lifts whichever ceiling ended its search */
+function searchFurther({ run: { header }, search }) {
+  const { clients, limitedBy } = /** @type {NonNullable<typeof header.ceiling>} */ (header.ceiling);
+  if (search?.limit) return relieveTester(search.limit.trial, search.limit.trial.periods.act);
+  if (limitedBy === 'generator') return { id: 'raise-ulimit' };
+  const asked = Number(optionsOf(header)['max-connections'] ?? findOption('max-connections')?.fallback);
+  if (clients < asked) return { id: 'add-users' };
+  return {
+    id: 'search-higher',
+    changes: { 'no-of-connection': clients, 'max-connections': REACH * clients },
+  };
+}
+
+/** @type {(variant: Variant, judged: JudgedRuns) => Step} */
+function afterPassing(variant, { variants, thresholds }) {
+  const { trial, params, baseline, run } = variant;
+  if (trial.leak?.verdict === 'unclear' && trial.figures.retention?.basis && !params.stages)
+    return {
+      id: 'run-longer',
+      variant,
+      changes: { duration: `${Math.ceil((LONGER * Number(params.durationMs)) / 1000)}s` },
+    };
+  if (thresholds.some((result) => result.baseline)) return { id: 'change-nothing' };
+  const tweak = run.header.protocol.tweaks.roomUpdates;
+  const isQuadratic = Number(trial.figures.roomUpdates.exponent) >= EXPONENT.quadratic && trial.isMostlyJoins;
+  if (variants.length === 1 && tweak && isQuadratic && params.tweak === 'stock')
+    return { ...tryTweak(variant, tweak), id: 'compare-tweak' };
+  const pair = baseline &&
+    baseline.params.tweak !== params.tweak && { tweak: `${baseline.params.tweak},${params.tweak}` };
+  return { id: 'capacity', variant, command: 'capacity', changes: { ...toSearch(variant), ...pair } };
 }

@@ -1,24 +1,27 @@
-/** From stored runs to everything that reports say. It reads nothing but the record. */
-import { commandLine } from '../base/format.js';
+/** From stored runs to everything that a report says, as data. It reads nothing but the record. */
 import { refuseIdleGates } from '../plan/conflicts.js';
 import { parseThresholds } from '../plan/thresholds.js';
-import { FORMAT_VERSION } from '../record/format.js';
+import { advise } from './advise.js';
 import { takeBaseline } from './compare/baseline.js';
-import { warningsOf } from '../report/text/caveats.js';
 import { compareVariants, metricsFor } from './compare/comparison.js';
-import { findingsOf } from '../report/text/findings.js';
-import { verdictOf } from '../report/text/verdict.js';
-import { judgeVariant, outcomeOf } from './judge/problems.js';
+import { outcomeOf, problemsOfRun } from './compare/problems.js';
 import { recommend, recommendByCapacity } from './compare/recommendation.js';
 import { judgeRelative } from './compare/relative.js';
-import { holds } from './judge/thresholds.js';
 import { groupVariants } from './compare/variants.js';
+import { holds, isAbortedBy, judge } from './judge/thresholds.js';
 
 /** @typedef {import('../record/stored-run.js').StoredRun} StoredRun */
+/** @typedef {import('./compare/variants.js').Variant} Variant */
+/** @typedef {import('./judge/thresholds.js').Result} Result */
+/** @typedef {ReturnType<typeof judgeRuns>} JudgedRuns */
 /** @typedef {ReturnType<typeof analyse>} Analysis */
 
 /** A run that ended early lacks the repeats that a relative threshold needs. */
 const LEFT_OPEN = /** @type {const} */ ({ passed: true, verdict: 'unclear', baseline: null });
+
+/** @param {StoredRun} run the thresholds that cut it short */
+const abortsOf = (run) =>
+  run.header.ceiling ? [] : run.trials.flatMap(({ abort }) => abort?.threshold ?? []);
 
 /**
  * @param {StoredRun[]} runs one, or several with the baseline first
@@ -26,6 +29,16 @@ const LEFT_OPEN = /** @type {const} */ ({ passed: true, verdict: 'unclear', base
  * @param {StoredRun | null} [against] the baseline of relative thresholds, in place of the stored one or the first run
  */
 export function analyse(runs, expressions = [], against = null) {
+  const judged = judgeRuns(runs, expressions, against);
+  return { ...judged, action: advise(judged) };
+}
+
+/**
+ * @param {StoredRun[]} runs
+ * @param {string[]} expressions
+ * @param {StoredRun | null} against
+ */
+function judgeRuns(runs, expressions, against) {
   const [{ header }] = runs;
   const declared = {
     timers: runs.flatMap((run) => run.header.scenario.timers),
@@ -33,11 +46,8 @@ export function analyse(runs, expressions = [], against = null) {
   };
   const parse = (/** @type {string[]} */ list) => parseThresholds(list, declared);
   const isAfresh = expressions.length > 0;
-  // The threshold that cut a run short stays with it, whatever else it is judged by.
-  const abortsOf = (/** @type {StoredRun} */ run) =>
-    run.header.ceiling ? [] : run.trials.flatMap(({ abort }) => abort?.threshold ?? []);
+  // A search is always judged by the thresholds that steered it, and a run by the one that cut it short.
   const ownOf = (/** @type {StoredRun} */ run) =>
-    // A search is always judged by the thresholds that steered it.
     isAfresh && !run.header.ceiling
       ? [...new Set([...expressions, ...abortsOf(run)])]
       : run.header.thresholds;
@@ -47,19 +57,12 @@ export function analyse(runs, expressions = [], against = null) {
     { baseline: against?.folder },
     gates,
   );
+
   const sweep = groupVariants(runs, (run) => parse(ownOf(run)).absolute);
   const { variants } = sweep;
   const searches = variants.flatMap((variant) => (variant.search ? [{ variant, ...variant.search }] : []));
-  const trials = runs.flatMap((run) =>
-    variants
-      .filter((variant) => variant.run === run)
-      .flatMap(({ tried }) => tried)
-      .sort((a, b) => a.stored.trial - b.stored.trial),
-  );
-
   const metrics = searches.length > 0 ? [] : metricsFor(variants);
   const comparisons = compareVariants(sweep, metrics);
-  const aborted = abortIn(variants);
   const baselineRun = against ?? (runs.length > 1 && gates.relative.length > 0 ? runs[0] : null);
   const baseline = baselineRun ? takeBaseline(baselineRun, gates.relative) : header.baseline;
   const relative = judgeRelative(
@@ -67,7 +70,8 @@ export function analyse(runs, expressions = [], against = null) {
     gates.relative,
     baseline,
   );
-  /** @type {import('./judge/thresholds.js').Result[]} */
+
+  /** @type {Result[]} */
   const thresholds = variants.flatMap((variant) => {
     const { label, search, run } = variant;
     const isAborted = abortsOf(run).length > 0;
@@ -82,71 +86,60 @@ export function analyse(runs, expressions = [], against = null) {
         .map((result) => (isAborted ? { ...result, ...LEFT_OPEN } : result)),
     ];
   });
-  const unfit = relative.filter(({ passed }) => !passed).map(({ variant }) => variant);
-  const recommendation = aborted
-    ? null
-    : searches.length > 0
-      ? recommendByCapacity(variants)
-      : recommend(sweep, metrics, comparisons, gates.absolute, unfit);
-  const status = runs.find((run) => run.status !== 'complete')?.status ?? 'complete';
-  const outcome = outcomeOf(status, variants, thresholds);
-  const findings = findingsOf({ sweep, status, thresholds, recommendation, aborted });
-  const capacities = searches.map(({ variant, clients, limitedBy }) => ({
-    variant: variant.label,
-    clients,
-    limitedBy,
-  }));
-  const advice = findings.find(({ id }) => id === 'recommendation');
-  const best = recommendation?.best?.variant;
-  // `diagnose` names a tweak or nothing, where a comparison may say to keep the baseline.
-  const chosen = header.command === 'diagnose' && best === variants[0] ? null : best;
 
-  /** @type {import('../public.js').Summary} */
-  const summary = {
-    formatVersion: FORMAT_VERSION,
-    status,
-    verdict: verdictOf(outcome, findings, variants, thresholds),
-    aborted,
-    command: commandLine(
-      runs.length > 1
-        ? ['compare', ...runs.map((run) => run.folder)]
-        : [...(header.command === 'run' ? [] : [header.command]), ...header.flags],
-    ),
-    trials: trials.map((trial) => trial.summary),
-    comparisons,
-    recommendation: advice ? { variant: chosen?.label ?? null, text: advice.text } : null,
-    thresholds: thresholds.map(
-      ({ threshold: { expression }, variant, passed, verdict, value, baseline }) => ({
-        ...{ expression, variant, passed, verdict, value, baseline },
-      }),
-    ),
-    capacity: capacities[0] ?? null,
-    capacities,
-    findings: findings.map(({ text }) => text),
-    warnings: warningsOf(
-      runs,
-      trials,
-      gates.relative.length > 0 && baselineRun !== runs[0] ? baseline : null,
-    ),
-  };
-  return {
-    summary,
-    outcome,
-    findings,
-    runs,
-    variants,
-    trials,
-    metrics,
+  const aborted = abortIn(variants);
+  const unfit = relative.filter(({ passed }) => !passed).map(({ variant }) => variant);
+  const status = runs.find((run) => run.status !== 'complete')?.status ?? 'complete';
+  const isDiagnosis = header.command === 'diagnose' && runs.length === 1;
+  // The limit of the server under a tweak that `diagnose` tried is no problem of the user's.
+  const problems = problemsOfRun(
+    { ...sweep, variants: isDiagnosis ? [variants[0]] : variants },
     thresholds,
-    searches,
-    recommendation,
+    metrics,
+  );
+  return {
+    ...{ ...sweep, runs, status, aborted, isDiagnosis, searches, metrics, comparisons, thresholds, problems },
+    outcome: outcomeOf(status, variants, thresholds, problems),
+    recommendation: aborted
+      ? null
+      : searches.length > 0
+        ? recommendByCapacity(variants)
+        : recommend(sweep, metrics, comparisons, gates.absolute, unfit),
+    /** A run besides these, that thresholds compare with. */
+    baseline: gates.relative.length > 0 && baselineRun !== runs[0] ? baseline : null,
+    /** Every trial, in the order in which they ran. */
+    trials: runs.flatMap((run) =>
+      variants
+        .filter((variant) => variant.run === run)
+        .flatMap(({ tried, label }) => tried.map((trial) => ({ ...trial, variant: label })))
+        .sort((a, b) => a.stored.trial - b.stored.trial),
+    ),
   };
 }
 
 /**
+ * In a run that was aborted, a threshold that no trial broke is left open.
+ * @param {Variant} variant
+ * @param {import('../plan/thresholds.js').Threshold} threshold
+ * @param {boolean} isAborted
+ * @returns {Pick<Result, 'passed' | 'verdict' | 'value'>}
+ */
+function judgeVariant({ trials }, threshold, isAborted) {
+  const { passed, value } = judge(trials, threshold);
+  if (!isAborted) return { passed, verdict: passed ? 'passed' : 'failed', value };
+  const finished = trials.filter(
+    (trial) => trial.figures.status === 'complete' || isAbortedBy(trial, threshold),
+  );
+  const known = finished.length > 0 ? judge(finished, threshold) : null;
+  return known && !known.passed
+    ? { ...known, verdict: 'failed' }
+    : { passed: true, verdict: 'unclear', value };
+}
+
+/**
  * A search lets a count pass whose few slow readings may be chance, even if they put the percentile over its limit.
- * @param {import('./search/repeats.js').Check} check
- * @returns {Pick<import('./judge/thresholds.js').Result, 'threshold' | 'passed' | 'value' | 'verdict'>}
+ * @param {import('./judge/repeats.js').Check} check
+ * @returns {Pick<Result, 'threshold' | 'passed' | 'value' | 'verdict'>}
  */
 function resultOfCheck({ threshold, passed, value }) {
   const isOver = value !== null && !holds(value, threshold);
@@ -154,7 +147,7 @@ function resultOfCheck({ threshold, passed, value }) {
 }
 
 /**
- * @param {import('./compare/variants.js').Variant[]} variants
+ * @param {Variant[]} variants
  * @returns {import('../public.js').Summary['aborted']}
  */
 function abortIn(variants) {

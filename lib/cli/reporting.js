@@ -29,11 +29,12 @@ export async function measure(command, options) {
     outputs: [progress],
     onPrint: progress.print,
   });
-  const { summary, outcome } = result.analysis;
-  const endings = result.analysis.trials.flatMap(({ judgement }) =>
-    judgement.breaches.flatMap((breach) =>
-      breach.kind === 'stopped' ? `${breach.error.message} ${breach.error.hint}` : [],
-    ),
+  const {
+    summary,
+    analysis: { outcome },
+  } = result;
+  const endings = summary.trials.flatMap(({ errors, failure }) =>
+    errors.filter(({ message }) => message === failure).map(({ message, hint }) => `${message} ${hint}`),
   );
   // On one screen, the report that follows would say the same again.
   const isOneScreen = process.stdout.isTTY && process.stderr.isTTY && !plan.settings.json;
@@ -51,7 +52,7 @@ export async function measure(command, options) {
  */
 export async function reopen(command, folders, options) {
   const result = await reportStored(command, folders, options);
-  const { warnings, thresholds } = result.analysis.summary;
+  const { warnings, thresholds } = result.summary;
   for (const warning of warnings) process.stderr.write(`Note: ${printable(warning)}\n`);
   await present(result, parseGiven(collectGiven(command, options)).json);
   if (result.writeError) return EXIT.failed;
@@ -67,15 +68,15 @@ function complain(text) {
  * @param {import('../commands.js').Result} result
  * @param {boolean} isJson
  */
-async function present({ analysis, folder, writeError }, isJson) {
+async function present({ summary, document, folder, writeError }, isJson) {
   const { renderTerminal } = await import('../report/formats/terminal.js');
   const where = writeError
     ? ''
     : `\nReport: ${printable(join(folder, 'report.html'))} (beside it: report.md, summary.json, the CSVs and charts/)\n`;
   printResult(
     isJson
-      ? `${JSON.stringify(analysis.summary, null, 2)}\n`
-      : renderTerminal(analysis, process.stdout.columns) + where,
+      ? `${JSON.stringify(summary, null, 2)}\n`
+      : renderTerminal(document, process.stdout.columns) + where,
   );
   if (writeError)
     complain(

@@ -1,11 +1,11 @@
 /** After a failed probe, on any protocol: looks for what stands between the tester and the server. */
+import { isOfClass } from '../base/error-codes.js';
 import { Failure, withDeadline } from '../base/errors.js';
 import { certificateFailure, explainPage } from './client-certificate.js';
 import { requestOn } from './request.js';
 import { Wire, createRoute } from './wire.js';
 
 const LOOK_MS = 2000;
-const HUNG_UP = /^(CLOSED|ECONNRESET|EPIPE)$/;
 const NO_WAY = /^(ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|ETIMEDOUT|TIMEOUT)$/;
 const PROXY_VARIABLES = ['HTTPS_PROXY', 'https_proxy', 'HTTP_PROXY', 'http_proxy'];
 
@@ -24,9 +24,9 @@ export async function findObstacle(failure, endpoint) {
     return (!(answer instanceof Failure) && explainPage(route, answer)) || failure;
   }
   // Node hangs up on a certificate that it does not trust, and sends an alert only when there is none.
-  if (isSecure && endpoint.cert && HUNG_UP.test(code)) {
+  if (isSecure && endpoint.cert && isOfClass({ code }, 'hungUp')) {
     const [ours, none] = await Promise.all([look(endpoint), look({ ...endpoint, cert: null, key: null })]);
-    if (HUNG_UP.test(codeOf(ours)) && codeOf(none) === 'CLIENT_CERT_NEEDED')
+    if (isOfClass({ code: codeOf(ours) }, 'hungUp') && codeOf(none) === 'CLIENT_CERT_NEEDED')
       return certificateFailure(route, 'it asks for one, and hangs up on this one');
   }
   const names = endpoint.origin?.startsWith('http:') ? PROXY_VARIABLES.toReversed() : PROXY_VARIABLES;

@@ -1,6 +1,7 @@
 /** Combinations of options that cannot work, refused before any load. */
 import { UsageError } from '../base/errors.js';
 import { isBaseline, traitsOf } from '../channels/traits.js';
+import { SWEEPS } from './options.js';
 
 export const REPLACED_BY_STAGES = [
   'no-of-connection',
@@ -102,6 +103,24 @@ export function refuseConflicts(given, values) {
   ];
   const broken = rules.find(([isBroken]) => isBroken);
   if (broken) throw new UsageError(broken[1]);
+}
+
+/**
+ * A search moves the count itself, and `diagnose` chooses its own variants.
+ * @param {string} command
+ * @param {Record<string, any>} values
+ */
+export function refuseLists(command, values) {
+  if (command !== 'run' && values.connections.length > 1)
+    throw new UsageError(`${command} takes one -n, the first count to try`);
+  const isList = (/** @type {unknown[]} */ list) => new Set(list.map(String)).size > 1;
+  if (
+    command === 'diagnose' &&
+    (values.serverCommands.length > 1 || SWEEPS.some(({ key }) => isList(values[key])))
+  )
+    throw new UsageError(
+      'diagnose looks at one server under one load; drop the lists, or compare them with capacity',
+    );
 }
 
 /**

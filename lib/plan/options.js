@@ -26,6 +26,7 @@ import * as values from './values.js';
  */
 
 const { oneOf, wholeNumber, parseDuration, parsePositiveDuration } = values;
+export const MAX_WORKERS = 256;
 const SEARCHES = ['capacity', 'diagnose'];
 const LOAD = ['run', ...SEARCHES];
 const RESULTS = [...LOAD, 'report', 'compare'];
@@ -198,7 +199,7 @@ export const OPTION_GROUPS = {
       help: 'Cap on each connection, each way, such as 10Mbit' },
   ],
   Generator: [
-    { flag: 'workers', key: 'workers', parse: wholeNumber(1, 256), commands: [...LOAD, 'worker'], compared: true,
+    { flag: 'workers', key: 'workers', parse: wholeNumber(1, MAX_WORKERS), commands: [...LOAD, 'worker'], compared: true,
       help: 'Generator processes, automatic without it; for worker, how many this machine offers' },
     { flag: 'redis', key: 'redis', parse: values.parseRedisUrl, commands: [...LOAD, 'worker'], redact: URL_CREDENTIALS,
       help: 'Run the workers on other machines through this Redis URL' },

@@ -4,7 +4,7 @@ import { hostOf, isLoopback } from '../base/addresses.js';
 import { UsageError } from '../base/errors.js';
 import { createScrubber } from '../base/secrets.js';
 import { isBaseline } from '../channels/traits.js';
-import { REPLACED_BY_STAGES, refuseConflicts, refuseIdleGates } from './conflicts.js';
+import { REPLACED_BY_STAGES, refuseConflicts, refuseIdleGates, refuseLists } from './conflicts.js';
 import { buildEndpoint } from './endpoint.js';
 import { collectGiven, parseGiven } from './given.js';
 import { findModule } from './modules.js';
@@ -90,11 +90,8 @@ export async function buildPlan(command, input) {
   values.repeat ??= isComparison && command === 'run' ? 5 : 1;
   values.metricsToken ??= process.env.SIGNALBENCH_METRICS_TOKEN || null;
   const hasOwnThresholds = values.thresholds.length > 0;
-  if (command !== 'run') {
-    if (values.connections.length > 1)
-      throw new UsageError(`${command} takes one -n, the first count to try`);
-    if (!hasOwnThresholds) values.thresholds = defaultThresholds(scenario.metrics);
-  }
+  refuseLists(command, values);
+  if (command !== 'run' && !hasOwnThresholds) values.thresholds = defaultThresholds(scenario.metrics);
 
   const variants = combine(Object.fromEntries(SWEEPS.map(({ key }) => [key, values[key]]))).map((swept) => {
     const { durationMs, stages, mesh } = values;
@@ -105,14 +102,9 @@ export async function buildPlan(command, input) {
       ...(isBaseline(swept.channel) && { server: null, tweak: null }),
     });
   });
-  if (command === 'diagnose') {
-    if (variants.length > 1)
-      throw new UsageError(
-        'diagnose looks at one server under one load; drop the lists, or compare them with capacity',
-      );
-    // It turns the profiler on for the one trial that needs it.
-    values.profile = false;
-  }
+  // It turns the profiler on for the one trial that needs it.
+  if (command === 'diagnose') values.profile = false;
+
   const identities = await identitiesFor(command, values, notices);
   const endpoint = buildEndpoint(values);
   if (values.redis && !values.url && !given.has('host')) {
@@ -130,6 +122,7 @@ export async function buildPlan(command, input) {
     shape,
     settings: /** @type {Settings} */ (values),
     hasOwnThresholds,
+    isSeedTyped: given.has('seed'),
     endpoint,
     identities,
     /** The probe may fall back to polling only when the user did not choose. */

@@ -28,6 +28,9 @@ export function comparedFlags(flags) {
   return flags.filter((flag) => findOption(flag.split('=', 1)[0])?.compared);
 }
 
+/** @param {{ flags: string[] }} header whether the clients go straight to a server that we started, with no proxy between */
+export const isDirect = ({ flags }) => !flags.some((flag) => /^--(url|proxy)=/.test(flag));
+
 /**
  * Every secret among the options and the identities.
  * @param {Record<string, any>} values by key, as parsed

@@ -1,7 +1,6 @@
 /** The `--threshold` language. */
 import { UsageError } from '../base/errors.js';
 import { formatBytes, formatMs, formatNumber, formatSeconds, formatShare } from '../base/format.js';
-import { ALWAYS_KNOWN_TIMERS } from '../record/first-release.js';
 import { STANDARD_TIMERS } from '../record/metrics.js';
 import { didYouMean, parseDuration, parseShare, parseSize } from './values.js';
 
@@ -86,7 +85,7 @@ export function parseMetric(name, declared) {
     .replace(/^p\((.*)\)$/, 'p$1')
     .replace(/^avg$/, 'mean')
     .replace(/^med(ian)?$/, 'p50');
-  const timers = [...new Set([...STANDARD_TIMERS, ...ALWAYS_KNOWN_TIMERS, ...declared.timers])];
+  const timers = [...new Set([...STANDARD_TIMERS, ...declared.timers])];
   const timer = timers.find(same(subject));
   if (timer && STATISTIC.test(statistic))
     return { unit: statistic === 'count' ? 'number' : 'ms', timer, statistic };

@@ -10,8 +10,8 @@ const DETAILS = {
   reconnect: ['stall', 'rejoin', 'recovery'],
   throughput: ['transfer'],
 };
-/** It took a threshold on these in any scenario, declared or not. */
-export const ALWAYS_KNOWN_TIMERS = ['call', 'echo'];
+/** A stored run may have a threshold on these without declaring them. */
+const UNDECLARED_TIMERS = ['call', 'echo'];
 
 /**
  * @param {Header} header
@@ -20,6 +20,9 @@ export const ALWAYS_KNOWN_TIMERS = ['call', 'echo'];
 export function completeHeader(header) {
   const { name, timers, counters } = header.scenario;
   const details = Object.hasOwn(DETAILS, name) ? DETAILS[name] : [];
+  const undeclared = UNDECLARED_TIMERS.filter((timer) =>
+    header.thresholds.some((text) => text.toLowerCase().includes(timer)),
+  );
   const hasFlag = (/** @type {string} */ flag) => header.flags.some((each) => each.startsWith(`--${flag}=`));
   return {
     metrics: declareMetrics({
@@ -36,6 +39,7 @@ export function completeHeader(header) {
       hasOwnThresholds: hasFlag('threshold'),
     },
     ...header,
+    scenario: { ...header.scenario, timers: [...new Set([...timers, ...undeclared])] },
   };
 }
 

@@ -106,6 +106,7 @@ export const SCHEMAS = {
         isFresh: z.boolean(),
         hasIdentities: z.boolean(),
         hasOwnThresholds: z.boolean(),
+        isSeedTyped: z.optional(z.boolean()),
       }),
     ),
     variants: z.array(params),

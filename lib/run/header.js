@@ -21,7 +21,19 @@ function howStarted() {
  * @returns {import('../record/schema.js').Entry<'run'>}
  */
 export function describeRun(
-  { command, flags, scenario, protocol, target, identities, hasOwnThresholds, variants, settings, scrub },
+  {
+    command,
+    flags,
+    scenario,
+    protocol,
+    target,
+    identities,
+    hasOwnThresholds,
+    isSeedTyped,
+    variants,
+    settings,
+    scrub,
+  },
   ceiling,
 ) {
   const { name, hash, timers, counters, watchesMemory } = scenario;
@@ -40,6 +52,7 @@ export function describeRun(
       isFresh: target.isFresh,
       hasIdentities: identities !== null,
       hasOwnThresholds,
+      isSeedTyped,
     },
     variants,
     arrival: settings.arrival,

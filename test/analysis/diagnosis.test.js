@@ -1,12 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { describeDiagnosis } from '../../lib/report/text/profile.js';
-import { diagnoseTrial } from '../../lib/analysis/judge/diagnosis.js';
 import { layOutFlame, renderFlameGraphs, shortenChains } from '../../lib/report/formats/flame-graph.js';
 import { chargeStack, createFrameReader } from '../../lib/target/profile/owners.js';
 import { weighTurns } from '../../lib/target/profile/time.js';
-import { QUIET } from '../support/targets.js';
+import { diagnoseProfile } from '../support/targets.js';
 
 const SITES = [
   { name: 'scan', file: 'server.js', line: 41, owner: 'own' },
@@ -23,11 +21,7 @@ const steady = (count, { own = 0, fanOut = 0, gc = 0, blocked = 0, starvedMs = 0
 const login = (replyMs, idleMs, more) => [
   { name: 'easyrtcAuth', count: 10, cpuMs: 20, replies: 10, owed: 0, replyMs: 10 * replyMs, idleMs: 10 * idleMs, owedIdleMs: 5 * idleMs, ...more }, // prettier-ignore
 ];
-const diagnose = (slices, events = [], summary = {}, params = {}) =>
-  diagnoseTrial(
-    { profile: { sites: SITES, slices, events }, params, target: { url: 'http://127.0.0.1:1' } },
-    { ...QUIET, ...summary },
-  );
+const diagnose = (slices, events = [], ...rest) => diagnoseProfile({ sites: SITES, slices, events }, ...rest);
 const verdict = (...args) => ((found) => `${found.cause} ${found.owner}`)(diagnose(...args));
 
 test('the cause and its owner follow from where the time went', () => {
@@ -37,10 +31,10 @@ test('the cause and its owner follow from where the time went', () => {
   assert.equal(verdict(steady(20, { fanOut: 80, blocked: 30 })), 'blocking own');
   assert.equal(verdict(steady(20, { fanOut: 130 })), 'none null');
   assert.equal(verdict(steady(3, { fanOut: 250 })), 'none null');
-  assert.equal(diagnoseTrial({ profile: { cpu: [], heap: [] } }, QUIET), null);
+  assert.equal(diagnoseProfile({ cpu: [], heap: [] }), null);
 });
 
-test('the strained part of a trial decides, not the long quiet one', () => {
+test('the busy part of a trial decides, not the long quiet one', () => {
   assert.equal(verdict([...steady(10, { fanOut: 240 }), ...steady(200, { own: 20 })]), 'cpu fan-out');
 });
 
@@ -60,19 +54,8 @@ test("without Socket.IO the clients' times count, unless the link or the generat
   const idle = steady(20, { own: 10 });
   assert.equal(verdict(idle, [], late), 'waiting null');
   assert.equal(verdict(idle, [], late, { latencyMs: 70 }), 'none null');
-  assert.equal(verdict(idle, [], { ...late, generator: { limited: true } }), 'none null');
+  assert.equal(verdict(idle, [], { ...late, isTesterLimited: true }), 'none null');
   assert.equal(verdict(steady(4, { fanOut: 240 }), [], late), 'cpu fan-out');
-});
-
-test('a diagnosis reads as one or two sentences', () => {
-  assert.match(
-    describeDiagnosis(diagnose(steady(20, { own: 200, fanOut: 50 }))),
-    /^The server is limited by its CPU.* 80% of that went to your own code, in scan \(server\.js:41\)\.$/,
-  );
-  assert.match(
-    describeDiagnosis(diagnose(steady(20, { own: 75, fanOut: 175 }))),
-    /70% of that went to EasyRTC's fan-out of room updates\. Your own scan \(server\.js:41\) accounts for another 30%\.$/,
-  );
 });
 
 test('time goes to the code that asked for the work, and not to a listener that passed it on', () => {

@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { analyse } from '../../lib/analysis/index.js';
 import { checkBaseline, takeBaseline } from '../../lib/analysis/compare/baseline.js';
 import { gateTrials } from '../../lib/analysis/compare/gate.js';
-import { Outlook } from '../../lib/analysis/judge/forecast.js';
+import { Forecast } from '../../lib/analysis/judge/forecast.js';
 import { weigh } from '../../lib/analysis/compare/relative.js';
 import { ratioOf } from '../../lib/analysis/measure/statistics.js';
 import { holds } from '../../lib/analysis/judge/thresholds.js';
@@ -16,7 +15,7 @@ import { renderJunit } from '../../lib/report/formats/junit.js';
 import { renderMarkdown } from '../../lib/report/formats/markdown.js';
 import { renderTerminal } from '../../lib/report/formats/terminal.js';
 import { between } from '../support/harness.js';
-import { addTrial, plannedRun } from '../support/synthetic.js';
+import { addTrial, analyse, plannedRun } from '../support/synthetic.js';
 
 const parse = (expression) => parseThreshold(expression, { timers: [], counters: [] });
 const GATE = 'server.cpuSeconds<baseline+20%';
@@ -126,7 +125,7 @@ test('the first variant is the baseline, and every report shows the result', asy
     renderJunit(analysis),
     /<failure message="measured: 1\.5 s against[^]*<skipped message="cannot/,
   );
-  for (const text of [renderTerminal(analysis), renderMarkdown(analysis, [])])
+  for (const text of [renderTerminal(analysis.document), renderMarkdown(analysis.document)])
     assert.match(text, /FAIL .*slow .*\+50%.*\n.*cannot tell .*noisy/);
 });
 
@@ -173,21 +172,21 @@ test('a gate that could not be judged is refused, with the reason', async () => 
 function secondLost(expression, seconds, tickAt, stages = null) {
   const params = { connections: 10, durationMs: 1000 * seconds, messageRate: 1, stages };
   const scenario = { acts: true, bundled: true };
-  const outlook = new Outlook({
+  const forecast = new Forecast({
     params,
     scenario,
     arrival: 'steady',
     timeoutMs: 10_000,
   });
-  outlook.add({ type: 'phase', name: 'act', atMs: 0 });
+  forecast.add({ type: 'phase', name: 'act', atMs: 0 });
   for (let second = 1; second <= seconds; second++) {
     const { readings = [], expected = readings.length, online = 10 } = tickAt(second);
     const timer = new Timer();
     for (const ms of readings) timer.record(ms);
     const timers = readings.length > 0 ? { delivery: timer.toJSON() } : {};
     const counters = { expected, delivered: readings.length };
-    outlook.add({ type: 'tick', shard: 0, atMs: 1000 * second, online, timers, counters, errors: [] });
-    if (outlook.lost(parse(expression)) !== null) return second;
+    forecast.add({ type: 'tick', shard: 0, atMs: 1000 * second, online, timers, counters, errors: [] });
+    if (forecast.lost(parse(expression)) !== null) return second;
   }
   return null;
 }
@@ -242,7 +241,7 @@ test('deliveries that are only late are not taken for lost', () => {
 
 test('failed joins count against all that were planned', () => {
   const scenario = { acts: false, bundled: true };
-  const outlook = new Outlook({ params: { connections: 100 }, scenario });
+  const forecast = new Forecast({ params: { connections: 100 }, scenario });
   const failed = {
     type: 'connection',
     error: {},
@@ -251,6 +250,6 @@ test('failed joins count against all that were planned', () => {
     authMs: null,
     roomJoinMs: null,
   };
-  const answers = times(5).map(() => (outlook.add(failed), outlook.lost(parse('errorRate<5%'))));
+  const answers = times(5).map(() => (forecast.add(failed), forecast.lost(parse('errorRate<5%'))));
   assert.deepEqual(answers, [null, null, null, null, 1]);
 });

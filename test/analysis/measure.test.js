@@ -2,9 +2,12 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { nextCount } from '../../lib/analysis/search/capacity.js';
-import { QUADRATIC, analyseGrowth, findSlowPoint } from '../../lib/analysis/measure/growth.js';
-import { judgeRetention } from '../../lib/analysis/measure/retention.js';
-import { boxOfValues, fitExponent, ratioOf, verdictOf } from '../../lib/analysis/measure/statistics.js';
+import { analyseGrowth, findSlowPoint } from '../../lib/analysis/measure/growth.js';
+import { verdictOf } from '../../lib/analysis/compare/comparison.js';
+import { judgeRetention } from '../../lib/analysis/judge/retention.js';
+import { measureGrowth } from '../../lib/analysis/measure/retention.js';
+import { EXPONENT } from '../../lib/analysis/rules.js';
+import { boxOfValues, fitExponent, ratioOf } from '../../lib/analysis/measure/statistics.js';
 import { seededRandom } from '../../lib/base/random.js';
 import { Timer } from '../../lib/record/histogram.js';
 import { Arrivals } from '../../lib/generator/deliveries.js';
@@ -56,7 +59,7 @@ test('n² is never read as n³ because the updates of the joins in flight were s
       fc.integer({ min: 1, max: 20 }),
       (clients, concurrency) => {
         const exponent = exponentOf(clients, concurrency, concurrency - 1);
-        if (exponent !== null) between(exponent, QUADRATIC, QUADRATIC + 0.9);
+        if (exponent !== null) between(exponent, EXPONENT.quadratic, EXPONENT.quadratic + 0.9);
       },
     ),
     { seed: 1, numRuns: 300 },
@@ -145,7 +148,7 @@ test('one pause is not the point where the roundtrip turned slow', () => {
 test('steady growth is a leak, and warming up or one jump is not', () => {
   const judge = (bytesAt) =>
     judgeRetention(
-      Array.from({ length: 9 }, (_, at) => [100 * at, 50e6 + bytesAt(100 * at)]),
+      measureGrowth(Array.from({ length: 9 }, (_, at) => [100 * at, 50e6 + bytesAt(100 * at)])),
       { bytesPerVisit: 20e3, bytesInAll: 10e6 },
     ).verdict;
   assert.deepEqual(

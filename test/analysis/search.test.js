@@ -1,16 +1,16 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { analyse } from '../../lib/analysis/index.js';
 import { intervalsOf } from '../../lib/analysis/measure/resources.js';
-import { judgeRetention } from '../../lib/analysis/measure/retention.js';
+import { judgeRetention } from '../../lib/analysis/judge/retention.js';
+import { measureGrowth } from '../../lib/analysis/measure/retention.js';
 import { searchCapacity } from '../../lib/analysis/search/search.js';
 import { chanceOfAtLeast } from '../../lib/analysis/measure/statistics.js';
 import { seededRandom } from '../../lib/base/random.js';
 import { Arrivals } from '../../lib/generator/deliveries.js';
 import { renderMarkdown } from '../../lib/report/formats/markdown.js';
 import { between } from '../support/harness.js';
-import { addTrial, plannedRun } from '../support/synthetic.js';
+import { addTrial, analyse, plannedRun } from '../support/synthetic.js';
 
 /** Runs the real search against a model of a server: the roundtrip of the client with each index. */
 async function search(options, roundtripOf) {
@@ -52,9 +52,9 @@ test('a search that passes a count whose percentile is over the limit says that 
   assert.deepEqual(await verdictWith(0), [true, 'passed', false]);
 });
 
-test('a count that is close gets another look, and one that is not does not', async () => {
-  const looks = async (ms) => (await search({ n: 100, maxConnections: 100 }, () => ms)).trials.length;
-  assert.deepEqual([await looks(100), await looks(480)], [1, 2]);
+test('a count that is close is repeated, and one that is not does not', async () => {
+  const repeats = async (ms) => (await search({ n: 100, maxConnections: 100 }, () => ms)).trials.length;
+  assert.deepEqual([await repeats(100), await repeats(480)], [1, 2]);
 });
 
 test('the cheapest variant is shipped only if it passes the thresholds and is not slow, and its cost is stated', async () => {
@@ -90,26 +90,15 @@ test('repeats give one figure, in the findings and in the table', async () => {
     addTrial(run, plan.variants[0], { cpuSeconds, roundtripOf: () => ms });
   const analysis = analyse([run]);
   assert.match(analysis.summary.findings.join(), /p95 330 ms/);
-  assert.match(renderMarkdown(analysis, []), /\| roundtrip \| 200( \| 330){6} \|/);
-});
-
-test('a server that other programs keep from the CPU is not said to wait for a database', async () => {
-  const explain = async (starvedSeconds) => {
-    const { run, plan } = await plannedRun({ n: 200 });
-    addTrial(run, plan.variants[0], { cpuSeconds: 2, starvedSeconds, roundtripOf: () => 900 });
-    return analyse([run]).findings[0];
-  };
-  assert.equal((await explain(0.5)).cause, 'waiting');
-  assert.match(
-    (await explain(6)).text,
-    /For 60% of the time the server was ready to run while other programs/,
-  );
+  assert.match(renderMarkdown(analysis.document), /\| roundtrip \| 200( \| 330){6} \|/);
 });
 
 test('a server is cleared of a leak only by a run that would have shown one', () => {
   const judge = (visits, bytesPerVisit) =>
     judgeRetention(
-      Array.from({ length: 10 }, (_, at) => [(at * visits) / 9, 20e6 + (at * visits * bytesPerVisit) / 9]),
+      measureGrowth(
+        Array.from({ length: 10 }, (_, at) => [(at * visits) / 9, 20e6 + (at * visits * bytesPerVisit) / 9]),
+      ),
       { bytesPerVisit: 20e3, bytesInAll: 12e6 },
     ).verdict;
   assert.deepEqual(

@@ -3,18 +3,15 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { analyse } from '../../lib/analysis/index.js';
 import { costOfEachJoin, findSlowPoint } from '../../lib/analysis/measure/growth.js';
 import { searchCapacity } from '../../lib/analysis/search/search.js';
 import { commandLine } from '../../lib/base/format.js';
 import { parseArguments } from '../../lib/cli/arguments.js';
 import { buildPlan } from '../../lib/plan/plan.js';
-import { specifyCharts } from '../../lib/report/document/chart-specs.js';
 import { renderHtml } from '../../lib/report/formats/html.js';
 import { renderMarkdown } from '../../lib/report/formats/markdown.js';
-import { outlineOf } from '../../lib/report/document/index.js';
 import { renderTerminal } from '../../lib/report/formats/terminal.js';
-import { addTrial, plannedRun } from '../support/synthetic.js';
+import { addTrial, analyse, plannedRun } from '../support/synthetic.js';
 
 const wordsOf = (line) =>
   execFileSync('sh', ['-c', line.replace(/^(npx )?signalbench/, "printf '%s\\0'")], { encoding: 'utf8' })
@@ -47,7 +44,7 @@ const CASES = [
     [{ n: 200, url: 'localhost:1', threshold: 'roundtrip.p95<100ms' }, slowAbove100],
     'failed',
     'roundtrip',
-    "diagnose --threshold='roundtrip.p95<100ms' --no-of-connection=200 --server-cmd='npm start'",
+    "diagnose --no-of-connection=200 --url=localhost:1 --threshold='roundtrip.p95<100ms'",
   ],
   [
     'a comparison',
@@ -61,14 +58,14 @@ const CASES = [
     [{ n: 200, tweak: 'stock,coalesce', repeat: 1 }, cheaperCoalesce],
     'passed',
     'variants',
-    '--no-of-connection=200 --tweak=stock,coalesce --repeat=5',
+    '--no-of-connection=200 --repeat=5 --tweak=stock,coalesce',
   ],
   [
     'a search',
     [{ n: 100 }, slowAbove100, 'capacity'],
     'passed',
     'capacity',
-    'diagnose --no-of-connection=100',
+    'diagnose --no-of-connection=103',
   ],
   [
     'a search with no limit',
@@ -82,7 +79,7 @@ const CASES = [
 for (const [name, given, mood, chart, next] of CASES) {
   test(`${name} opens with its mood, its figures, the chart that shows why and a command that runs`, async () => {
     const analysis = await analysed(...given);
-    const outline = outlineOf(analysis, specifyCharts(analysis));
+    const outline = analysis.document;
     assert.deepEqual([outline.mood, outline.keyChart.id], [mood, chart]);
     assert.ok(outline.figures.length >= 3 && outline.figures.length <= 5);
     const words = wordsOf(outline.next.command);
@@ -94,10 +91,10 @@ for (const [name, given, mood, chart, next] of CASES) {
 
 test('every format leads with the verdict, and explains a term once', async () => {
   const analysis = await analysed({ n: 200 }, slowAbove100);
-  const charts = specifyCharts(analysis);
+
   const verdict = '200 clients joined, but joining took over 500 ms from 101 clients on.';
-  const page = renderHtml(analysis, charts).split('<body>\n')[1].split('<script>')[0];
-  for (const text of [page, renderMarkdown(analysis, charts), renderTerminal(analysis)]) {
+  const page = renderHtml(analysis.document).split('<body>\n')[1].split('<script>')[0];
+  for (const text of [page, renderMarkdown(analysis.document), renderTerminal(analysis.document)]) {
     assert.ok(text.split('\n').filter(Boolean)[1].includes(verdict), text.slice(0, 300));
     assert.equal(text.split('the time that 95 of 100 stayed under').length, 2);
   }
@@ -108,14 +105,26 @@ test("the tester's health is folded away unless it set the result", async () => 
     const { run, plan } = await plannedRun({ n: 200 });
     addTrial(run, plan.variants[0], slowAbove100());
     run.trials[0].ticks[1].busyMs = busyMs;
-    return outlineOf(analyse([run]), []).groups.find(({ topic }) => topic === 'tester').isFolded;
+    return analyse([run]).document.groups.find(({ topic }) => topic === 'tester').isFolded;
   };
   assert.deepEqual([await isFolded(1000), await isFolded(9900)], [true, false]);
 });
 
+test('each figure of the first screen says which trials and which period it is of', async () => {
+  const { document } = await analysed(
+    { n: 200, repeat: 2, threshold: 'roundtrip.p95<200ms' },
+    (_, round) => ({ roundtripOf: () => [127, 245][round] }),
+  );
+  const figures = Object.fromEntries(
+    document.figures.map(({ label, value, trials, period }) => [label, [value, trials, period]]),
+  );
+  assert.deepEqual(figures['Time to join'], ['186 ms', [1, 2], null]);
+  assert.deepEqual(figures['Server CPU'], ['10%', [2], 'joining']);
+});
+
 test('the Markdown of a large sweep still fits in a comment', async () => {
   const counts = Array.from({ length: 120 }, (_, at) => at + 2).join();
-  const markdown = renderMarkdown(await analysed({ n: counts }, quick), []);
+  const markdown = renderMarkdown((await analysed({ n: counts }, quick)).document);
   assert.ok(markdown.length < 65_536 && markdown.includes('too long for this file'), `${markdown.length}`);
 });
 
@@ -173,7 +182,8 @@ for (const [what, coalesce, recommended] of [
       ['stock', 'coalesce'],
     );
     assert.equal(summary.recommendation.variant, recommended);
-    assert.match(summary.findings[2], recommended ? /^Install the coalesce tweak/ : /no clear gain/);
+    assert.equal(summary.next.id === 'install-tweak', recommended !== null);
+    assert.equal(summary.findings[2], summary.next.text);
   });
 
 test('stored searches are compared tweak by tweak, whatever count each began at', async () => {

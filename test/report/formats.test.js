@@ -8,7 +8,7 @@ import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { SaxesParser } from 'saxes';
 import { parse as parseYaml } from 'yaml';
-import { analyse } from '../../lib/analysis/index.js';
+import { analyse } from '../support/synthetic.js';
 import { printable } from '../../lib/base/format.js';
 import { announceLength } from '../../lib/plan/estimate.js';
 import { buildPlan } from '../../lib/plan/plan.js';
@@ -52,7 +52,7 @@ test('JUnit is well formed, and each failure gives its reason in its body', () =
       const [parser, tags, bodies] = [new SaxesParser(), [], []];
       parser.on('opentag', (tag) => tags.push(tag));
       parser.on('text', (text) => text.trim() && bodies.push(text));
-      parser.write(renderJunit({ ...analysis, thresholds })).close();
+      parser.write(renderJunit({ ...analysis, analysis: { ...analysis, thresholds } })).close();
       const cases = tags.filter(({ name }) => name === 'testcase');
       assert.deepEqual({ ...tags[0].attributes }, { tests: String(cases.length), failures: '2' });
       assert.equal(cases.at(-1).attributes.classname, `signalbench.${printable(variant)}`);
@@ -64,9 +64,10 @@ test('JUnit is well formed, and each failure gives its reason in its body', () =
 
 test('in Markdown, text is read back as the same text and adds no markup', () => {
   const parse = (text) => {
-    const summary = { ...analysis.summary, warnings: [], command: text };
-    const findings = [{ id: 'any', severity: 'note', text }];
-    return new MarkdownIt({ html: true }).parse(renderMarkdown({ ...analysis, summary, findings }, []), {});
+    const groups = [
+      { topic: 'findings', question: 'Any?', charts: [], sections: [{ list: [text] }, { code: text }] },
+    ];
+    return new MarkdownIt({ html: true }).parse(renderMarkdown({ ...analysis.document, groups }), {});
   };
   const shapeOf = (tokens) => tokens.map(({ type }) => type);
   const shape = shapeOf(parse('plain'));

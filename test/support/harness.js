@@ -36,9 +36,9 @@ export function tempFile(name, content) {
 export async function study(options, command = 'run') {
   const out = tempPath();
   const plan = await buildPlan(command, { out, ...options });
-  const { analysis, writeError } = await commands.runAndReport(plan, { skipsPictures: true });
+  const { summary, writeError } = await commands.runAndReport(plan, { skipsPictures: true });
   assert.equal(writeError, null);
-  const { summary } = analysis;
+
   return { summary, trial: summary.trials[0], out };
 }
 

@@ -1,7 +1,15 @@
 /** Runs made up in memory, for testing the analysis on more cases than real trials have time for. */
+import { analyse as analyseRuns } from '../../lib/analysis/index.js';
+import { buildReport } from '../../lib/report/index.js';
 import { buildPlan } from '../../lib/plan/plan.js';
 import { addLine, startRun } from '../../lib/record/stored-run.js';
 import { describeRun } from '../../lib/run/header.js';
+
+/** The analysis of some runs, with its summary and its document. */
+export function analyse(...inputs) {
+  const report = buildReport(analyseRuns(...inputs));
+  return { ...report.analysis, ...report };
+}
 
 export async function plannedRun(options, command = 'run') {
   const plan = await buildPlan(command, options);

@@ -8,7 +8,20 @@ import { openTarget } from '../../lib/target/target.js';
 import { ROOT, tempPath } from './harness.js';
 
 export const WS_SERVER = join(ROOT, 'test/support/ws-server.cjs');
-export const QUIET = { latencyMs: {}, generator: { limited: false }, errors: [], retention: null };
+
+/** The diagnosis of a profile, in a trial where the clients saw nothing but what is given. */
+export function diagnoseProfile(
+  profile,
+  { isTesterLimited = false, isLeak = false, ...figures } = {},
+  params = {},
+) {
+  const trial = {
+    stored: { profile, params, target: { url: 'http://127.0.0.1:1' } },
+    header: { metrics: [], protocol: { joinRoundTrips: 4 } },
+    figures: { latencyMs: {}, generator: {}, errors: [], ...figures },
+  };
+  return diagnoseTrial(trial, { isTesterLimited, isLeak });
+}
 
 /** A trial's server without any load, which lasts until the test ends. */
 export async function target(t, options) {
@@ -44,5 +57,5 @@ export async function talkTo(t, { ready }) {
 /** Ends a target's profile, and diagnoses it as the stored record would have it. */
 export async function diagnose({ saveProfile }, summary = {}) {
   const profile = SCHEMAS.profile.parse(JSON.parse(JSON.stringify(await saveProfile(tempPath('profile')))));
-  return diagnoseTrial({ profile, params: {}, target: null }, { ...QUIET, ...summary });
+  return diagnoseProfile(profile, summary);
 }

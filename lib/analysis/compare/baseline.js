@@ -4,7 +4,7 @@ import { PARAM_KEYS, differingKeys, labelOf } from '../../plan/labels.js';
 import { OPTIONS } from '../../plan/options.js';
 import { keyOf, usualMetrics } from '../../plan/thresholds.js';
 import { isSameJob } from './comparison.js';
-import { measure } from '../judge/thresholds.js';
+import { measure } from '../measure/metric.js';
 import { completeTrials, groupVariants } from './variants.js';
 
 /** @typedef {import('../../public.js').Params} Params */

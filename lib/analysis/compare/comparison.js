@@ -3,8 +3,9 @@ import { differingKeys } from '../../plan/labels.js';
 import { parseMetric } from '../../plan/thresholds.js';
 import { metricOf } from '../../record/metrics.js';
 import { isSmallRun } from '../measure/growth.js';
-import { ratioOf, verdictOf } from '../measure/statistics.js';
-import { measure } from '../judge/thresholds.js';
+import { measure } from '../measure/metric.js';
+import { centreOf, ratioOf } from '../measure/statistics.js';
+import { NEGLIGIBLE, REGRESSION } from '../rules.js';
 import { completeTrials } from './variants.js';
 
 /** @typedef {import('./variants.js').Variant} Variant */
@@ -68,6 +69,59 @@ export function valuesOf(variant, metric) {
     .filter((value) => value !== null);
 }
 
+/** @type {(variant: Variant, metric: ComparedMetric) => number | null} the figure that ratios are worked out from */
+export function figureOf(variant, metric) {
+  const values = valuesOf(variant, metric);
+  return values.length > 0 ? centreOf(values) : null;
+}
+
+/**
+ * @param {[number, number] | null} interval of a ratio
+ * @param {boolean} isMoreBetter
+ * @returns {Comparison['verdict']}
+ */
+export function verdictOf(interval, isMoreBetter) {
+  if (!interval || (interval[0] <= NEGLIGIBLE && interval[1] >= 1 / NEGLIGIBLE)) return 'unclear';
+  return interval[0] > 1 === isMoreBetter ? 'better' : 'worse';
+}
+
+/** @type {(variant: Variant, metric: ComparedMetric, axis: string | null) => boolean} */
+const isWithheld = (variant, metric, axis) =>
+  isAcrossLoads(variant, axis) || (metric.timer === 'roundtrip' && isColdAgainst(variant));
+
+/**
+ * The metrics in which a later run, or another version of the server, is much worse than the first.
+ * @param {Variant} variant
+ * @param {string | null} axis
+ * @param {ComparedMetric[]} metrics
+ * @returns {{ metric: ComparedMetric, ratio: number, isRepeated: boolean }[]} the worst first
+ */
+export function regressionsOf(variant, axis, metrics) {
+  const { baseline } = variant;
+  if (
+    !baseline ||
+    !(
+      axis === 'run' ||
+      (axis === 'server' && variant.run.header.flags.some((flag) => flag.startsWith('--server-cmd=')))
+    )
+  )
+    return [];
+  return metrics
+    .flatMap((metric) => {
+      const [before, after] = [baseline, variant].map((each) => valuesOf(each, metric));
+      if (before.length === 0 || after.length === 0 || isWithheld(variant, metric, axis)) return [];
+      const isMoreBetter = metric.path?.[0] === 'throughput';
+      const { ratio, interval } = ratioOf(before, after);
+      const isWorse =
+        ratio &&
+        (isMoreBetter ? 1 / ratio : ratio) >= REGRESSION[interval ? 'repeated' : 'single'] &&
+        (!interval || verdictOf(interval, isMoreBetter) === 'worse') &&
+        (metric.unit !== 'ms' || centreOf(after) - centreOf(before) >= REGRESSION.ms);
+      return isWorse ? { metric, ratio, isRepeated: Boolean(interval) } : [];
+    })
+    .sort((a, b) => b.ratio - a.ratio);
+}
+
 /**
  * @param {Variant[]} variants
  * @returns {ComparedMetric[]}
@@ -107,9 +161,9 @@ export function compareVariants({ variants, axis }, metrics) {
       const [before, after] = [baseline ? valuesOf(baseline, metric) : [], valuesOf(variant, metric)];
       if (!baseline || before.length === 0 || after.length === 0) return [];
       const { ratio, interval } = ratioOf(before, after);
-      const isWithheld =
-        isAcrossLoads(variant, axis) || (metric.timer === 'roundtrip' && isColdAgainst(variant));
-      const verdict = isWithheld ? 'unclear' : verdictOf(interval, metric.path?.[0] === 'throughput');
+      const verdict = isWithheld(variant, metric, axis)
+        ? 'unclear'
+        : verdictOf(interval, metric.path?.[0] === 'throughput');
       return [{ metric: metric.name, baseline: baseline.label, candidate: label, ratio, interval, verdict }];
     }),
   );

@@ -1,11 +1,10 @@
 /** The trials of a run that has a threshold on the baseline: those that were planned, and more while it cannot tell. */
 import { interleave } from '../../plan/sweep.js';
 import { parseThresholds } from '../../plan/thresholds.js';
+import { isFailure } from '../judge/problems.js';
+import { MOST_GATE_REPEATS } from '../rules.js';
 import { judgeRelative } from './relative.js';
 import { groupVariants } from './variants.js';
-
-/** A gate that cannot tell goes on until it has run this many times the planned repeats. */
-export const MOST_REPEATS = 3;
 
 /**
  * @param {import('../../record/stored-run.js').StoredRun} run it gains a trial after each yield
@@ -13,7 +12,7 @@ export const MOST_REPEATS = 3;
  */
 export function* gateTrials(run) {
   const { variants, conditions } = run.header;
-  for (const [at, params] of interleave(variants, MOST_REPEATS * conditions.repeat).entries()) {
+  for (const [at, params] of interleave(variants, MOST_GATE_REPEATS * conditions.repeat).entries()) {
     const isExtraRound = at >= conditions.repeat * variants.length && at % variants.length === 0;
     if (isExtraRound && !couldChange(run)) return;
     yield { params };
@@ -31,7 +30,7 @@ function couldChange(run) {
   const results = judgeRelative(variants, relative, baseline);
   const hasFailed =
     results.some(({ passed, isOpen }) => !passed && !isOpen) ||
-    variants.some(({ trials }) => trials.some(({ judgement }) => judgement.breaches.length > 0));
+    variants.some(({ trials }) => trials.some(({ problems }) => problems.some(isFailure)));
   return (
     !hasFailed &&
     results.some((result) => result.isOpen && (!baseline || Number(result.baseline?.trials[0]) > 1))

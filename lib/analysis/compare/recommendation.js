@@ -1,9 +1,8 @@
 /** Which variant to ship. It must pass the user's thresholds, do the same work, and not be slow where the baseline is not. */
-import { geometricMean } from 'simple-statistics';
-import { SLOW_MS } from '../../plan/thresholds.js';
-import { RESOLUTION } from '../search/capacity.js';
-import { hasSameLoad, isChoice, valuesOf } from './comparison.js';
-import { latenciesOf, typicalTrial } from './variants.js';
+import { isFailure } from '../judge/problems.js';
+import { CLOSE, MOST_OF_THE_LOAD, REGRESSION, RESOLUTION, SLOW_MS } from '../rules.js';
+import { figureOf, hasSameLoad, isChoice } from './comparison.js';
+import { completeTrials, latenciesOf } from './variants.js';
 
 /** @typedef {import('./variants.js').Variant} Variant */
 /** @typedef {{ timer: string, beforeMs: number, afterMs: number }} LatencyCost of the p95 */
@@ -11,7 +10,6 @@ import { latenciesOf, typicalTrial } from './variants.js';
  * @typedef {object} Choice
  * @property {Variant} variant
  * @property {number | null} ratio of its cost, or of its capacity, to the baseline's
- * @property {boolean} isRepeated
  * @property {LatencyCost[]} costs
  */
 /**
@@ -19,16 +17,13 @@ import { latenciesOf, typicalTrial } from './variants.js';
  * @property {Variant} baseline
  * @property {import('./comparison.js').ComparedMetric | null} metric what was made small; null in a search
  * @property {Choice | null} best null when none can be recommended
+ * @property {'unrepeated' | 'lowerBound' | null} doubt why the run cannot tell which is best
  * @property {Choice | null} whole the best of those that keep the rooms whole, when `best` does not
  * @property {{ variant: Variant, reason: 'broken' | 'lessWork' | 'slow' }[]} passedOver cheaper ones that do not qualify
  */
 
-/** A p95 that rises by less than both of these is within the noise of one trial. */
-const NOTABLE = { ratio: 1.2, ms: 5 };
-const SAME_WORK = 0.9;
-
 /** @param {Variant} variant */
-export const largestRoomOf = (variant) => typicalTrial(variant).summary.rosters?.largestRoom ?? 0;
+export const largestRoomOf = (variant) => variant.trial.figures.rosters?.largestRoom ?? 0;
 
 /**
  * @param {Variant} variant
@@ -39,7 +34,7 @@ function latencyCosts(variant, baseline) {
   const before = latenciesOf(baseline);
   return Object.entries(latenciesOf(variant)).flatMap(([timer, { p95: afterMs, role }]) => {
     const beforeMs = before[timer]?.p95;
-    return role !== 'part' && afterMs > Math.max(beforeMs * NOTABLE.ratio, beforeMs + NOTABLE.ms)
+    return role !== 'part' && afterMs > Math.max(beforeMs * REGRESSION.repeated, beforeMs + REGRESSION.ms)
       ? [{ timer, beforeMs, afterMs }]
       : [];
   });
@@ -47,10 +42,10 @@ function latencyCosts(variant, baseline) {
 
 /** @param {Variant} variant */
 const isSound = ({ trials }) =>
-  trials.every(
-    ({ judgement: { breaches, excused }, summary, racedRosters }) =>
-      breaches.length === 0 &&
-      excused.every(({ kind }) => kind === 'rosters' && summary.rosters?.wrong === racedRosters),
+  trials.every(({ problems, racedRosters }) =>
+    problems.every((problem) =>
+      problem.isExcused ? problem.id === 'rosters' && problem.value === racedRosters : !isFailure(problem),
+    ),
   );
 
 /**
@@ -61,7 +56,7 @@ const isSound = ({ trials }) =>
  */
 function objectionTo(variant, baseline, hasLatencyThreshold) {
   if (!isSound(variant)) return 'broken';
-  if (typicalTrial(variant).sends < SAME_WORK * typicalTrial(baseline).sends) return 'lessWork';
+  if (variant.trial.sends < MOST_OF_THE_LOAD * baseline.trial.sends) return 'lessWork';
   const isSlow = latencyCosts(variant, baseline).some(({ afterMs }) => afterMs > SLOW_MS);
   return isSlow && !hasLatencyThreshold ? 'slow' : null;
 }
@@ -88,12 +83,11 @@ export function recommend({ variants, axis }, metrics, comparisons, thresholds, 
     compared.toSorted((a, b) => b.params.connections - a.params.connections)[0].baseline
   );
 
-  const cost = (/** @type {Variant} */ variant) =>
-    geometricMean(valuesOf(variant, metric).map((value) => value + 1e-9));
+  const cost = (/** @type {Variant} */ variant) => figureOf(variant, metric) ?? NaN;
   const gainOf = (/** @type {Variant} */ variant) =>
     comparisons.find((each) => each.candidate === variant.label && each.metric === metric.name);
   const field = [baseline, ...compared.filter((variant) => variant.baseline === baseline)]
-    .filter((variant) => valuesOf(variant, metric).length > 0)
+    .filter((variant) => cost(variant) >= 0)
     .sort((a, b) => cost(a) - cost(b))
     .map((variant) => ({
       variant,
@@ -106,16 +100,18 @@ export function recommend({ variants, axis }, metrics, comparisons, thresholds, 
           ),
     }));
   const isBaselineFit = field.some(({ variant, reason }) => variant === baseline && !reason);
-  // With repeats, a lead that the interval does not bear out is no reason to change.
+  if (isBaselineFit && field.some(({ variant, reason }) => !reason && completeTrials(variant).length < 2))
+    return { baseline, metric, best: null, doubt: 'unrepeated', whole: null, passedOver: [] };
+  // A lead that the interval does not bear out is no reason to change.
   const ranked = field
     .filter(
       ({ variant, reason }) =>
-        !reason && (!isBaselineFit || !gainOf(variant)?.interval || gainOf(variant)?.verdict === 'better'),
+        !reason && (!isBaselineFit || variant === baseline || gainOf(variant)?.verdict === 'better'),
     )
     .map(({ variant }) => ({
       variant,
       ratio: gainOf(variant)?.ratio ?? null,
-      isRepeated: Boolean(gainOf(variant)?.interval),
+
       costs: latencyCosts(variant, baseline),
     }));
   const [best = null] = ranked;
@@ -130,6 +126,7 @@ export function recommend({ variants, axis }, metrics, comparisons, thresholds, 
     baseline,
     metric,
     best,
+    doubt: null,
     whole: whole && whole !== best && whole.variant !== baseline ? whole : null,
     passedOver: cheaper.flatMap(({ variant, reason }) =>
       reason && variant !== baseline ? [{ variant, reason }] : [],
@@ -152,8 +149,15 @@ export function recommendByCapacity(variants) {
       (variant.baseline === baseline && hasSameLoad(variant, baseline, ['connections'])),
   );
   if (field.length < 2) return null;
+  // What `diagnose` promises of a tweak must hold with a margin.
   const gains = field
-    .filter((variant) => heldBy(variant) > heldBy(baseline) * (1 + RESOLUTION))
+    .filter(
+      ({ run, search }) =>
+        run.header.command !== 'diagnose' ||
+        search?.hasMargin ||
+        Number(search?.clients) * (1 - CLOSE) > heldBy(baseline) * (1 + RESOLUTION.diagnose),
+    )
+    .filter((variant) => heldBy(variant) > heldBy(baseline) * (1 + RESOLUTION.capacity))
     .sort((a, b) => heldBy(b) - heldBy(a));
   const isFit = (/** @type {Variant} */ { trials }) =>
     trials.every(({ stored }) => stored.givenUp.length === 0);
@@ -163,16 +167,20 @@ export function recommendByCapacity(variants) {
       ? {
           variant,
           ratio: heldBy(baseline) ? heldBy(variant) / heldBy(baseline) : null,
-          isRepeated: true,
+
           costs: [],
         }
       : null;
   const fit = gains.filter(isFit);
   const whole = fit.find((variant) => !isSplit(variant));
+  // Where a search did not reach a variant's own limit, that variant may yet be the better one.
+  const isOpen =
+    baseline.search.isLowerBound || (fit.length === 0 && field.some(({ search }) => search?.isLowerBound));
   return {
     baseline,
     metric: null,
-    best: choose(fit[0] ?? baseline),
+    best: isOpen ? null : choose(fit[0] ?? baseline),
+    doubt: isOpen ? 'lowerBound' : null,
     whole: whole === fit[0] ? null : choose(whole),
     passedOver: gains
       .filter((variant) => !isFit(variant) && heldBy(variant) > heldBy(fit[0] ?? baseline))
@@ -182,6 +190,6 @@ export function recommendByCapacity(variants) {
 
 /** @param {Variant} variant whether its rooms were smaller than the plan asked */
 export function isSplit(variant) {
-  const { params, rosters } = typicalTrial(variant).summary;
+  const { params, rosters } = variant.trial.figures;
   return rosters !== null && rosters.largestRoom < Math.min(params.connections, params.roomSize ?? Infinity);
 }

@@ -3,14 +3,14 @@ import { basename, resolve } from 'node:path';
 import { median } from 'simple-statistics';
 import { PARAM_KEYS, differingKeys, labelOf } from '../../plan/labels.js';
 import { metricOf } from '../../record/metrics.js';
-import { concludeSearch, stepsOf } from '../search/capacity.js';
-import { judgeTrial } from '../judge/problems.js';
-import { analyseTrial } from '../measure/trial.js';
+import { isFailure } from '../judge/problems.js';
+import { judgeTrial } from '../judge/trial.js';
+import { concludeSearch } from '../search/capacity.js';
 
 /** @typedef {import('../../public.js').Params} Params */
 /** @typedef {import('../../record/stored-run.js').StoredRun} StoredRun */
 /** @typedef {import('../../plan/thresholds.js').Threshold} Threshold */
-/** @typedef {import('../measure/trial.js').TrialAnalysis & { thresholds: Threshold[], judgement: import('../judge/problems.js').Judgement }} JudgedTrial */
+/** @typedef {import('../judge/trial.js').JudgedTrial} JudgedTrial */
 /**
  * @typedef {object} Variant
  * @property {string} label
@@ -18,6 +18,7 @@ import { analyseTrial } from '../measure/trial.js';
  * @property {StoredRun} run
  * @property {JudgedTrial[]} tried all its trials
  * @property {JudgedTrial[]} trials those that speak for it: in a search, the ones at the answer
+ * @property {JudgedTrial} trial the one of those that the report describes. A variant that never ran has none
  * @property {import('../search/capacity.js').Search | null} search
  * @property {Variant | null} baseline null when it is one
  */
@@ -28,18 +29,6 @@ import { analyseTrial } from '../measure/trial.js';
  * @param {(keyof Params)[]} keys
  */
 const agreeOn = (a, b, keys) => keys.every((key) => String(a[key]) === String(b[key]));
-
-/**
- * @param {import('../../record/stored-run.js').StoredTrial} stored
- * @param {StoredRun['header']} header
- * @param {string} label
- * @param {Threshold[]} thresholds
- * @returns {JudgedTrial}
- */
-export function analyseAndJudge(stored, header, label, thresholds) {
-  const trial = analyseTrial(stored, header, label);
-  return { ...trial, thresholds, judgement: judgeTrial(trial, thresholds) };
-}
 
 /**
  * @param {StoredRun[]} runs
@@ -75,18 +64,10 @@ export function groupVariants(runs, thresholdsOf) {
       runs.length === 1 || areDistinct
         ? labels[at]
         : nameOf(run) + (keys.length > 0 ? `: ${labels[at]}` : '');
-    const thresholds = thresholdsOf(run);
-    const tried = stored.map((trial) => analyseAndJudge(trial, run.header, label, thresholds));
-    const search = run.header.ceiling && concludeSearch(stepsOf(tried, thresholds, run.header), run);
-    return {
-      label,
-      params,
-      run,
-      tried,
-      trials: search ? (search.answer?.trials ?? []) : tried,
-      search,
-      baseline: null,
-    };
+    const tried = stored.map((trial) => judgeTrial(trial, run.header, thresholdsOf(run)));
+    const search = run.header.ceiling && concludeSearch(tried, run);
+    const trials = search ? (search.answer?.trials ?? []) : tried;
+    return { label, params, run, tried, trials, trial: chooseTrial(trials), search, baseline: null };
   });
 
   // One run compares along one swept flag, with the others held still. Several compare with the first run.
@@ -103,20 +84,23 @@ export function groupVariants(runs, thresholdsOf) {
   return { variants, axis };
 }
 
-/** @param {Variant} variant */
+/** @param {Pick<Variant, 'trials'>} variant */
 export function completeTrials({ trials }) {
-  return trials.filter(({ summary }) => summary.status === 'complete');
+  return trials.filter(({ figures }) => figures.status === 'complete');
 }
 
 /**
- * The trial that speaks for a variant: the complete one with the median cost.
- * @param {Variant} variant
+ * The first trial that failed with something measured, or else the complete one with the median cost.
+ * @param {JudgedTrial[]} trials
  */
-export function typicalTrial(variant) {
-  const cost = (/** @type {Variant['trials'][number]} */ { summary }) =>
-    summary.server.cpuSeconds ?? summary.latencyMs.roundtrip?.p95 ?? 0;
-  const sorted = completeTrials(variant).sort((a, b) => cost(a) - cost(b));
-  return sorted[Math.floor((sorted.length - 1) / 2)] ?? variant.trials.at(0);
+function chooseTrial(trials) {
+  const cost = (/** @type {JudgedTrial} */ { figures }) =>
+    figures.server.cpuSeconds ?? figures.latencyMs.roundtrip?.p95 ?? 0;
+  const sorted = completeTrials({ trials }).sort((a, b) => cost(a) - cost(b));
+  const failed = trials.find(
+    ({ figures, problems }) => figures.durationMs !== null && problems.some(isFailure),
+  );
+  return failed ?? sorted[Math.floor((sorted.length - 1) / 2)] ?? trials[0];
 }
 
 /** @param {number[]} values */
@@ -131,7 +115,7 @@ export const middleOf = (values) => (values.length > 0 ? median(values) : null);
 export function latenciesOf(variant) {
   const complete = completeTrials(variant);
   const all = (complete.length > 0 ? complete : variant.trials.slice(0, 1)).map(
-    ({ summary }) => summary.latencyMs,
+    ({ figures }) => figures.latencyMs,
   );
   const names = new Set(all.flatMap((each) => Object.keys(each).filter((name) => each[name])));
   return Object.fromEntries(

@@ -2,10 +2,11 @@
 import { printable } from '../../base/format.js';
 import { parseThresholds } from '../../plan/thresholds.js';
 import { addLine, startRun } from '../../record/stored-run.js';
-import { CLOSE, isOverwhelming } from '../search/repeats.js';
-import { Outlook } from './forecast.js';
+import { CLOSE } from '../rules.js';
+import { isOverwhelming } from './repeats.js';
+import { Forecast } from './forecast.js';
 import { judge } from './thresholds.js';
-import { analyseTrial } from '../measure/trial.js';
+import { measureTrial } from '../measure/trial.js';
 
 /** @typedef {import('../../record/schema.js').Entry<'abort'>} Abort */
 
@@ -19,14 +20,14 @@ export function watchThresholds(plan, header) {
   const { absolute: thresholds } = parseThresholds(settings.thresholds, scenario);
   const isSearch = command !== 'run';
   const run = startRun('', header);
-  /** @type {Outlook | null} */
-  let outlook = null;
+  /** @type {Forecast | null} */
+  let forecast = null;
   let trial = 0;
 
-  /** @param {Outlook} current */
+  /** @param {Forecast} current */
   function lostSoFar(current) {
     for (const threshold of thresholds) {
-      // A search takes another look at a count that only just fails, so only one that it would not is cut short.
+      // A search repeats a count that only just fails, so only one that it would not is cut short.
       const leeway = isSearch ? 1 + (threshold.operator.startsWith('>') ? -CLOSE : CLOSE) : 1;
       const value = current.lost(threshold, leeway * threshold.limit);
       if (value !== null && (!isSearch || isOverwhelming(current.tally.timers, threshold)))
@@ -36,8 +37,8 @@ export function watchThresholds(plan, header) {
 
   /** A threshold must hold in every trial, so no later trial can make up for this one. */
   function brokenAtEnd() {
-    const finished = analyseTrial(run.trials[0], run.header, '');
-    const { status } = finished.summary;
+    const finished = measureTrial(run.trials[0], run.header);
+    const { status } = finished.figures;
     for (const threshold of thresholds) {
       const { passed, value } = judge([finished], threshold);
       // That a trial which failed has too little of something, or no data, is not the threshold's doing.
@@ -52,19 +53,20 @@ export function watchThresholds(plan, header) {
     if (line.type === 'trial') {
       trial = line.trial;
       run.trials.length = 0;
-      outlook = line.role === 'profile' ? null : new Outlook({ ...settings, params: line.params, scenario });
+      forecast =
+        line.role === 'profile' ? null : new Forecast({ ...settings, params: line.params, scenario });
     }
-    if (!outlook) return;
+    if (!forecast) return;
     const hasSuccessor = !isSearch && trial < settings.repeat * variants.length;
     if (hasSuccessor) addLine(run, line);
-    outlook.add(line);
+    forecast.add(line);
     const abort =
       line.type === 'tick'
-        ? lostSoFar(outlook)
+        ? lostSoFar(forecast)
         : line.type === 'trialEnd' && hasSuccessor
           ? brokenAtEnd()
           : undefined;
-    if (abort) outlook = null;
+    if (abort) forecast = null;
     return abort;
   };
 }

@@ -1,43 +1,42 @@
 /** Why a profiled server was slow, and whose work that was. docs/diagnosis.md gives the rules in words. */
-import { findStrain, sumSlices } from '../measure/profile.js';
-import { findLateness, findThreadWork } from '../measure/lateness.js';
+import { chargeSites, stretchesOf, sumSlices } from '../measure/profile.js';
+import { NOTICEABLE_MS, PROFILE, SERVER_CORES, SLOW_MS } from '../rules.js';
+import { findLateness, findThreadWork } from './lateness.js';
 
 /** @typedef {import('../../public.js').Diagnosis} Diagnosis */
-/** @typedef {NonNullable<import('../../record/stored-run.js').StoredTrial['profile']>} Profile */
+/** @typedef {import('../measure/profile.js').Slice} Slice */
 
-/** The share of the work that makes one of these the cause. A healthy server blocks for none, and collects for a tenth. */
-const DOMINANT = { blocked: 1 / 3, gc: 0.2 };
 const MOST_FUNCTIONS = 10;
 const SMALLEST_SHARE = 0.01;
 
 /**
- * @param {Pick<import('../../record/stored-run.js').StoredTrial, 'profile' | 'params' | 'target'>} stored
- * @param {Pick<import('../../public.js').TrialSummary, 'latencyMs' | 'generator' | 'errors' | 'retention'>} summary
+ * @param {import('./lateness.js').Profiled} trial
+ * @param {{ isTesterLimited: boolean, isLeak: boolean }} judged
  * @returns {Diagnosis | null} null without a profile
  */
-export function diagnoseTrial(stored, summary) {
-  const { sites = [], slices = [], events = [], kept = [] } = stored.profile ?? {};
+export function diagnoseTrial(trial, { isTesterLimited, isLeak }) {
+  const { sites = [], slices = [], events = [], kept = [] } = trial.stored.profile ?? {};
   if (slices.length === 0) return null;
-  const strain = findStrain(slices, sites);
-  const late = findLateness(events, slices, stored, summary);
+  const busy = findBusy(slices, sites);
+  const late = findLateness(trial, isTesterLimited);
 
   // A loop that was flat out for longer than it kept anyone waiting has the greater problem.
-  const isWaiting = late?.isIdle && late.forMs >= strain.saturatedMs;
-  const strained = strain.slices.length > 0 ? strain.slices : slices;
-  const time = sumSlices(strained);
+  const isWaiting = late?.isIdle && late.forMs >= busy.saturatedMs;
+  const judged = busy.slices.length > 0 ? busy.slices : slices;
+  const time = sumSlices(judged);
   /** @type {Diagnosis['cause']} */
   let cause = 'none';
   if (isWaiting) cause = 'waiting';
-  else if (strain.slices.length > 0 || late) {
-    if (strain.isOnlyBlocked || time.blockedMs >= DOMINANT.blocked * time.workMs) cause = 'blocking';
-    else cause = time.gcMs >= DOMINANT.gc * time.workMs ? 'gc' : 'cpu';
+  else if (busy.slices.length > 0 || late) {
+    if (busy.isOnlyBlocked || time.blockedMs >= PROFILE.dominant.blocked * time.workMs) cause = 'blocking';
+    else cause = time.gcMs >= PROFILE.dominant.gc * time.workMs ? 'gc' : 'cpu';
   }
 
-  const charged = chargeSites(sites, strained, cause);
+  const charged = chargeSites(sites, judged, cause);
   const owners = { own: 0, 'fan-out': 0, relay: 0, library: 0 };
   for (const { owner, share } of charged) owners[owner] += share;
   const [[owner]] = Object.entries(owners).sort((a, b) => b[1] - a[1]);
-  const leak = summary.retention?.suspected ? kept : [];
+  const leak = isLeak ? kept : [];
   const ranked = charged.filter(({ name, share }) => share >= SMALLEST_SHARE && name !== '(other)');
   const isAtWork = cause !== 'none' && cause !== 'waiting';
   const shareOf = (/** @type {number} */ ms) => (time.lengthMs > 0 ? ms / time.lengthMs : 0);
@@ -71,19 +70,31 @@ export function diagnoseTrial(stored, summary) {
 }
 
 /**
- * Each site's share of the kind of time that is the cause.
- * @param {NonNullable<Profile['sites']>} sites
- * @param {NonNullable<Profile['slices']>} slices
- * @param {Diagnosis['cause']} cause
+ * The slices in which the event loop had too much to do.
+ * @param {Slice[]} slices
+ * @param {{ owner: string }[]} sites
  */
-function chargeSites(sites, slices, cause) {
-  const totals = sites.map(() => 0);
-  for (const [index, cpuMs, gcMs, blockedMs] of slices.flatMap(({ charges }) => charges)) {
-    if (index < totals.length)
-      totals[index] += cause === 'blocking' ? blockedMs : cause === 'gc' ? gcMs : cpuMs + gcMs;
-  }
-  const sum = totals.reduce((total, ms) => total + ms, 0);
-  return sites
-    .map((site, index) => ({ ...site, share: totals[index] / (sum || 1) }))
-    .sort((a, b) => b.share - a.share);
+function findBusy(slices, sites) {
+  const stretches = stretchesOf(slices, PROFILE.stretchMs);
+  /** @param {(typeof stretches)[number]} stretch */
+  const isBusy = ({ slices: within, workShare, baseMs }) => {
+    const ownMs = within
+      .flatMap((slice) => slice.charges)
+      .reduce((sum, [site, cpuMs, gcMs]) => sum + gcMs + (sites[site]?.owner === 'own' ? cpuMs : 0), 0);
+    return workShare >= PROFILE.busyShare || ownMs / baseMs >= PROFILE.ownShare;
+  };
+  /** @param {(stretch: (typeof stretches)[number]) => boolean} isPicked */
+  const pick = (isPicked) => [...new Set(stretches.filter(isPicked).flatMap((stretch) => stretch.slices))];
+  /** A stretch may reach past its work at either end. */
+  const isWorking = (/** @type {Slice} */ slice) =>
+    sumSlices([slice]).workMs >= PROFILE.blockedShare * slice.lengthMs;
+  const long = slices.filter(({ longestMs }) => longestMs >= NOTICEABLE_MS);
+  const hasStalls = long.length >= PROFILE.stalls || long.some(({ longestMs }) => longestMs >= SLOW_MS);
+  const busy = [...pick(isBusy).filter(isWorking), ...(hasStalls ? long : [])];
+  const blocked = pick(({ blockedShare }) => blockedShare >= PROFILE.blockedShare).filter(isWorking);
+  return {
+    slices: [...new Set([...busy, ...blocked])],
+    isOnlyBlocked: busy.length === 0 && blocked.length > 0,
+    saturatedMs: sumSlices(pick(({ workShare }) => workShare >= SERVER_CORES.full)).workMs,
+  };
 }

@@ -3,7 +3,8 @@
  * the rest of the trial went perfectly, so a bad start to a long run does not condemn it.
  */
 import { shapeOf } from '../../plan/stages.js';
-import { Tally } from '../measure/tally.js';
+import { JOIN_TIMERS, Tally } from '../measure/tally.js';
+import { HEADROOM } from '../rules.js';
 import { holds } from './thresholds.js';
 
 /** @typedef {import('../../plan/thresholds.js').Threshold} Threshold */
@@ -18,12 +19,10 @@ import { holds } from './thresholds.js';
 const SECOND_MS = 1000;
 /** The pace of the action is taken as known after this long. */
 const WATCHED_MS = 2000;
-/** The rest may bring readings this much faster than the best second so far. Without a timetable, it depends on the server. */
-const HEADROOM = { paced: 1.5, unpaced: 10 };
 /** The figures that can fall again. The others that a tally gives only grow. */
 const MAY_FALL = ['server.cpuPercent.mean'];
 
-export class Outlook {
+export class Forecast {
   tally = new Tally();
   #load;
   #legs;
@@ -87,7 +86,9 @@ export class Outlook {
     const isTooMuch = (/** @type {number} */ least) => least >= limit && !holds(least, threshold);
     // With no error allowed, the number of visits to come does not matter.
     if (figure === 'errorRate')
-      return limit === 0 || isTooMuch(tally.failures / this.#visits()) ? value : null;
+      return limit === 0 || isTooMuch(tally.failures / (tally.visits + this.#joinsToCome('rejoins')))
+        ? value
+        : null;
     const timer = tally.timers.get(name);
     if (!timer || ['max', 'count', 'p100'].includes(statistic)) return value;
     const readings = this.#readings(name, timer.count);
@@ -154,11 +155,6 @@ export class Outlook {
     return planned + turnover + own + (mayAllReturn ? params.connections : 0);
   }
 
-  #visits() {
-    const { tally } = this;
-    return tally.joined + tally.failedJoins + tally.count('rejoins') + this.#joinsToCome('rejoins');
-  }
-
   /**
    * The most readings that a timer can be expected to end with.
    * @param {string} name
@@ -166,8 +162,7 @@ export class Outlook {
    */
   #readings(name, count) {
     const { tally } = this;
-    if (['roundtrip', 'connect', 'auth', 'roomJoin'].includes(name))
-      return count + this.#joinsToCome(`timer ${name}`);
+    if (JOIN_TIMERS.some((each) => each === name)) return count + this.#joinsToCome(`timer ${name}`);
     // Each newcomer may bring a reading, whatever the pace so far.
     const newcomers = this.#load.params.stages ? this.#joinsToCome('rejoins') : 0;
     if (name !== 'delivery') return count + newcomers + this.#toCome(`timer ${name}`);

@@ -1,10 +1,11 @@
-/** Where in a staged trial things first went wrong, and whether they came right again. It is data, like a judgement. */
+/** Where in a staged trial things first went wrong, and whether they came right again. */
 import { quantile } from 'simple-statistics';
 import { clientsAt, shapeOf } from '../../plan/stages.js';
-import { SLOW_MS } from '../../plan/thresholds.js';
-import { metricOf } from '../../record/metrics.js';
+import { roleOf } from '../measure/metric.js';
+import { NOTICEABLE_MS, ONSET, SLOW_MS } from '../rules.js';
 import { holds } from './thresholds.js';
 
+/** @typedef {import('../measure/trial.js').MeasuredTrial & { thresholds: import('../../plan/thresholds.js').Threshold[] }} Trial */
 /** @typedef {import('../measure/stages.js').Slice} Slice */
 /**
  * @typedef {object} Sign one way in which a slice can be bad
@@ -15,7 +16,7 @@ import { holds } from './thresholds.js';
  * @property {(slice: Slice) => boolean} isBad
  */
 /**
- * @typedef {object} Trouble
+ * @typedef {object} Onset
  * @property {Sign} sign the first that showed
  * @property {Slice} first
  * @property {Slice} last
@@ -28,30 +29,22 @@ import { holds } from './thresholds.js';
  * @property {boolean} hasCalmEnd some clients, and fewer than it began at, were there for a while afterwards
  */
 
-/** A timer has slowed when its median is this many times its calm one, and long enough for a person to notice. */
-const SLOWED = { times: 5, leastMs: 100 };
-const FEWEST_READINGS = 5;
-/** One slow second is a hiccup, unless what began in it took this long. */
-const STALL_MS = 1000;
-/** It is constant if it begins within the first few slices, well below the peak, and shows most of the time. */
-const CONSTANT = { firstSlices: 3, ofPeak: 0.5, ofTime: 0.8 };
-const JOIN_STEPS = ['roundtrip', 'beforeConnect', 'connect', 'auth', 'roomJoin'];
+export const JOIN_STEPS = ['roundtrip', 'beforeConnect', 'connect', 'auth', 'roomJoin'];
 
 /**
- * @param {import('../compare/variants.js').JudgedTrial} trial
+ * @param {Trial} trial
  * @returns {Sign[]}
  */
-function signsOf({ slices, timers, header, thresholds, judgement, summary }) {
-  const failsBy = (/** @type {string[]} */ ...kinds) =>
-    [...judgement.breaches, ...judgement.excused].some(({ kind }) => kinds.includes(kind));
+function signsOf(trial) {
+  const { slices, timers, thresholds, figures } = trial;
   const slow = [...timers.keys()].flatMap((timer) => {
     const own = thresholds.filter(
       (each) => each.timer === timer && each.unit === 'ms' && each.operator[0] === '<',
     );
     const medians = slices.flatMap(({ latencyMs }) => latencyMs[timer]?.p50 ?? []);
-    const { role } = metricOf(header.metrics, 'timer', timer);
+    const role = roleOf(trial, timer);
     if (medians.length === 0 || (own.length === 0 && !['main', 'join'].includes(role))) return [];
-    const slowedMs = Math.max(SLOWED.leastMs, SLOWED.times * quantile(medians, 0.1));
+    const slowedMs = Math.max(NOTICEABLE_MS, ONSET.times * quantile(medians, 0.1));
     /** @type {Sign} */
     const sign = {
       kind: 'slow',
@@ -65,17 +58,17 @@ function signsOf({ slices, timers, header, thresholds, judgement, summary }) {
     };
     return sign;
   });
-  const haveJoinsFailed = summary.errors.some(({ stage }) => JOIN_STEPS.includes(stage));
+  const haveJoinsFailed = figures.errors.some(({ stage }) => JOIN_STEPS.includes(stage));
   /** @type {(Sign | false)[]} */
   const faults = [
-    failsBy('errors') && {
+    Boolean(figures.errorRate) && {
       kind: 'errors',
       isOfJoins: haveJoinsFailed,
       evidence: ({ errors, joins, delivered, latencyMs }) =>
         errors + joins + (haveJoinsFailed ? 0 : delivered + Object.keys(latencyMs).length),
       isBad: (slice) => slice.errors > 0,
     },
-    failsBy('loss') && {
+    Boolean(figures.messages?.lost) && {
       kind: 'loss',
       evidence: (slice) => slice.expected,
       isBad: (slice) => slice.delivered < slice.expected,
@@ -105,16 +98,17 @@ function badSlices(sign, slices) {
   const isBad = telling.map(sign.isBad);
   return telling.filter(
     ({ latencyMs }, at) =>
-      isBad[at] && (!sign.timer || isBad[at - 1] || isBad[at + 1] || latencyMs[sign.timer].p95 >= STALL_MS),
+      isBad[at] &&
+      (!sign.timer || isBad[at - 1] || isBad[at + 1] || latencyMs[sign.timer].p95 >= ONSET.stallMs),
   );
 }
 
 /**
- * @param {import('../compare/variants.js').JudgedTrial} trial
- * @returns {Trouble | null}
+ * @param {Trial} trial
+ * @returns {Onset | null}
  */
-export function findTrouble(trial) {
-  const { slices, stored, summary } = trial;
+export function findOnset(trial) {
+  const { slices, stored, figures } = trial;
   const shown = signsOf(trial)
     .map((sign) => ({ sign, bad: badSlices(sign, slices) }))
     .filter(({ bad }) => bad.length > 0)
@@ -125,7 +119,7 @@ export function findTrouble(trial) {
   const legs = shapeOf(stored.params);
   const clients = Math.round(first.clients);
 
-  // A fall that has begun by the end of the trouble is the one that could have ended it.
+  // A fall that has begun by the end of the bad stretch is the one that could have ended it.
   const falls = legs.filter((leg) => leg.fromClients >= clients && leg.toClients < clients);
   const fall = falls.findLast(({ fromMs }) => fromMs >= first.fromMs && fromMs <= last.toMs);
   const share = fall && (fall.fromClients - clients) / (fall.fromClients - fall.toClients);
@@ -137,24 +131,24 @@ export function findTrouble(trial) {
     );
     // A few clients that are left at the end of a fall show little.
     const lasting = after.filter((slice) => !sign.isBad(slice) && clientsAt(legs, slice.toMs) > 0);
-    return lasting.reduce((sum, slice) => sum + sign.evidence(slice), 0) >= FEWEST_READINGS;
+    return lasting.reduce((sum, slice) => sum + sign.evidence(slice), 0) >= ONSET.fewestReadings;
   });
   const unseen = shown.filter((each) => !witnessed.includes(each));
   const lastToEnd = witnessed.find(({ sign, bad }) => sign.timer && bad.includes(last));
   const onlyRecovered =
     unseen.length > 0 && unseen.every(({ sign }) => sign.isOfJoins) ? lastToEnd?.sign.timer : undefined;
-  const outlasted = easedAtMs !== null && last.fromMs > easedAtMs + STALL_MS;
+  const outlasted = easedAtMs !== null && last.fromMs > easedAtMs + ONSET.stallMs;
   const neverFell = !falls.some(({ fromMs }) => fromMs >= first.fromMs);
   const endMs = legs[legs.length - 1].toMs;
-  const isAtEnd = last.toMs >= endMs - 2 * STALL_MS;
+  const isAtEnd = last.toMs >= endMs - 2 * ONSET.stallMs;
   const [{ sign, bad }] = shown;
   const telling = slices.filter((slice) => sign.evidence(slice) > 0);
   const isConstant =
-    telling.indexOf(first) < CONSTANT.firstSlices &&
-    clients <= CONSTANT.ofPeak * stored.params.connections &&
-    bad.reduce((sum, { fromMs, toMs }) => sum + toMs - fromMs, 0) >= CONSTANT.ofTime * endMs;
+    telling.indexOf(first) < ONSET.constant.firstSlices &&
+    clients <= ONSET.constant.ofPeak * stored.params.connections &&
+    bad.reduce((sum, { fromMs, toMs }) => sum + toMs - fromMs, 0) >= ONSET.constant.ofTime * endMs;
   const outcome =
-    summary.status === 'complete' && (unseen.length === 0 || onlyRecovered)
+    figures.status === 'complete' && (unseen.length === 0 || onlyRecovered)
       ? 'recovered'
       : outlasted || (isAtEnd && neverFell)
         ? 'unrecovered'
@@ -170,7 +164,7 @@ export function findTrouble(trial) {
     onlyRecovered: onlyRecovered ?? null,
     lacksJoins: unseen.some((each) => each.sign.isOfJoins),
     hasCalmEnd: legs.some(
-      (leg) => leg.toMs >= last.toMs + STALL_MS && leg.toClients > 0 && leg.toClients < clients,
+      (leg) => leg.toMs >= last.toMs + ONSET.stallMs && leg.toClients > 0 && leg.toClients < clients,
     ),
   };
 }

@@ -1,23 +1,18 @@
-/** Which tweak a limit calls for, if any. */
+/** The remedies that take some working out: a tweak for the server, and more processes for the tester. */
+import { MAX_WORKERS } from '../../plan/options.js';
 import { TWEAKS } from '../../plan/tweak-specs.js';
-
-/** A kind of work is worth a tweak from this share of the server's time. */
-const WORTH_A_TWEAK = 0.2;
+import { PROFILE } from '../rules.js';
 
 /**
- * Whether a count failed because the server was too slow. A full room or a dropped message has nothing to profile.
- * @param {Pick<import('../search/capacity.js').Step, 'breach' | 'trial'>} step
+ * @param {import('../measure/trial.js').MeasuredTrial} trial
+ * @param {import('../measure/utilisation.js').Period} period
+ * @returns {import('./problems.js').Remedy} never more workers than there are cores beside the server's
  */
-export function isAboutSpeed({ breach, trial }) {
-  if (breach?.kind === 'backlog' || breach?.kind === 'frozen') return true;
-  if (breach?.kind === 'threshold' && (breach.threshold.timer || breach.threshold.path?.[0] === 'server'))
-    return true;
-  const [commonest] = trial.errors;
-  return Boolean(
-    commonest &&
-    /TIMEOUT$|NOT_READING|NO_PROGRESS|FROZEN/.test(commonest.error.code) &&
-    commonest.cause?.side !== 'proxy',
-  );
+export function relieveTester({ stored: { shards, params }, header }, { serverCores }) {
+  const isElsewhere = header.flags.some((flag) => flag.startsWith('--redis='));
+  const cores = isElsewhere ? MAX_WORKERS : header.machine.cores - Math.round(Number(serverCores));
+  const workers = Math.min(2 * shards, cores, params.connections, MAX_WORKERS);
+  return workers > shards ? { id: 'add-workers', changes: { workers } } : { id: 'move-tester' };
 }
 
 /** @param {string | null} label such as `rooms:size=10+dedupe` */
@@ -36,8 +31,8 @@ export function tweakFor({ cause, owner, owners }, params, { tweaks }) {
     !installed.includes(name) &&
     !(TWEAKS[name]?.ownsFanOut && installed.some((other) => TWEAKS[other]?.ownsFanOut));
   const called = [
-    owners['fan-out'] >= WORTH_A_TWEAK && tweaks.roomUpdates,
-    owners.relay >= WORTH_A_TWEAK && tweaks.messages,
+    owners['fan-out'] >= PROFILE.notableShare && tweaks.roomUpdates,
+    owners.relay >= PROFILE.notableShare && tweaks.messages,
   ];
   return called.filter((tweak) => tweak && fitsBeside(namesIn(tweak)[0])).join('+') || null;
 }

@@ -1,8 +1,8 @@
+/** Whether a fixed limit holds. */
 import { printable } from '../../base/format.js';
+import { measure } from '../measure/metric.js';
 
 /** @typedef {import('../../plan/thresholds.js').Threshold} Threshold */
-/** @typedef {Pick<import('../measure/trial.js').TrialAnalysis, 'summary' | 'timers'>} Measured */
-
 /**
  * @typedef {Omit<import('../../public.js').ThresholdResult, 'expression'> & {
  *   threshold: Threshold | import('../../plan/thresholds.js').RelativeThreshold
@@ -22,25 +22,12 @@ const HOLDS = {
 /** @type {(value: number, threshold: Threshold) => boolean} */
 export const holds = (value, { operator, limit }) => HOLDS[operator](value, limit);
 
-/**
- * @param {Measured} trial
- * @param {import('../../plan/thresholds.js').Metric} metric
- * @returns {number | null}
- */
-export function measure({ summary, timers }, { path, timer: name = '', statistic = '' }) {
-  if (path) return path.reduce((part, key) => part?.[key], /** @type {any} */ (summary)) ?? null;
-  const timer = timers.get(name);
-  if (!timer) return null;
-  const fixed = { min: timer.minMs, max: timer.maxMs, mean: timer.sumMs / timer.count, count: timer.count };
-  return fixed[/** @type {keyof fixed} */ (statistic)] ?? timer.percentile(Number(statistic.slice(1)));
-}
-
-/** @type {(trial: import('../measure/trial.js').TrialAnalysis, threshold: Threshold) => boolean} the record keeps text printable */
+/** @type {(trial: import('../measure/trial.js').MeasuredTrial, threshold: Threshold) => boolean} the record keeps text printable */
 export const isAbortedBy = ({ stored }, { expression }) => stored.abort?.threshold === printable(expression);
 
 /**
  * A threshold must hold in every trial. No data is a failure.
- * @param {import('../measure/trial.js').TrialAnalysis[]} trials
+ * @param {import('../measure/trial.js').MeasuredTrial[]} trials
  * @param {Threshold} threshold
  * @returns {{ passed: boolean, value: number | null }} with the worst value
  */

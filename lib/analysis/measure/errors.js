@@ -1,17 +1,12 @@
-import { causeOfError } from '../judge/blame.js';
-import { describeCause } from '../findings/causes.js';
-import { explain } from '../../report/text/hints.js';
-
 /** @typedef {{ stage: string, code: string, message: string }} StoredError */
+/** @typedef {StoredError & { count: number }} CountedError */
 
 /**
- * A trial's errors by stage and code, each with its cause, and what became of each client that had one after joining.
+ * A trial's errors by stage and code, the commonest first, and what became of each client that had one after joining.
  * @param {import('../../record/stored-run.js').StoredTrial} trial
- * @param {import('../../record/stored-run.js').StoredRun['header']} header
- * @param {Parameters<typeof causeOfError>[3]} strain
  */
-export function analyseErrors(trial, header, strain) {
-  /** @type {Map<string, StoredError & { count: number }>} */
+export function countErrors(trial) {
+  /** @type {Map<string, CountedError>} */
   const kinds = new Map();
   /** @type {(error: StoredError, count: number) => void} */
   const add = ({ stage, code, message }, count) => {
@@ -21,7 +16,6 @@ export function analyseErrors(trial, header, strain) {
   };
   /** @type {Map<number, StoredError & { outcome: 'dropped' | 'failed' }>} by index */
   const outcomes = new Map();
-
   for (const { error } of trial.connections) if (error) add(error, 1);
   for (const { clients, count, ...error } of trial.ticks.flatMap((tick) => tick.errors)) {
     add(error, count);
@@ -29,14 +23,5 @@ export function analyseErrors(trial, header, strain) {
       outcomes.set(index, { outcome: error.stage === 'stay' ? 'dropped' : 'failed', ...error });
   }
   if (trial.end?.failure) add(trial.end.failure, 1);
-
-  const errors = [...kinds.values()]
-    .sort((a, b) => b.count - a.count)
-    .map((kind) => {
-      const usual = { ...kind, ...explain(kind, header.protocol) };
-      const cause = causeOfError(usual, trial, header, strain);
-      const side = cause && cause.side !== 'unclear' ? cause.side : usual.side;
-      return { cause, error: cause ? { ...kind, side, hint: describeCause(cause, trial, header) } : usual };
-    });
-  return { errors, outcomes };
+  return { errors: [...kinds.values()].sort((a, b) => b.count - a.count), outcomes };
 }

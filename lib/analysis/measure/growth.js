@@ -1,13 +1,11 @@
 /** How the cost of joining grew with the number of clients. */
 import { median } from 'simple-statistics';
-import { SLOW_MS } from '../../plan/thresholds.js';
+import { COLD_JOINS, SLOW_MS } from '../rules.js';
 import { byShard, intervalsOf } from './resources.js';
 import { fitExponent, thin } from './statistics.js';
 
 /** @typedef {import('./statistics.js').Point} Point */
 
-/** An exponent from here up is read as n². */
-export const QUADRATIC = 1.7;
 export const CURVE_POINTS = 140;
 /**
  * A running total lacks the updates of the joins in flight, and those of other shards are a few joins old.
@@ -129,7 +127,7 @@ export function costOfEachJoin(spent) {
  * @param {number} joins
  * @param {number | null} together how many start at once
  */
-export const isSmallRun = (joins, together) => joins <= 20 * (together ?? 1);
+export const isSmallRun = (joins, together) => joins <= COLD_JOINS * (together ?? 1);
 
 /**
  * @param {Point[]} roundtrips in order of client

@@ -1,9 +1,9 @@
 /** What became of each expected delivery: on time, late, lost, or still queued when we stopped. */
-import { SLOW_MS } from '../../plan/thresholds.js';
+import { SLOW_MS } from '../rules.js';
 
 /**
  * @param {import('../../record/stored-run.js').StoredTrial} trial
- * @param {ReturnType<typeof import('./timeline.js').mergeTicks>} merged
+ * @param {import('./tally.js').Tally} tally
  * @param {number} unattended those that were on their way to a client as it left, and so are not expected
  * @returns {import('../../public.js').TrialSummary['messages']}
  */
@@ -38,7 +38,7 @@ export function countMessages({ drains, end }, expected, delivered, timers) {
 /**
  * Deliveries a second: those that the timetable called for, and those that arrived while the users acted.
  * @param {import('../../record/stored-run.js').StoredTrial} trial
- * @param {ReturnType<typeof import('./timeline.js').mergeTicks>} merged
+ * @param {import('./tally.js').Tally} tally
  * @param {number | null} askedSends a second
  */
 export function deliveryRates(

@@ -1,16 +1,7 @@
-/** The stretches of a profile in which the event loop had too much to do. */
+/** Sums over the slices of a profile. */
 
-/** @typedef {NonNullable<import('../judge/diagnosis.js').Profile['slices']>[number]} Slice */
-
-/** Any server is flat out for a moment when a few clients arrive together, so work is judged over this long. */
-const STRETCH_MS = 2000;
-/**
- * Libraries have work to do in any server, so they must nearly fill the time. The user's own code and the collector
- * should take little, and blocking is waste at any level.
- */
-const SHARE = { saturated: 0.85, busy: 0.75, ownWork: 0.25, blocked: 0.1 };
-/** Turns of the loop that every client notices: several long ones, or one very long. */
-export const STALLS = { longMs: 100, several: 3, veryLongMs: 500 };
+/** @typedef {NonNullable<import('../../record/stored-run.js').StoredTrial['profile']>} Profile */
+/** @typedef {NonNullable<Profile['slices']>[number]} Slice */
 
 /** @param {Slice[]} slices */
 export function sumSlices(slices) {
@@ -48,34 +39,19 @@ export function stretchesOf(slices, stretchMs) {
 }
 
 /**
+ * Each site's share of one kind of time, the largest first.
+ * @param {NonNullable<Profile['sites']>} sites
  * @param {Slice[]} slices
- * @param {{ owner: string }[]} sites
+ * @param {string} kind `blocking`, `gc`, or anything else for all CPU time
  */
-export function findStrain(slices, sites) {
-  const stretches = stretchesOf(slices, STRETCH_MS);
-  /** @param {(typeof stretches)[number]} stretch */
-  const isBusy = ({ slices: within, workShare, baseMs }) => {
-    const charges = within.flatMap((slice) => slice.charges);
-    const ownMs = charges.reduce(
-      (sum, [site, cpuMs, gcMs]) => sum + gcMs + (sites[site]?.owner === 'own' ? cpuMs : 0),
-      0,
-    );
-    return workShare >= SHARE.busy || ownMs / baseMs >= SHARE.ownWork;
-  };
-  /** @param {(stretch: (typeof stretches)[number]) => boolean} isPicked */
-  const pick = (isPicked) => [...new Set(stretches.filter(isPicked).flatMap((stretch) => stretch.slices))];
-  /** A stretch may reach past its work at either end. */
-  const isWorking = (/** @type {Slice} */ slice) =>
-    sumSlices([slice]).workMs >= SHARE.blocked * slice.lengthMs;
-
-  const long = slices.filter(({ longestMs }) => longestMs >= STALLS.longMs);
-  const hasStalls =
-    long.length >= STALLS.several || long.some(({ longestMs }) => longestMs >= STALLS.veryLongMs);
-  const busy = [...pick(isBusy).filter(isWorking), ...(hasStalls ? long : [])];
-  const blocked = pick(({ blockedShare }) => blockedShare >= SHARE.blocked).filter(isWorking);
-  return {
-    slices: [...new Set([...busy, ...blocked])],
-    isOnlyBlocked: busy.length === 0 && blocked.length > 0,
-    saturatedMs: sumSlices(pick(({ workShare }) => workShare >= SHARE.saturated)).workMs,
-  };
+export function chargeSites(sites, slices, kind) {
+  const totals = sites.map(() => 0);
+  for (const [index, cpuMs, gcMs, blockedMs] of slices.flatMap(({ charges }) => charges)) {
+    if (index < totals.length)
+      totals[index] += kind === 'blocking' ? blockedMs : kind === 'gc' ? gcMs : cpuMs + gcMs;
+  }
+  const sum = totals.reduce((total, ms) => total + ms, 0);
+  return sites
+    .map((site, index) => ({ ...site, share: totals[index] / (sum || 1) }))
+    .sort((a, b) => b.share - a.share);
 }

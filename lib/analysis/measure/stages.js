@@ -2,7 +2,8 @@
 import { clientsAt, legsOf, shapeOf } from '../../plan/stages.js';
 import { countMessages } from './messages.js';
 import { summariseResources } from './resources.js';
-import { latenciesIn, mergeTimers } from './timeline.js';
+import { addTimers } from './tally.js';
+import { latenciesIn } from './timeline.js';
 
 /** @typedef {import('../../record/stored-run.js').StoredTrial} StoredTrial */
 /** @typedef {import('../../record/histogram.js').Timer} Timer */
@@ -47,7 +48,7 @@ export function mergeSlices({ ticks, params }) {
     const excused = Math.min(onTheirWay, expected - delivered);
     unattended += excused;
     const own = new Map();
-    for (const part of parts) mergeTimers(part.timers, [own, timers[stage]]);
+    for (const part of parts) for (const into of [own, timers[stage]]) addTimers(into, part.timers);
     const clients = clientsAt(legs, (fromMs + toMs) / 2);
     const counts = { expected: expected - excused, delivered, joins, errors, erred };
     return { stage, fromMs, toMs, clients, ...counts, latencyMs: latenciesIn(own) };

@@ -22,8 +22,6 @@ const T_95 = [
   [20, 2.086],
   [Infinity, 1.96],
 ];
-/** A difference smaller than this is not worth a verdict, however certain. */
-const NEGLIGIBLE = 1.02;
 const FIT_POINTS = 16;
 const FEWEST_FIT_POINTS = 5;
 
@@ -98,16 +96,6 @@ export function ratioOf(baseline, candidate) {
     ratio: after / before,
     interval: interval && [Math.max(0, interval[0] / before), interval[1] / before],
   };
-}
-
-/**
- * @param {[number, number] | null} interval
- * @param {boolean} isMoreBetter
- * @returns {import('../../public.js').Comparison['verdict']}
- */
-export function verdictOf(interval, isMoreBetter) {
-  if (!interval || (interval[0] <= NEGLIGIBLE && interval[1] >= 1 / NEGLIGIBLE)) return 'unclear';
-  return interval[0] > 1 === isMoreBetter ? 'better' : 'worse';
 }
 
 /**

@@ -1,7 +1,7 @@
-/** The running totals of a trial that is under way. Its memory does not grow with the trial's length. */
-import { SLOW_MS } from '../../plan/thresholds.js';
+/** The running totals of a trial, whether it is under way or stored. Its memory does not grow with the trial's length. */
+import { SLOW_MS } from '../rules.js';
 import { Timer } from '../../record/histogram.js';
-import { measure } from '../judge/thresholds.js';
+import { measure } from './metric.js';
 
 /** @typedef {import('../../record/schema.js').Line} Line */
 /** @typedef {import('../../record/schema.js').Entry<'sample'>} Sample */
@@ -9,8 +9,32 @@ import { measure } from '../judge/thresholds.js';
 /** The kernel counts CPU time in steps of 10 ms, which would swamp a shorter interval. */
 const CPU_INTERVAL_MS = 900;
 
-/** @type {WeakMap<object, [string, Timer][]>} several listeners want the timers of the same tick */
-const decoded = new WeakMap();
+export const JOIN_TIMERS = /** @type {const} */ (['roundtrip', 'connect', 'auth', 'roomJoin']);
+
+/** @type {{ stored: object | null, timers: [string, Timer][] }} several listeners want the timers of the same tick */
+let latest = { stored: null, timers: [] };
+
+/** @type {(timers: Map<string, Timer>, name: string) => Timer} */
+const timerIn = (timers, name) =>
+  timers.get(name) ?? /** @type {Timer} */ (timers.set(name, new Timer()).get(name));
+
+/**
+ * @param {Map<string, Timer>} timers
+ * @param {Record<string, import('../../record/histogram.js').StoredTimer>} stored one that is damaged is left out
+ */
+export function addTimers(timers, stored) {
+  if (latest.stored !== stored) {
+    latest = { stored, timers: [] };
+    for (const name in stored) {
+      try {
+        latest.timers.push([name, Timer.from(stored[name])]);
+      } catch {
+        continue;
+      }
+    }
+  }
+  for (const [name, timer] of latest.timers) if (timer.count > 0) timerIn(timers, name).merge(timer);
+}
 
 /**
  * Adds the readings of one entry to timers, by name.
@@ -18,19 +42,12 @@ const decoded = new WeakMap();
  * @param {Line} line
  */
 export function addReadings(timers, line) {
-  const named = (/** @type {string} */ name) =>
-    timers.get(name) ?? /** @type {Timer} */ (timers.set(name, new Timer()).get(name));
-  if (line.type === 'connection') {
-    for (const name of /** @type {const} */ (['roundtrip', 'connect', 'auth', 'roomJoin'])) {
-      const ms = line[`${name}Ms`];
-      if (ms !== null) named(name).record(ms);
-    }
+  if (line.type === 'tick') addTimers(timers, line.timers);
+  if (line.type !== 'connection') return;
+  for (const name of JOIN_TIMERS) {
+    const ms = line[`${name}Ms`];
+    if (ms !== null) timerIn(timers, name).record(ms);
   }
-  if (line.type !== 'tick') return;
-  const own =
-    decoded.get(line) ?? Object.entries(line.timers).map(([name, each]) => [name, Timer.from(each)]);
-  decoded.set(line, own);
-  for (const [name, timer] of own) named(name).merge(timer);
 }
 
 export class Tally {
@@ -44,8 +61,10 @@ export class Tally {
   errors = 0;
   /** @type {Map<string, Timer>} */
   timers = new Map();
-  /** @type {Map<string, number>} the scenario's counters and the engine's */
+  /** @type {Map<string, number>} the scenario's counters, and those of the engine that it has no namesake for */
   counters = new Map();
+  /** @type {Map<string, number>} the engine's alone */
+  bookkeeping = new Map();
   /** The server as of its latest sample. What is not measured stays null. */
   server = /** @type {Record<'cpuSeconds' | 'cpuPercent' | 'rssBytes', number | null>} */ ({
     cpuSeconds: null,
@@ -67,9 +86,17 @@ export class Tally {
     return this.#online.reduce((sum, count) => sum + count, 0);
   }
 
-  /** The numerator of the error rate: clients, or visits where clients come back. */
+  /** Where clients come back again and again, each visit counts, or one bad visit in a long run would condemn all. */
   get failures() {
-    return this.counters.has('rejoins') ? this.errors : this.failedJoins + this.#clientsWithErrors;
+    return this.bookkeeping.has('rejoins') ? this.errors : this.failedJoins + this.#clientsWithErrors;
+  }
+
+  get visits() {
+    return this.joined + this.failedJoins + (this.bookkeeping.get('rejoins') ?? 0);
+  }
+
+  get errorRate() {
+    return this.visits > 0 ? Math.min(1, this.failures / this.visits) : null;
   }
 
   /** @param {string} name */
@@ -94,6 +121,8 @@ export class Tally {
     this.#ticks[line.shard] = line;
     for (const [name, amount] of Object.entries({ ...line.bookkeeping, ...line.counters }))
       this.counters.set(name, this.count(name) + amount);
+    for (const [name, amount] of Object.entries(line.bookkeeping ?? {}))
+      this.bookkeeping.set(name, (this.bookkeeping.get(name) ?? 0) + amount);
     for (const { count, clients } of line.errors) {
       this.errors += count;
       this.#clientsWithErrors += clients.length;
@@ -130,10 +159,9 @@ export class Tally {
     const ticks = this.#ticks.filter(Boolean);
     const total = (/** @type {'cpuSeconds' | 'bytesRead' | 'updates' | 'updateBytes'} */ field) =>
       ticks.length > 0 ? ticks.reduce((sum, tick) => sum + tick[field], 0) : null;
-    const visits = this.joined + this.failedJoins + this.count('rejoins');
     const mark = this.#cpuMark;
-    const summary = {
-      errorRate: visits > 0 ? Math.min(1, this.failures / visits) : null,
+    const figures = {
+      errorRate: this.errorRate,
       server: {
         cpuSeconds: server.cpuSeconds,
         cpuPercent: {
@@ -151,6 +179,6 @@ export class Tally {
           : null,
       counters: Object.fromEntries([...this.counters].map(([name, count]) => [name, { count }])),
     };
-    return measure({ summary: /** @type {any} */ (summary), timers }, metric);
+    return measure({ figures, timers }, metric);
   }
 }

@@ -1,36 +1,12 @@
 /** A trial's timers and counters: in total, and second by second. */
-import { Timer } from '../../record/histogram.js';
+import { Tally, addReadings } from './tally.js';
 
 /** @typedef {import('../../record/stored-run.js').StoredTrial} StoredTrial */
-/** @typedef {{ atMs: number, latencyMs: Record<string, { p50: number, p95: number }>, perSecond: Record<string, number> }} Step */
+/** @typedef {import('../../record/histogram.js').Timer} Timer */
+/** @typedef {{ atMs: number, latencyMs: Record<string, { p50: number, p95: number }>, perSecond: Record<string, number> }} Moment */
 
-const MOST_STEPS = 600;
+const MOST_MOMENTS = 600;
 const TICK_LEEWAY_MS = 200;
-
-/** @type {(sums: Map<string, number>, name: string, amount: number) => void} */
-const add = (sums, name, amount) => void sums.set(name, (sums.get(name) ?? 0) + amount);
-
-/**
- * @param {Map<string, Timer>} timers
- * @param {string} name
- */
-function timerIn(timers, name) {
-  if (!timers.has(name)) timers.set(name, new Timer());
-  return /** @type {Timer} */ (timers.get(name));
-}
-
-/**
- * @param {Map<string, Timer>} timers
- * @param {StoredTrial['connections']} connections
- */
-function timeJoins(timers, connections) {
-  for (const name of /** @type {const} */ (['roundtrip', 'connect', 'auth', 'roomJoin'])) {
-    const field = /** @type {const} */ (`${name}Ms`);
-    for (const connection of connections)
-      if (connection[field] !== null) timerIn(timers, name).record(connection[field]);
-  }
-  return timers;
-}
 
 /**
  * The joins that started last. Those that ended last would be mostly the slow ones, whatever the load.
@@ -38,73 +14,58 @@ function timeJoins(timers, connections) {
  * @param {number} count
  */
 export function timeLastJoins({ connections }, count) {
-  return timeJoins(
-    new Map(),
-    connections.filter(({ index }) => index >= connections.length - count),
-  );
+  /** @type {Map<string, Timer>} */
+  const timers = new Map();
+  for (const join of connections)
+    if (join.index >= connections.length - count) addReadings(timers, { ...join, type: 'connection' });
+  return timers;
 }
 
 /**
+ * Plays a stored trial through the same tally that follows one under way.
  * @param {StoredTrial} trial
- * @param {number} originMs steps are cut from here, so that the first second of the action is a whole step
+ * @param {number} originMs moments are cut from here, so that the first second of the action is a whole one
  * @param {number} endMs
  */
-export function mergeTicks({ connections, ticks }, originMs, endMs) {
-  const stepMs = 1000 * Math.ceil(Math.max(1, endMs) / 1000 / MOST_STEPS);
-  /** @type {Map<number, { ticks: typeof ticks, joins: number[] }>} */
+export function replay({ connections, ticks }, originMs, endMs) {
+  const lengthMs = 1000 * Math.ceil(Math.max(1, endMs) / 1000 / MOST_MOMENTS);
+  /** @type {Map<number, (import('../../record/schema.js').ShardEntry)[]>} */
   const groups = new Map();
-  const groupAt = (/** @type {number} */ atMs) => {
-    const number = Math.ceil((Math.min(atMs, endMs) - originMs) / stepMs);
-    const group = groups.get(number) ?? { ticks: [], joins: [] };
-    groups.set(number, group);
-    return group;
+  /** @type {(atMs: number, line: import('../../record/schema.js').ShardEntry) => void} */
+  const place = (atMs, line) => {
+    const number = Math.ceil((Math.min(atMs, endMs) - originMs) / lengthMs);
+    if (!groups.get(number)?.push(line)) groups.set(number, [line]);
   };
+  for (const join of connections) place(join.startMs, { ...join, type: 'connection' });
   // Ticks come at whole half seconds of the action, give or take, and describe the time before them.
-  for (const tick of ticks) groupAt(tick.atMs - TICK_LEEWAY_MS).ticks.push(tick);
-  for (const { startMs, roundtripMs } of connections)
-    if (roundtripMs !== null) groupAt(startMs).joins.push(roundtripMs);
+  for (const tick of ticks) place(tick.atMs - TICK_LEEWAY_MS, { ...tick, type: 'tick' });
 
-  const timers = timeJoins(new Map(), connections);
-  const joinTimers = new Set(timers.keys());
-  /** @type {Map<string, number>[]} */
-  const [counters, bookkeeping] = [new Map(), new Map()];
-  /** @type {Step[]} */
-  const steps = [];
-  for (const [number, group] of [...groups].sort((a, b) => a[0] - b[0])) {
-    /** @type {Map<string, Timer>} */
-    const own = new Map();
-    /** @type {Map<string, number>} */
-    const perSecond = new Map();
-    for (const ms of group.joins) timerIn(own, 'roundtrip').record(ms);
-    for (const tick of group.ticks) {
-      for (const [name, amount] of Object.entries(tick.counters)) add(counters, name, amount);
-      for (const [name, amount] of Object.entries(tick.bookkeeping ?? {})) add(bookkeeping, name, amount);
-      for (const [name, amount] of Object.entries({ ...tick.bookkeeping, ...tick.counters }))
-        add(perSecond, name, (1000 * amount) / stepMs);
-      mergeTimers(tick.timers, [timers, own]);
-    }
-    const latencyMs = [...own].map(([name, timer]) => [
-      name,
-      { p50: timer.percentile(50), p95: timer.percentile(95) },
-    ]);
-    steps.push({
-      atMs: originMs + number * stepMs,
-      latencyMs: Object.fromEntries(latencyMs),
-      perSecond: Object.fromEntries(perSecond),
+  const tally = new Tally();
+  /** @type {Moment[]} */
+  const moments = [...groups]
+    .sort((a, b) => a[0] - b[0])
+    .map(([number, lines]) => {
+      const own = new Tally();
+      for (const line of lines) {
+        tally.add(line);
+        // Of a join, only the whole is charted.
+        own.add(
+          line.type === 'connection' ? { ...line, connectMs: null, authMs: null, roomJoinMs: null } : line,
+        );
+      }
+      const latencyMs = [...own.timers].map(([name, timer]) => [
+        name,
+        { p50: timer.percentile(50), p95: timer.percentile(95) },
+      ]);
+      return {
+        atMs: originMs + number * lengthMs,
+        latencyMs: Object.fromEntries(latencyMs),
+        perSecond: Object.fromEntries(
+          [...own.counters].map(([name, count]) => [name, (1000 * count) / lengthMs]),
+        ),
+      };
     });
-  }
-  return { timers, joinTimers, counters, bookkeeping, steps };
-}
-
-/**
- * @param {Record<string, import('../../record/histogram.js').StoredTimer>} stored
- * @param {Map<string, Timer>[]} sums each gets them all
- */
-export function mergeTimers(stored, sums) {
-  for (const name in stored) {
-    const timer = decode(stored[name]);
-    if (timer) for (const into of sums) timerIn(into, name).merge(timer);
-  }
+  return { tally, moments };
 }
 
 /**
@@ -119,14 +80,4 @@ export function latenciesIn(timers) {
       return [name, { count, min, mean: sumMs / count, p50, p95, p99, max }];
     }),
   );
-}
-
-/** @param {import('../../record/histogram.js').StoredTimer} stored */
-function decode(stored) {
-  try {
-    const timer = Timer.from(stored);
-    return timer.count > 0 ? timer : null;
-  } catch {
-    return null;
-  }
 }

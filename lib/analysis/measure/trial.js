@@ -1,206 +1,206 @@
-/** One stored trial, summed up. */
-import { diagnoseTrial } from '../judge/diagnosis.js';
-import { analyseErrors } from './errors.js';
+/** One stored trial, summed up. Nothing here judges. */
+import { countErrors } from './errors.js';
 import { analyseGrowth } from './growth.js';
 import { analyseMessages, deliveryRates } from './messages.js';
 import { byShard, generatorSamples, summariseResources } from './resources.js';
-import { analyseRetention } from './retention.js';
+import { measureRetention } from './retention.js';
 import { hardestPeriod, mergeSlices, summariseStages } from './stages.js';
 import { rangeOf } from './statistics.js';
-import { strainOf } from './utilisation.js';
-import { latenciesIn, mergeTicks } from './timeline.js';
+import { JOIN_TIMERS } from './tally.js';
+import { latenciesIn, replay } from './timeline.js';
+import { measurePeriod } from './utilisation.js';
 
 /** @typedef {import('../../record/stored-run.js').StoredTrial} StoredTrial */
-/** @typedef {ReturnType<typeof analyseTrial>} TrialAnalysis */
-
-const TESTER_LIMITS = ['EMFILE', 'ENFILE', 'EADDRNOTAVAIL', 'EADDRINUSE'];
+/** @typedef {import('../../record/stored-run.js').StoredRun['header']} Header */
+/** @typedef {ReturnType<typeof measureTrial>} MeasuredTrial */
+/** @typedef {MeasuredTrial['figures']} Figures */
+/** @typedef {import('./tally.js').Tally} Tally */
 
 /**
  * @param {StoredTrial} stored
- * @param {import('../../record/stored-run.js').StoredRun['header']} header
- * @param {string} variant its label
+ * @param {Header} header
  */
-export function analyseTrial(stored, header, variant) {
+export function measureTrial(stored, header) {
   const { params, phases, connections, ticks, end } = stored;
   const lastMs = Math.max(ticks.at(-1)?.atMs ?? 0, connections.at(-1)?.endMs ?? 0);
   const endMs = phases.end ?? Math.max(lastMs, stored.samples.at(-1)?.atMs ?? 0);
-  const joinedMs = phases.joined ?? endMs;
-  const actedMs = phases.acted ?? endMs;
-  const actSeconds = phases.act === undefined ? 0 : (actedMs - phases.act) / 1000;
   const taken = stored.samples.filter(({ atMs }) => atMs <= endMs);
   // A source that failed at either end would give too low a total, and so pass a threshold that it should not.
   const isPartial =
     end?.status === 'complete' &&
-    (taken[0]?.atMs !== 0 || Number(taken.at(-1)?.atMs) < (phases.acted ?? joinedMs));
+    (taken[0]?.atMs !== 0 || Number(taken.at(-1)?.atMs) < (phases.acted ?? phases.joined ?? endMs));
   const samples = isPartial ? [] : taken;
 
-  const merged = mergeTicks(stored, phases.act ?? 0, endMs);
-  const { timers, joinTimers, counters, bookkeeping, steps } = merged;
+  const { tally, moments } = replay(stored, phases.act ?? 0, endMs);
+  const { timers, joined, failedJoins } = tally;
+  /** @type {Set<string>} */
+  const joinTimers = new Set(
+    JOIN_TIMERS.filter((name) => connections.some((join) => join[`${name}Ms`] !== null)),
+  );
   const growth = analyseGrowth(stored, samples);
   const generator = generatorSamples(ticks);
-  const slowestMs = (/** @type {boolean} */ ofJoins) =>
+  const sliced = mergeSlices(stored);
+  const { errors, outcomes } = countErrors(stored);
+  const dropped = [...outcomes.values()].filter(({ outcome }) => outcome === 'dropped').length;
+  const peak = (/** @type {'heapBytes' | 'pendingAcks'} */ field) =>
+    rangeOf(samples.map((sample) => sample[field]))?.max ?? null;
+
+  const figures = {
+    status: end?.status ?? 'interrupted',
+    params,
+    durationMs: ticks.length > 0 ? endMs : null,
+    clients: {
+      ...{ asked: params.connections, joined, failed: failedJoins + outcomes.size - dropped, dropped },
+      peakOnline: end?.peakOnline ?? generator.reduce((most, { online }) => Math.max(most, online), 0),
+      peakInFlight: end?.peakInFlight ?? null,
+    },
+    errorRate: tally.errorRate,
+    latencyMs: /** @type {import('../../public.js').TrialSummary['latencyMs']} */ ({
+      ...{ roundtrip: null, connect: null, auth: null },
+      ...latenciesIn(timers),
+    }),
+    slowFromClients: growth.slowFromClients,
+    growth: growth.exponents,
+    ...ratesOf(stored, header, tally, endMs),
+    ...totalsOf(stored, growth.exponents.messages),
+    rosters: sumRosters(stored.rosters),
+    messages: analyseMessages(stored, tally, sliced.unattended),
+    stages: summariseStages(stored, sliced, generator),
+    retention: header.scenario.watchesMemory ? measureRetention(stored) : null,
+    server: {
+      ...summariseResources(samples),
+      peakHeapBytes: peak('heapBytes'),
+      peakPendingAcks: peak('pendingAcks'),
+    },
+    generator: { ...summariseResources(generator), processes: stored.shards },
+    errors,
+  };
+  return {
+    ...{ figures, stored, header, timers, joinTimers, moments, growth, outcomes, generator, failedJoins },
+    slices: sliced.slices,
+    periods: periodsOf(stored, timers, joinTimers, sliced.slices, endMs),
+    /** The names that the scenario counted under. */
+    counted: new Set(ticks.flatMap(({ counters }) => Object.keys(counters))),
+    /** How many of the wrong rosters lack only what a race took from them that the protocol's real clients repair. */
+    racedRosters: stored.rosters.reduce((sum, { raced = 0 }) => sum + raced, 0),
+    /** Whether sends were left out because too many were unanswered. */
+    hasSkipped: tally.bookkeeping.has('skipped'),
+    sends: tally.bookkeeping.get('sent') ?? 0,
+    hasRejoins: tally.bookkeeping.has('rejoins'),
+    /** Whether the server sent more room updates for the joins than it relayed messages. */
+    isMostlyJoins:
+      Number(growth.joinUpdates) > Math.max(figures.relayed?.messages ?? 0, figures.messages?.delivered ?? 0),
+  };
+}
+
+/**
+ * @param {StoredTrial} stored
+ * @param {Tally['timers']} timers
+ * @param {Set<string>} joinTimers
+ * @param {import('./stages.js').Slice[]} slices
+ * @param {number} endMs
+ */
+function periodsOf(stored, timers, joinTimers, slices, endMs) {
+  const { joined = endMs, act = Infinity, acted = endMs } = stored.phases;
+  const [joinsMs, restMs] = [true, false].map((ofJoins) =>
     Math.max(
       0,
       ...[...timers].flatMap(([name, timer]) =>
         joinTimers.has(name) === ofJoins ? timer.percentile(95) : [],
       ),
-    );
-  const sliced = mergeSlices(stored);
-  const actMs = phases.act ?? Infinity;
-  const [hardFromMs, hardToMs] =
-    params.stages && sliced.slices.length > 0 ? hardestPeriod(sliced.slices) : [0, Infinity];
-  const acting = strainOf(
-    stored,
-    actMs + hardFromMs,
-    Math.min(actedMs, actMs + hardToMs),
-    Math.max(slowestMs(false), params.stages ? slowestMs(true) : 0),
+    ),
   );
-  const strain = {
-    join: params.stages ? acting : strainOf(stored, 0, joinedMs, slowestMs(true)),
-    act: acting,
-  };
-  const { errors, outcomes } = analyseErrors(stored, header, strain);
+  if (!stored.params.stages)
+    return {
+      join: measurePeriod(stored, 'joining', [0, joined], joinsMs),
+      act: measurePeriod(stored, 'acting', [act, acted], restMs),
+    };
+  const [fromMs, toMs] = slices.length > 0 ? hardestPeriod(slices) : [0, Infinity];
+  const slowest = measurePeriod(
+    stored,
+    'slowest',
+    [act + fromMs, Math.min(acted, act + toMs)],
+    Math.max(joinsMs, restMs),
+  );
+  return { join: slowest, act: slowest };
+}
 
-  const joined = connections.filter(({ error }) => !error).length;
-  const dropped = [...outcomes.values()].filter(({ outcome }) => outcome === 'dropped').length;
-  const failed = connections.length - joined + outcomes.size - dropped;
-  const finals = byShard(ticks).map((own) => own[own.length - 1]);
-  const total = (/** @type {(tick: StoredTrial['ticks'][number]) => number} */ read) =>
-    finals.reduce((sum, tick) => sum + read(tick), 0);
-  const noted = (/** @type {string} */ name) => bookkeeping.get(name) ?? 0;
+/**
+ * @param {StoredTrial} stored
+ * @param {Header} header
+ * @param {Tally} tally
+ * @param {number} endMs
+ */
+function ratesOf(stored, header, tally, endMs) {
+  const { params, phases, connections } = stored;
+  const { counters, bookkeeping, joined } = tally;
+  const actSeconds = phases.act === undefined ? 0 : ((phases.acted ?? endMs) - phases.act) / 1000;
   const perSecond = (/** @type {number | undefined} */ count) =>
     count !== undefined && actSeconds > 0 ? count / actSeconds : null;
-  // Room updates are counted by the protocol, which a scenario's own login goes around.
-  const countsUpdates = finals.length > 0 && connections.some(({ authMs }) => authMs !== null);
-  const peak = (/** @type {'heapBytes' | 'pendingAcks'} */ field) =>
-    rangeOf(samples.map((sample) => sample[field]))?.max ?? null;
-  // Where clients come back again and again, each visit counts, or one bad visit in a long run would condemn all.
-  const errorCount = bookkeeping.has('rejoins')
-    ? errors.reduce((sum, { error }) => sum + error.count, 0)
-    : failed + dropped;
   const lastJoinMs = connections.reduce((latest, connection) => Math.max(latest, connection.endMs), 0);
   const pacedSeconds =
     params.messageRate && phases.acted !== undefined && params.durationMs ? params.durationMs / 1000 : null;
-  const askedSends = pacedSeconds && (noted('sent') + noted('skipped')) / pacedSeconds;
-
-  /** @type {import('../../public.js').TrialSummary} */
-  const summary = {
-    trial: stored.trial,
-    variant,
-    status: end?.status ?? 'interrupted',
-    failure: end?.failure?.message ?? null,
-    params,
-    target: stored.target,
-    durationMs: ticks.length > 0 ? endMs : null,
-    clients: {
-      ...{ asked: params.connections, joined, failed, dropped },
-      peakOnline: end?.peakOnline ?? generator.reduce((most, { online }) => Math.max(most, online), 0),
-      peakInFlight: end?.peakInFlight ?? null,
-    },
-    errorRate:
-      connections.length > 0 ? Math.min(1, errorCount / (connections.length + noted('rejoins'))) : null,
+  const askedSends =
+    pacedSeconds && ((bookkeeping.get('sent') ?? 0) + (bookkeeping.get('skipped') ?? 0)) / pacedSeconds;
+  const declared = (actSeconds > 0 ? header.scenario.counters : []).map(
+    (name) => /** @type {const} */ ([name, 0]),
+  );
+  return {
     rates: {
       joins: {
         asked: params.rate,
         achieved: lastJoinMs > 0 ? joined / (lastJoinMs / 1000 + (params.rate ? 1 / params.rate : 0)) : null,
       },
-      messages: {
-        asked: askedSends,
-        achieved: perSecond(bookkeeping.get('sent')),
-      },
-      deliveries: deliveryRates(stored, merged, askedSends),
+      messages: { asked: askedSends, achieved: perSecond(bookkeeping.get('sent')) },
+      deliveries: deliveryRates(stored, tally, askedSends),
     },
-    latencyMs: {
-      roundtrip: null,
-      connect: null,
-      auth: null,
-      ...latenciesIn(timers),
-    },
-    slowFromClients: growth.slowFromClients,
-    roomUpdates: {
-      messages: countsUpdates ? total((tick) => tick.updates) : null,
-      bytes: countsUpdates ? total((tick) => tick.updateBytes) : null,
-      exponent: growth.exponents.messages,
-    },
-    growth: growth.exponents,
-    relayed:
-      countsUpdates && finals.every((tick) => tick.overheard !== undefined)
-        ? {
-            messages: total((tick) => Number(tick.pushes) - tick.updates),
-            overheard: total((tick) => Number(tick.overheard)),
-          }
-        : null,
-    rosters: sumRosters(stored.rosters),
-    messages: analyseMessages(stored, merged, sliced.unattended),
-    stages: summariseStages(stored, sliced, generator),
-    // The engine's counts stay visible under their names, unless the scenario has one of the same.
     counters: Object.fromEntries(
-      [
-        ...bookkeeping,
-        ...(actSeconds > 0 ? header.scenario.counters : []).map((name) => /** @type {const} */ ([name, 0])),
-        ...counters,
-      ].map(([name, count]) => [name, { count, perSecond: perSecond(count) }]),
+      [...declared, ...counters].map(([name, count]) => [name, { count, perSecond: perSecond(count) }]),
     ),
-    upgrades:
-      params.transport === 'upgrade' && finals.some((tick) => tick.upgrades !== undefined)
-        ? {
-            succeeded: total((tick) => tick.upgrades ?? 0),
-            failed: total((tick) => tick.failedUpgrades ?? 0),
-          }
-        : null,
     throughput: params.channel
       ? {
           bytesPerSecond: perSecond(counters.get('bytes')),
           operationsPerSecond: perSecond(counters.get('operations')),
         }
       : null,
-    diagnosis: null,
-    retention: header.scenario.watchesMemory ? analyseRetention(stored) : null,
+  };
+}
+
+/**
+ * What the shards keep as running totals.
+ * @param {StoredTrial} stored
+ * @param {number | null} exponent of the room updates
+ */
+function totalsOf({ ticks, connections, params }, exponent) {
+  const finals = byShard(ticks).map((own) => own[own.length - 1]);
+  const total = (/** @type {(tick: StoredTrial['ticks'][number]) => number | undefined} */ read) =>
+    finals.reduce((sum, tick) => sum + (read(tick) ?? 0), 0);
+  // Room updates are counted by the protocol, which a scenario's own login goes around.
+  const countsUpdates = finals.length > 0 && connections.some(({ authMs }) => authMs !== null);
+  return {
+    roomUpdates: {
+      messages: countsUpdates ? total((tick) => tick.updates) : null,
+      bytes: countsUpdates ? total((tick) => tick.updateBytes) : null,
+      exponent,
+    },
+    relayed:
+      countsUpdates && finals.every((tick) => tick.overheard !== undefined)
+        ? {
+            messages: total((tick) => Number(tick.pushes) - tick.updates),
+            overheard: total((tick) => tick.overheard),
+          }
+        : null,
+    upgrades:
+      params.transport === 'upgrade' && finals.some((tick) => tick.upgrades !== undefined)
+        ? { succeeded: total((tick) => tick.upgrades), failed: total((tick) => tick.failedUpgrades) }
+        : null,
     link: finals.some((tick) => tick.link)
       ? {
-          datagrams: total((tick) => tick.link?.datagrams ?? 0),
-          dropped: total((tick) => tick.link?.dropped ?? 0),
-          simulatedStalls: total((tick) => tick.link?.simulatedStalls ?? 0),
+          datagrams: total((tick) => tick.link?.datagrams),
+          dropped: total((tick) => tick.link?.dropped),
+          simulatedStalls: total((tick) => tick.link?.simulatedStalls),
         }
       : null,
-    server: {
-      ...summariseResources(samples),
-      peakHeapBytes: peak('heapBytes'),
-      peakPendingAcks: peak('pendingAcks'),
-    },
-    generator: {
-      ...summariseResources(generator),
-      limited:
-        strain.join.isGeneratorLimited ||
-        strain.act.isGeneratorLimited ||
-        errors.some(({ error }) => TESTER_LIMITS.includes(error.code)),
-      processes: stored.shards,
-    },
-    errors: errors.map(({ error }) => error),
-  };
-  summary.diagnosis = diagnoseTrial(stored, summary);
-  return {
-    summary,
-    stored,
-    header,
-    timers,
-    joinTimers,
-    steps,
-    slices: sliced.slices,
-    growth,
-    strain,
-    errors,
-    outcomes,
-    generator,
-    /** The names that the scenario counted under. */
-    counted: new Set(counters.keys()),
-    failedJoins: connections.length - joined,
-    /** How many of the wrong rosters lack only what a race took from them that the protocol's real clients repair. */
-    racedRosters: stored.rosters.reduce((sum, { raced = 0 }) => sum + raced, 0),
-    /** Whether sends were left out because too many were unanswered. */
-    hasSkipped: bookkeeping.has('skipped'),
-    sends: noted('sent'),
-    hasRejoins: bookkeeping.has('rejoins'),
   };
 }
 

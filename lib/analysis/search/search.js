@@ -1,18 +1,14 @@
 /** The trials of `capacity` and `diagnose`, one at a time, each chosen from those before it. */
 import { parseThresholds } from '../../plan/thresholds.js';
-import { COARSE_RESOLUTION, concludeSearch, nextCount, stepsOf } from './capacity.js';
-import { isAboutSpeed, tweakFor } from '../judge/remedy.js';
-import { analyseAndJudge } from '../compare/variants.js';
+import { tweakFor } from '../judge/remedy.js';
+import { judgeTrial } from '../judge/trial.js';
+import { CLOSE, REACH, RESOLUTION } from '../rules.js';
+import { concludeSearch, isAboutSpeed, nextCount, stepsOf } from './capacity.js';
 
 /** @typedef {import('../../public.js').Params} Params */
 /** @typedef {import('../../record/stored-run.js').StoredRun} StoredRun */
 /** @typedef {{ params: Params, role?: import('../../record/schema.js').Entry<'trial'>['role'] }} Next */
-/** @typedef {import('../compare/variants.js').JudgedTrial} JudgedTrial */
-
-/** `diagnose` follows a tweak up to this many times the count that failed without it. */
-const REACH = 4;
-/** A count that only just passed may fail on another day, so what a tweak is promised to hold is this much less. */
-const MARGIN = 0.15;
+/** @typedef {import('../judge/trial.js').JudgedTrial} JudgedTrial */
 
 /**
  * @param {StoredRun} run it gains a trial after each yield
@@ -23,7 +19,6 @@ function openSearch(run, variant) {
   const thresholds = parseThresholds(header.thresholds, header.scenario).absolute;
   /** @type {JudgedTrial[]} */
   const tried = [];
-  const steps = () => stepsOf(tried, thresholds, header);
 
   /**
    * @param {number} connections
@@ -32,7 +27,7 @@ function openSearch(run, variant) {
    */
   function* attempt(connections, role) {
     yield { params: { ...variant, connections }, role };
-    tried.push(analyseAndJudge(run.trials[run.trials.length - 1], header, '', thresholds));
+    tried.push(judgeTrial(run.trials[run.trials.length - 1], header, thresholds));
     return tried[tried.length - 1];
   }
 
@@ -42,9 +37,14 @@ function openSearch(run, variant) {
    */
   function* narrow({ ceiling = Infinity, resolution } = {}) {
     const next = () =>
-      nextCount(steps(), variant.connections, Math.min(ceiling, Number(header.ceiling?.clients)), resolution);
+      nextCount(
+        stepsOf(tried, header),
+        variant.connections,
+        Math.min(ceiling, Number(header.ceiling?.clients)),
+        resolution,
+      );
     for (let connections = next(); connections; connections = next()) yield* attempt(connections);
-    return concludeSearch(steps(), { ...run, status: 'complete' });
+    return concludeSearch(tried, { header, status: 'complete' });
   }
   return { attempt, narrow };
 }
@@ -67,23 +67,24 @@ export function* searchCapacity(run, variants) {
  */
 export function* diagnose(run, variant, canProfile) {
   const own = openSearch(run, variant);
-  const { limit, highest } = yield* own.narrow({ resolution: COARSE_RESOLUTION });
-  if (limit?.outcome !== 'failed' || !isAboutSpeed(limit) || !canProfile) return;
+  const { limit, highest } = yield* own.narrow({ resolution: RESOLUTION.diagnose });
+  if (!limit || !isAboutSpeed(limit) || !canProfile) return;
 
-  let { diagnosis } = (yield* own.attempt(limit.clients, 'profile')).summary;
+  let { diagnosis } = yield* own.attempt(limit.clients, 'profile');
   // The first count that fails may only just do so. A higher one shows the cause more plainly.
   if (diagnosis?.cause === 'none' && highest > limit.clients)
-    ({ diagnosis } = (yield* own.attempt(highest, 'profile')).summary);
+    ({ diagnosis } = yield* own.attempt(highest, 'profile'));
 
   const tweak =
     diagnosis && run.header.conditions.isFresh && tweakFor(diagnosis, variant, run.header.protocol);
   if (!tweak) return;
   const base = variant.tweak && variant.tweak !== 'stock' ? `${variant.tweak}+` : '';
   const tweaked = openSearch(run, { ...variant, tweak: base + tweak, connections: 2 * limit.clients });
-  const bounds = { ceiling: REACH * limit.clients, resolution: COARSE_RESOLUTION };
+  const bounds = { ceiling: REACH * limit.clients, resolution: RESOLUTION.diagnose };
   const found = yield* tweaked.narrow(bounds);
-  const spared = Math.floor(found.clients * (1 - MARGIN));
-  if (spared < 1) return;
+  // A count that only just passed may fail on another day, so a tweak is promised to hold less.
+  const spared = Math.floor(found.clients * (1 - CLOSE));
+  if (spared < limit.clients) return;
   yield* tweaked.attempt(spared, 'margin');
   yield* tweaked.narrow(bounds);
 }

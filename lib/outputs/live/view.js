@@ -7,7 +7,7 @@ import { watchedCounters, watchedTimers } from '../headline.js';
 import { TrialState } from '../trial-state.js';
 import { History } from './history.js';
 
-/** @typedef {import('../../report/formats/chart-config.js').ChartSpec} ChartSpec */
+/** @typedef {import('../../report/document/chart-specs.js').ChartSpec} ChartSpec */
 /** @typedef {ReturnType<LiveView['frame']>} Frame */
 
 const MOST_ERROR_KINDS = 10;

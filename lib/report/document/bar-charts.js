@@ -1,13 +1,14 @@
 /** The charts that are bars: variants side by side, and how the readings of a timer are spread. */
-import { valuesOf } from '../../analysis/compare/comparison.js';
-import { latenciesOf, middleOf, typicalTrial } from '../../analysis/compare/variants.js';
+import { figureOf } from '../../analysis/compare/comparison.js';
+import { latenciesOf } from '../../analysis/compare/variants.js';
 import { formatNumber } from '../../base/format.js';
 import { UNITS } from '../../plan/thresholds.js';
-import { capitalised, decidingMetric } from './key-figures.js';
+import { capitalised } from '../text/sentences.js';
+import { decidingMetric } from './key-figures.js';
 import { AXES } from './series.js';
 
 /** @typedef {import('../../analysis/index.js').Analysis} Analysis */
-/** @typedef {import('../formats/chart-config.js').ChartSpec} ChartSpec */
+/** @typedef {import('./chart-specs.js').ChartSpec} ChartSpec */
 
 const BINS = 16;
 
@@ -21,7 +22,7 @@ export function variantBars(analysis) {
   if (!metric) return [];
   const [unit, divisor] = AXES[metric.unit];
   const bars = variants.flatMap((variant, colour) => {
-    const value = middleOf(valuesOf(variant, metric));
+    const value = figureOf(variant, metric);
     if (value === null) return [];
     return { label: [variant.label, UNITS[metric.unit].format(value)], value: value / divisor, colour };
   });
@@ -38,10 +39,10 @@ export function variantBars(analysis) {
  * @returns {ChartSpec[]}
  */
 export function histograms({ variants: [variant, ...others] }) {
-  if (others.length > 0 || !typicalTrial(variant)) return [];
+  if (others.length > 0 || !variant.trial) return [];
   const name =
     Object.entries(latenciesOf(variant)).find(([, { role }]) => role === 'main')?.[0] ?? 'roundtrip';
-  const timer = typicalTrial(variant).timers.get(name);
+  const timer = variant.trial.timers.get(name);
   if (!timer || timer.count < 2) return [];
   const topMs = timer.percentile(99);
   const stepMs = (topMs - timer.minMs) / BINS || 1;
@@ -58,7 +59,7 @@ export function histograms({ variants: [variant, ...others] }) {
     {
       id: 'histogram',
       topic: 'waiting',
-      title: `Histogram of ${name}${variant.trials.length > 1 ? ` in trial ${typicalTrial(variant).summary.trial}` : ''}`,
+      title: `Histogram of ${name}${variant.trials.length > 1 ? ` in trial ${variant.trial.stored.trial}` : ''}`,
       x: 'Up to (ms)',
       y: 'Readings',
       bars,

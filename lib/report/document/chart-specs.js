@@ -6,7 +6,29 @@ import { searchCharts } from './search-section.js';
 import { AXES } from './series.js';
 import { chartsOverTime } from './time-charts.js';
 
-/** @typedef {import('../formats/chart-config.js').ChartSpec} ChartSpec */
+/**
+ * @typedef {object} Series
+ * @property {string} label
+ * @property {[number, number][]} points
+ * @property {number} [colour] the variant's number; a series without one is a reference line
+ * @property {boolean} [isDashed]
+ */
+/**
+ * @typedef {object} ChartSpec
+ * @property {string} id
+ * @property {import('./index.js').Topic} [topic]
+ * @property {string} title
+ * @property {string} x
+ * @property {string} y
+ * @property {Series[]} [series]
+ * @property {{ label: string, colour: number, marks: object }[]} [boxes]
+ * @property {{ label: string[], value: number, colour: number }[]} [bars] they lie along x if `y` is empty
+ * @property {number} [xMax] the end of a time axis that several charts share
+ * @property {[number, number][]} [online] the clients online, drawn behind the lines
+ * @property {number[]} [stageEnds] on the x axis
+ * @property {number} [longestGap] on the x axis; no line is drawn between points that are further apart
+ * @property {string} [whenEmpty]
+ */
 
 const MOST_OUTLIERS = 40;
 
@@ -22,7 +44,8 @@ export function specifyCharts(analysis) {
     ...variantBars(analysis),
     ...(hasAction ? chartsOverTime(variants) : []),
     ...boxPlots(analysis),
-    ...joinCharts(variants),
+    // Under stages clients also leave, so a cost against the count of those who joined would mislead.
+    ...(variants[0].params.stages ? [] : joinCharts(variants)),
     ...histograms(analysis),
   ];
 }
@@ -32,13 +55,13 @@ export function specifyCharts(analysis) {
  * @returns {ChartSpec[]}
  */
 function boxPlots(analysis) {
-  return distributionsOf(analysis).map(({ name, title, unit, boxes }) => {
+  return distributionsOf(analysis).map(({ name, subject, title, unit, boxes }) => {
     const [axis, divisor] = AXES[unit];
     return {
       id: `box-${name.replace(/\W/g, '-')}`,
       topic: analysis.variants.length > 1 ? 'variants' : 'method',
       title,
-      x: `${title.split(',')[0]} (${axis})`,
+      x: `${subject} (${axis})`,
       y: '',
       boxes: boxes.map(({ variant, box }) => {
         const { outliers, outlierCount: _, ...marks } = box;

@@ -1,6 +1,6 @@
 /** The tables that set variants side by side. */
-import { valuesOf } from '../../analysis/compare/comparison.js';
-import { middleOf, typicalTrial } from '../../analysis/compare/variants.js';
+import { figureOf } from '../../analysis/compare/comparison.js';
+import { isFailure } from '../../analysis/judge/problems.js';
 import { formatNumber } from '../../base/format.js';
 import { UNITS } from '../../plan/thresholds.js';
 import { distributionsOf } from './distributions.js';
@@ -11,12 +11,12 @@ import { distributionsOf } from './distributions.js';
 
 /** @param {Variant} variant */
 function rosterCheck({ trials }) {
-  const checks = trials.flatMap(({ summary }) => summary.rosters ?? []);
+  const checks = trials.flatMap(({ figures }) => figures.rosters ?? []);
   const sum = (/** @type {'checked' | 'wrong'} */ key) =>
     checks.reduce((total, check) => total + check[key], 0);
   if (checks.length === 0) return 'n/a';
   if (sum('wrong') > 0) return `${sum('wrong')} of ${sum('checked')} WRONG`;
-  return checks[0].largestRoom < trials[0].summary.clients.joined
+  return checks[0].largestRoom < trials[0].figures.clients.joined
     ? `right, rooms of ${checks[0].largestRoom}`
     : 'right';
 }
@@ -26,17 +26,15 @@ function rosterCheck({ trials }) {
  * @returns {Section}
  */
 export function overview({ variants, metrics }) {
-  const hasRosters = variants.some(({ trials }) => trials.some(({ summary }) => summary.rosters));
+  const hasRosters = variants.some(({ trials }) => trials.some(({ figures }) => figures.rosters));
   const shown = metrics.filter(({ name }) => name !== 'roomUpdates.bytes');
   const rows = variants.map((variant) => {
     const { trials, label, baseline } = variant;
-    const done = trials.filter(({ summary }) => summary.status === 'complete').length;
-    const [breach] = trials.flatMap(({ judgement }) => judgement.breaches);
-    const figures = shown
-      .map((metric) => valuesOf(variant, metric))
-      .map((values, at) => UNITS[shown[at].unit].format(middleOf(values) ?? null));
-    const outcome = breach
-      ? `FAILED: ${'error' in breach ? breach.error.code : breach.kind}`
+    const done = trials.filter(({ figures }) => figures.status === 'complete').length;
+    const failure = trials.flatMap(({ problems }) => problems).find(isFailure);
+    const figures = shown.map((metric) => UNITS[metric.unit].format(figureOf(variant, metric)));
+    const outcome = failure
+      ? `FAILED: ${failure.error?.code ?? failure.id}`
       : done === trials.length && done > 0
         ? `${done} ok`
         : `${done} ok, interrupted`;
@@ -51,7 +49,7 @@ export function overview({ variants, metrics }) {
   return {
     id: 'variants',
     topic: 'variants',
-    title: 'Variants (medians across trials; * is a baseline)',
+    title: 'Variants (means across trials; * is a baseline)',
     table: [head, ...rows],
     textColumns: hasRosters ? 3 : 2,
   };
@@ -61,10 +59,10 @@ export function overview({ variants, metrics }) {
  * @param {Analysis} analysis
  * @returns {Section}
  */
-export function comparisonSection({ summary, variants, metrics }) {
-  const rows = summary.comparisons.map(({ metric, candidate, ratio, interval, verdict }, at, all) => {
+export function comparisonSection({ comparisons, variants, metrics }) {
+  const rows = comparisons.map(({ metric, candidate, ratio, interval, verdict }, at, all) => {
     const variant = /** @type {Variant} */ (variants.find(({ label }) => label === candidate));
-    const isBroken = verdict === 'better' && variant.trials.some((trial) => trial.summary.rosters?.wrong);
+    const isBroken = verdict === 'better' && variant.trials.some((trial) => trial.figures.rosters?.wrong);
     return [
       all[at - 1]?.candidate === candidate ? '' : candidate,
       String(metrics.find(({ name }) => name === metric)?.title),
@@ -79,7 +77,7 @@ export function comparisonSection({ summary, variants, metrics }) {
     title: 'Against the baseline',
     table: [['variant', 'metric', 'verdict', 'ratio', '95% interval'], ...rows],
     textColumns: 3,
-    isDetail: rows.length > (summary.comparisons.some(({ interval }) => interval) ? 42 : 12),
+    isDetail: rows.length > (comparisons.some(({ interval }) => interval) ? 42 : 12),
   };
 }
 
@@ -89,7 +87,7 @@ export function comparisonSection({ summary, variants, metrics }) {
  */
 export function growthSection(variants) {
   const rows = variants.flatMap((variant) => {
-    const { growth, params, slowFromClients, status } = typicalTrial(variant).summary;
+    const { growth, params, slowFromClients, status } = variant.trial.figures;
     const exponents = [growth.messages, growth.bytes, growth.cpu].map(
       (exponent) => exponent?.toFixed(1) ?? 'n/a',
     );

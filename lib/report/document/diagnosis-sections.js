@@ -1,9 +1,6 @@
 /** What a profile adds to a report. */
-import { diagnosedTrial } from '../../analysis/diagnosis-findings.js';
-import { OWNER_NAMES } from '../text/profile.js';
-import { typicalTrial } from '../../analysis/compare/variants.js';
+import { OWNER_NAMES } from '../../analysis/judge/work.js';
 import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
-import { renderFlameGraphs } from '../formats/flame-graph.js';
 
 /** @typedef {import('../../analysis/index.js').Analysis} Analysis */
 /** @typedef {import('./sections.js').Section} Section */
@@ -31,10 +28,10 @@ const describeSite = ({ name, file, line, owner }) => [
  */
 function profiled({ variants }) {
   return variants.flatMap((variant) => {
-    const trial = diagnosedTrial(variant) ?? typicalTrial(variant);
+    const trial = variant.search?.profiled ?? variant.trial;
     const profile = trial?.stored.profile;
     if (!profile) return [];
-    const { connections } = trial.summary.params;
+    const { connections } = trial.figures.params;
     const which = [
       variants.length > 1 && variant.label,
       variant.search && formatCount(connections, 'client'),
@@ -50,7 +47,7 @@ function profiled({ variants }) {
  */
 export function diagnosisSections(analysis) {
   const sections = profiled(analysis).flatMap(({ variant, trial, profile, suffix }) => {
-    const { diagnosis } = trial.summary;
+    const { diagnosis } = trial;
     const rankings = /** @type {const} */ ([
       ['cpu', 'CPU time'],
       ['heap', 'live heap'],
@@ -112,13 +109,10 @@ export function diagnosisSections(analysis) {
   return sections.map((section) => ({ ...section, topic: 'cause' }));
 }
 
-/**
- * @param {Analysis} analysis
- * @returns {string} HTML, or nothing for a run without a profile
- */
-export function flameGraphs(analysis) {
-  const graphs = profiled(analysis).flatMap(({ profile: { flame }, suffix }) =>
-    flame?.length ? { title: `Flame graph${suffix}`, flame } : [],
-  );
-  return renderFlameGraphs(graphs.slice(0, MOST_FLAME_GRAPHS));
-}
+/** @param {Analysis} analysis */
+export const flameGraphsOf = (analysis) =>
+  profiled(analysis)
+    .flatMap(({ profile: { flame }, suffix }) =>
+      flame?.length ? { title: `Flame graph${suffix}`, flame } : [],
+    )
+    .slice(0, MOST_FLAME_GRAPHS);

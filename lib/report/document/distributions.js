@@ -2,9 +2,7 @@ import { valuesOf } from '../../analysis/compare/comparison.js';
 import { boxOf, boxOfValues } from '../../analysis/measure/statistics.js';
 import { completeTrials } from '../../analysis/compare/variants.js';
 import { Timer } from '../../record/histogram.js';
-
-/** @param {string} text */
-const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+import { capitalised } from '../text/sentences.js';
 
 /**
  * The boxes that the box plots draw and their table lists: every reading of a timer when variants are compared,
@@ -22,7 +20,15 @@ export function distributionsOf({ variants, metrics }) {
       const all = Timer.merged(completeTrials(variant).flatMap(({ timers }) => timers.get(name) ?? []));
       return [{ variant, box: boxOf((share) => all.percentile(100 * share), [...all.values()]) }];
     });
-    const title = capitalised(name ? `${name}, all readings` : `${metric.title}, across trials`);
-    return [{ name: name ?? metric.name, title, unit: metric.unit, boxes }];
+    const subject = capitalised(name ?? metric.title);
+    return [
+      {
+        name: name ?? metric.name,
+        subject,
+        title: `${subject}, ${name ? 'all readings' : 'across trials'}`,
+        unit: metric.unit,
+        boxes,
+      },
+    ];
   });
 }

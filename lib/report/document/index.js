@@ -1,13 +1,15 @@
-/** A report's order, as data: a first screen, and the rest under plain questions. Each format only lays it out. */
-import { proposeNextStep } from '../../analysis/advise.js';
+/** A report as data: a first screen, and the rest under plain questions. Each format only lays it out. */
 import { commandLine } from '../../base/format.js';
+import { textOf } from '../text/sentences.js';
+import { specifyCharts } from './chart-specs.js';
+import { flameGraphsOf } from './diagnosis-sections.js';
 import { keyChartOf } from './key-chart.js';
 import { keyFiguresOf } from './key-figures.js';
-import { sectionsOf, titleOf } from './sections.js';
+import { commandOf, sectionsOf, titleOf } from './sections.js';
 
 /** @typedef {keyof typeof QUESTIONS} Topic */
-/** @typedef {import('../formats/chart-config.js').ChartSpec} ChartSpec */
-/** @typedef {ReturnType<typeof outlineOf>} Outline */
+/** @typedef {import('./chart-specs.js').ChartSpec} ChartSpec */
+/** @typedef {ReturnType<typeof buildDocument>} Document */
 
 const QUESTIONS = {
   findings: 'What else did the run show?',
@@ -23,29 +25,38 @@ const QUESTIONS = {
   tester: 'Did the tester keep up?',
   method: 'How was it measured?',
 };
-/** The findings that explain a verdict: `diagnose` has three, and anything else one. */
-const MOST_REASONS = { diagnose: 3, capacity: 1, run: 1 };
+/**
+ * The findings that explain the verdict: the one that it is taken from, and whatever answers the question asked.
+ * @param {import('../../analysis/index.js').Analysis} analysis
+ * @param {import('../text/index.js').Text} text
+ */
+function reasonsOf({ isDiagnosis, variants, action }, { verdict: { lead }, findings }) {
+  const asked = isDiagnosis
+    ? ['capacity', 'why']
+    : variants.length === 1
+      ? ['profile', ...(action.id === 'compare-tweak' ? ['fan-out'] : [])]
+      : [];
+  const leading = lead ?? findings.find(({ severity }) => severity !== 'note');
+  return findings.filter(
+    (finding) => finding === leading || (asked.includes(finding.id) && !finding.variant),
+  );
+}
 
 /**
  * @param {import('../../analysis/index.js').Analysis} analysis
- * @param {ChartSpec[]} charts
+ * @param {import('../text/index.js').Text} text
  */
-export function outlineOf(analysis, charts) {
-  const { summary, findings, outcome, runs, variants } = analysis;
-  const { verdict, warnings } = summary;
-  const [{ header }] = runs;
-  const told = findings.filter(({ severity }) => severity !== 'note');
-  const named = told.find(({ headline }) => headline && verdict.text.includes(headline));
-  const leading = (header.command === 'diagnose' || !named ? told : [named]).slice(
-    0,
-    MOST_REASONS[header.command],
-  );
-  // Whoever asks for a profile is asking why, whatever the verdict is about.
-  const why = variants.length === 1 ? findings.filter(({ id }) => id === 'diagnosis') : [];
-  const reasons = [...new Set([...leading, ...why])];
+export function buildDocument(analysis, text) {
+  const { outcome, variants, action, isDiagnosis } = analysis;
+  const { verdict, findings, warnings } = text;
+  const reasons = reasonsOf(analysis, text);
+  const charts = specifyCharts(analysis);
   const keyChart = keyChartOf(analysis, charts);
+  // What `diagnose` recommends is the next step.
   const rest = [
-    ...findings.filter((finding) => !reasons.includes(finding)).map(({ text }) => text),
+    ...findings
+      .filter((each) => !reasons.includes(each) && !(isDiagnosis && each.id === 'recommendation'))
+      .map(textOf),
     ...warnings,
   ];
   /** @type {import('./sections.js').Section[]} */
@@ -53,26 +64,41 @@ export function outlineOf(analysis, charts) {
     ...(rest.length > 0
       ? [{ id: 'findings', topic: /** @type {const} */ ('findings'), title: '', list: rest }]
       : []),
-    { id: 'command', topic: 'method', title: 'The command', code: summary.command, isDetail: true },
+    {
+      id: 'command',
+      topic: 'method',
+      title: 'The command',
+      code: commandOf(analysis, action.variant.run.header.program),
+      isDetail: true,
+    },
     ...sectionsOf(analysis),
   ];
   const isTesterInDoubt = variants.some(({ trials, search }) =>
-    (search?.limit?.trials ?? trials).some((trial) => trial.summary.generator.limited),
+    (search?.limit?.trials ?? trials).some((trial) => trial.isTesterLimited),
   );
-  const next = proposeNextStep(analysis);
   return {
     title: titleOf(analysis),
     verdict: verdict.text,
     /** @type {'passed' | 'warned' | 'failed'} */
-    mood: !verdict.passed
-      ? 'failed'
-      : named?.severity === 'warning' || outcome !== 'passed'
-        ? 'warned'
-        : 'passed',
-    reasons: reasons.map((finding) => beyond(verdict.text, finding)).filter(Boolean),
+    mood: outcome !== 'passed' ? 'failed' : verdict.lead?.severity === 'warning' ? 'warned' : 'passed',
+    // The verdict has said the lead's headline, and the next step gives the advice for the problem that it answers.
+    reasons: reasons
+      .map((finding) => ({
+        id: finding.id,
+        text: textOf({
+          ...(finding === verdict.lead ? { detail: finding.detail } : finding),
+          advice: action.isOfCause && finding.problem === action.problem ? '' : finding.advice,
+        }),
+      }))
+      .filter((reason) => reason.text),
     figures: keyFiguresOf(analysis),
-    next: { text: next.text, command: commandLine(next.words, header.program) },
+    next: {
+      text: text.next,
+      command: action.args && commandLine(action.args, action.variant.run.header.program),
+    },
     keyChart,
+    charts,
+    flameGraphs: flameGraphsOf(analysis),
     groups: Object.entries(QUESTIONS)
       .map(([topic, question]) => ({
         topic,
@@ -87,13 +113,3 @@ export function outlineOf(analysis, charts) {
 
 /** @param {ChartSpec} chart one point alone shows nothing that the tables do not */
 const hasShape = ({ series }) => !series || series.some(({ points }) => points.length > 1);
-
-/**
- * @param {string} verdict
- * @param {import('../text/findings.js').Finding} finding
- * @returns {string} its text, without a first sentence that the verdict has just said
- */
-function beyond(verdict, { headline, text }) {
-  const at = headline && verdict.includes(headline) ? text.indexOf(`${headline.slice(1)}.`) : -1;
-  return at < 0 ? text : text.slice(at + Number(headline?.length)).trim();
-}

@@ -1,22 +1,21 @@
 /** The charts of what joining costs, against the number of clients. */
 import { CURVE_POINTS } from '../../analysis/measure/growth.js';
 import { thin } from '../../analysis/measure/statistics.js';
-import { typicalTrial } from '../../analysis/compare/variants.js';
 import { SLOW_MS } from '../../plan/thresholds.js';
 import { MB, scaled, seriesOf } from './series.js';
 
 /** @typedef {import('../../analysis/measure/statistics.js').Point} Point */
 /** @typedef {import('../../analysis/compare/variants.js').Variant} Variant */
-/** @typedef {import('../../analysis/measure/trial.js').TrialAnalysis} TrialAnalysis */
-/** @typedef {import('../formats/chart-config.js').ChartSpec} ChartSpec */
-/** @typedef {import('../formats/chart-config.js').Series} Series */
+/** @typedef {import('../../analysis/measure/trial.js').MeasuredTrial} MeasuredTrial */
+/** @typedef {import('./chart-specs.js').ChartSpec} ChartSpec */
+/** @typedef {import('./chart-specs.js').Series} Series */
 
 /**
  * @param {Variant[]} variants
  * @returns {ChartSpec[]}
  */
 export function joinCharts(variants) {
-  /** @type {(curve: keyof TrialAnalysis['growth']['curves'], divisor?: number) => (variant: Variant) => Point[]} */
+  /** @type {(curve: keyof MeasuredTrial['growth']['curves'], divisor?: number) => (variant: Variant) => Point[]} */
   const averaged =
     (curve, divisor) =>
     ({ trials }) =>
@@ -42,7 +41,7 @@ export function joinCharts(variants) {
           .filter(Boolean)
           .join(', ') || label;
   const withExponent = (/** @type {Variant} */ variant) => {
-    const { exponent } = typicalTrial(variant).summary.roomUpdates;
+    const { exponent } = variant.trial.figures.roomUpdates;
     return nameOf(variant) + (exponent === null ? '' : `: exponent ${exponent.toFixed(1)}`);
   };
 
@@ -50,15 +49,15 @@ export function joinCharts(variants) {
   const updates = seriesOf(
     variants,
     (variant) =>
-      typicalTrial(variant).summary.roomUpdates.messages === null ||
+      variant.trial.figures.roomUpdates.messages === null ||
       !variant.run.header.protocol.has.includes('rooms')
         ? []
-        : typicalTrial(variant).growth.curves.updates,
+        : variant.trial.growth.curves.updates,
     withExponent,
   );
   const most = Math.max(
     1,
-    ...variants.flatMap(({ trials }) => trials.map(({ summary }) => summary.clients.joined)),
+    ...variants.flatMap(({ trials }) => trials.map(({ figures }) => figures.clients.joined)),
   );
   const isNearlySlow = roundtrips.some(({ points }) => points.some(([, ms]) => ms > SLOW_MS / 2));
   /** @type {Series} */
@@ -79,14 +78,9 @@ export function joinCharts(variants) {
       ]),
     ),
   };
-  const perJoin = seriesOf(
-    variants,
-    (variant) => scaled(typicalTrial(variant).growth.curves.cpuPerJoin),
-    nameOf,
-  );
+  const perJoin = seriesOf(variants, (variant) => scaled(variant.trial.growth.curves.cpuPerJoin), nameOf);
   const unmeasured = 'Not measured: add --pid, --metrics-url or --server-cmd';
-  /** @type {ChartSpec[]} */
-  const charts = [
+  return [
     {
       id: 'fanout',
       topic: 'traffic',
@@ -136,6 +130,4 @@ export function joinCharts(variants) {
       whenEmpty: unmeasured,
     },
   ];
-  // Under stages clients also leave, so these are only written as files, for the programs that expect them.
-  return variants[0].params.stages ? charts.map((chart) => ({ ...chart, topic: undefined })) : charts;
 }

@@ -1,28 +1,36 @@
 /** The four or five figures that matter most for a run of this kind. */
-import { valuesOf } from '../../analysis/compare/comparison.js';
-import { diagnosedTrial } from '../../analysis/diagnosis-findings.js';
-import { OWNER_NAMES } from '../text/profile.js';
-import { latenciesOf, middleOf, typicalTrial } from '../../analysis/compare/variants.js';
+import { figureOf } from '../../analysis/compare/comparison.js';
+import { completeTrials, latenciesOf } from '../../analysis/compare/variants.js';
+import { OWNER_NAMES, ownCulprit, percent } from '../../analysis/judge/work.js';
 import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
 import { UNITS } from '../../plan/thresholds.js';
+import { PERIODS } from '../text/problems.js';
+import { capitalised } from '../text/sentences.js';
 
 /** @typedef {import('../../analysis/index.js').Analysis} Analysis */
 /** @typedef {import('../../analysis/compare/variants.js').Variant} Variant */
-/** @typedef {{ label: string, value: string, note: string }} Figure */
+/**
+ * @typedef {object} Figure
+ * @property {string} label
+ * @property {string} value
+ * @property {string} note
+ * @property {number[]} trials those that it is taken from
+ * @property {keyof PERIODS | null} period null for the whole trial
+ */
 
 const MOST = 5;
 
-/** @type {(label: string, value: string, note?: string) => Figure} */
-const figure = (label, value, note = '') => ({ label, value, note });
-/** @param {string} text */
-export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+/** @type {(trials: Variant['trials'], period?: Figure['period']) => (label: string, value: string, note: string) => Figure} */
+const from =
+  (trials, period = null) =>
+  (label, value, note) => ({ label, value, note, trials: trials.map(({ stored }) => stored.trial), period });
 
 /**
  * @param {Analysis} analysis
- * @returns {Figure[]}
+ * @returns {Figure[]} each note says which period and which trials the figure is of
  */
 export function keyFiguresOf(analysis) {
-  const measured = analysis.variants.filter((variant) => typicalTrial(variant)?.summary.durationMs);
+  const measured = analysis.variants.filter((variant) => variant.trial?.figures.durationMs);
   if (measured.length === 0) return [];
   const figures =
     analysis.searches.length > 0
@@ -30,7 +38,20 @@ export function keyFiguresOf(analysis) {
       : measured.length > 1
         ? ofComparison(analysis, measured)
         : ofVariant(measured[0]);
-  return figures.flatMap((each) => each || []).slice(0, MOST);
+  const isOneVariant = measured.length === 1 && analysis.searches.length === 0;
+  return figures
+    .flatMap((each) => each || [])
+    .slice(0, MOST)
+    .map((figure) => {
+      const { note, period, trials } = figure;
+      const which = trials.length > 1 ? `the median of ${trials.length} trials` : `in trial ${trials[0]}`;
+      return {
+        ...figure,
+        note: [note, period && PERIODS[period], isOneVariant && analysis.trials.length > 1 && which]
+          .filter(Boolean)
+          .join(', '),
+      };
+    });
 }
 
 /**
@@ -38,8 +59,10 @@ export function keyFiguresOf(analysis) {
  * @returns {(Figure | false | null | undefined | 0 | '')[]}
  */
 function ofVariant(variant) {
-  const { summary, strain, growth } = typicalTrial(variant);
-  const { clients, messages, throughput, retention, server, roomUpdates, params } = summary;
+  const { figures, periods, growth, leak, problems } = variant.trial;
+  const figure = from([variant.trial]);
+  const complete = completeTrials(variant);
+  const { clients, messages, throughput, retention, server, roomUpdates, params } = figures;
   const latencies = Object.entries(latenciesOf(variant));
   /** @type {(role: string) => Figure[]} the slowest of that role */
   const timed = (role) =>
@@ -48,15 +71,16 @@ function ofVariant(variant) {
       .sort((a, b) => b[1].p95 - a[1].p95)
       .slice(0, 1)
       .map(([name, { p50, p95 }]) =>
-        figure(
+        from(complete.length > 0 ? complete : [variant.trial])(
           role === 'join' ? 'Time to join' : `Time for ${name}`,
           formatMs(p95),
-          `p95; the median is ${formatMs(p50)}`,
+          variant.search ? 'p95' : `p95; p50 is ${formatMs(p50)}`,
         ),
       );
   const [main] = [...timed('main'), ...timed('detail')];
   const troubled = clients.failed + clients.dropped;
-  const cores = (main || params.stages ? strain.act : strain.join).serverCores;
+  // The verdict is about the period of its problem.
+  const period = problems.find(({ kind }) => kind === 'delay')?.period ?? (main ? periods.act : periods.join);
   const fate = troubled > 0 ? `${formatNumber(troubled)} failed or dropped` : 'none failed';
   return [
     params.stages
@@ -74,23 +98,18 @@ function ofVariant(variant) {
           )
         : figure('Lost', formatShare(messages.lossRate), `of ${formatNumber(messages.expected)} deliveries`)),
     retention?.basis &&
+      leak &&
       figure(
         'Memory leak',
-        { leak: formatBytes(retention.bytesPerVisit), none: 'none', unclear: 'cannot tell' }[
-          retention.verdict
-        ],
-        retention.verdict === 'leak' ? 'a visit' : `over ${formatNumber(retention.visits)} visits`,
+        { leak: formatBytes(retention.bytesPerVisit), none: 'none', unclear: 'cannot tell' }[leak.verdict],
+        leak.verdict === 'leak' ? 'a visit' : `over ${formatNumber(retention.visits)} visits`,
       ),
     ...timed('join'),
     !main &&
       growth.joinUpdates &&
       figure('Room updates', formatNumber(roomUpdates.messages), formatBytes(roomUpdates.bytes)),
-    cores !== null &&
-      figure(
-        'Server CPU',
-        formatShare(Math.round(100 * cores) / 100),
-        `of one core${params.stages ? ', when it was slowest' : ''}`,
-      ),
+    period.serverCores !== null &&
+      from([variant.trial], period.name)('Server CPU', percent(period.serverCores), 'of one core'),
     server.peakRssBytes && figure('Server memory', formatBytes(server.peakRssBytes), 'at its peak'),
   ];
 }
@@ -100,11 +119,13 @@ function ofVariant(variant) {
  * @param {Analysis} analysis
  * @param {Variant[]} variants
  */
-function pairOf({ thresholds, recommendation }, variants) {
-  const failed = thresholds.find(({ passed }) => !passed)?.variant;
+function pairOf({ problems, recommendation }, variants) {
   const others = variants.filter(({ baseline }) => baseline && baseline.trials.length > 0);
   const candidate =
-    others.find(({ label }) => label === failed) ??
+    problems.find(
+      ({ variant, gate, regressions, threshold }) =>
+        others.includes(variant) && (gate || regressions || threshold),
+    )?.variant ??
     others.find((variant) => variant === recommendation?.best?.variant) ??
     others.at(-1);
   return candidate?.baseline ? [candidate.baseline, candidate] : variants.slice(0, 2);
@@ -121,10 +142,12 @@ function ofComparison(analysis, variants) {
     ({ name, unit, path }) => name !== deciding?.name && (unit !== 'bytes' || path?.[0] === 'server'),
   );
   return [...(deciding ? [deciding] : []), ...metrics].map((metric) => {
-    const [was, is] = [before, after].map((variant) =>
-      UNITS[metric.unit].format(middleOf(valuesOf(variant, metric)) ?? null),
+    const [was, is] = [before, after].map((variant) => UNITS[metric.unit].format(figureOf(variant, metric)));
+    return from(completeTrials(after))(
+      capitalised(metric.title),
+      is,
+      `with ${after.label}; ${was} with ${before.label}`,
     );
-    return figure(capitalised(metric.title), is, `with ${after.label}; ${was} with ${before.label}`);
   });
 }
 
@@ -147,14 +170,16 @@ function ofSearches({ searches, recommendation }, first) {
   const [own] = searches;
   const best = searches.find(({ variant }) => variant === recommendation?.best?.variant);
   const shown = new Set([own, ...(best ? [best] : []), ...searches]);
-  const diagnosis = diagnosedTrial(own.variant)?.summary.diagnosis;
-  const top = diagnosis?.owner === 'own' && diagnosis.functions.find(({ owner }) => owner === 'own');
-  const at = `at ${formatCount(typicalTrial(first).summary.params.connections, 'client')}`;
+  const { profiled } = own;
+  /** @type {import('../../public.js').Diagnosis | undefined} */
+  const diagnosis = own.limit?.problem?.cause?.evidence.diagnosis;
+  const top = diagnosis && ownCulprit(diagnosis);
+  const at = `at ${formatCount(first.trial.figures.params.connections, 'client')}`;
   return [
     ...[...shown]
       .slice(0, 3)
       .map(({ variant, clients, limit, isLowerBound }) =>
-        figure(
+        from(variant.trials)(
           searches.length > 1 ? `Clients with ${variant.label}` : 'Clients it holds',
           `${isLowerBound ? '≥ ' : ''}${formatNumber(clients)}`,
           !limit
@@ -165,13 +190,14 @@ function ofSearches({ searches, recommendation }, first) {
         ),
       ),
     diagnosis?.owner &&
-      figure(
+      profiled &&
+      from([profiled])(
         'Largest cost',
-        formatShare(Math.round(100 * (top ? top.share : diagnosis.owners[diagnosis.owner])) / 100),
+        percent(top ? top.share : diagnosis.owners[diagnosis.owner]),
         top ? `in ${top.name}` : OWNER_NAMES[diagnosis.owner],
       ),
     ...ofVariant(first)
       .slice(1)
-      .map((each) => each && { ...each, note: `${each.note.split(';')[0]}, ${at}` }),
+      .map((each) => each && { ...each, note: `${each.note}, ${at}` }),
   ];
 }

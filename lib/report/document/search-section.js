@@ -1,6 +1,6 @@
 /** The counts that a capacity search tried, with the metric that decided it, as a table and as a chart. */
-import { lastTenthOf } from '../../analysis/search/repeats.js';
-import { measure } from '../../analysis/judge/thresholds.js';
+import { lastTenthOf } from '../../analysis/judge/repeats.js';
+import { measure } from '../../analysis/measure/metric.js';
 import { timeLastJoins } from '../../analysis/measure/timeline.js';
 import { middleOf } from '../../analysis/compare/variants.js';
 import { formatNumber, formatSeconds } from '../../base/format.js';
@@ -62,7 +62,7 @@ export function searchSection(analysis) {
     step.outcome === 'passed' ? 'passed' : `failed: ${step.limitedBy}`,
     formatNumber(step.trials.length),
     ...columns.map(({ cells }) => cells[at]),
-    formatSeconds(middleAt(step, ({ summary }) => summary.server.cpuSeconds)),
+    formatSeconds(middleAt(step, ({ figures }) => figures.server.cpuSeconds)),
   ]);
   const head = [
     'variant',
@@ -77,7 +77,7 @@ export function searchSection(analysis) {
 
 /**
  * @param {Analysis} analysis
- * @returns {import('../formats/chart-config.js').ChartSpec[]} one for each metric that decided a search
+ * @returns {import('./chart-specs.js').ChartSpec[]} one for each metric that decided a search
  */
 export function searchCharts(analysis) {
   const { searches, variants } = analysis;
@@ -85,7 +85,7 @@ export function searchCharts(analysis) {
   return metricsOf(analysis).map((metric, at) => {
     const [unit, divisor] = AXES[metric.unit];
     let isOfLastJoins = false;
-    /** @type {import('../formats/chart-config.js').Series[]} */
+    /** @type {import('./chart-specs.js').Series[]} */
     const series = searches.map(({ variant, steps, clients }) => {
       /** @type {import('../../analysis/measure/statistics.js').Point[]} */
       const points = steps.flatMap((step) => {

@@ -1,7 +1,14 @@
 /** The tables of a report, as text. The terminal, Markdown and HTML each lay out these same sections. */
 import { describeAgainst } from '../text/gates.js';
-import { typicalTrial } from '../../analysis/compare/variants.js';
-import { formatBytes, formatCount, formatMs, formatNumber, formatSeconds } from '../../base/format.js';
+import { explainError } from '../text/hints.js';
+import {
+  commandLine,
+  formatBytes,
+  formatCount,
+  formatMs,
+  formatNumber,
+  formatSeconds,
+} from '../../base/format.js';
 import { UNITS } from '../../plan/thresholds.js';
 import { comparisonSection, distributionSections, growthSection, overview } from './comparison-sections.js';
 import { diagnosisSections } from './diagnosis-sections.js';
@@ -30,7 +37,7 @@ const MOST_ERROR_KINDS = 20;
 export function sectionsOf(analysis) {
   const { variants, trials, searches } = analysis;
   const measured = variants.filter((variant) =>
-    variant.trials.some(({ summary }) => summary.durationMs !== null),
+    variant.trials.some(({ figures }) => figures.durationMs !== null),
   );
   const isSingle = variants.length === 1;
   const details = measured.flatMap((variant) =>
@@ -39,8 +46,8 @@ export function sectionsOf(analysis) {
         !isSingle && variant.label,
         trials.length > 1 &&
           (section.id === 'latency' && variant.trials.length > 1
-            ? `the middle of ${variant.trials.length} trials`
-            : `trial ${typicalTrial(variant).summary.trial}`),
+            ? `the median of ${variant.trials.length} trials`
+            : `trial ${variant.trial.stored.trial}`),
       ]
         .filter(Boolean)
         .join(', ');
@@ -88,8 +95,10 @@ function withoutVariant(section) {
 function errorSection({ trials, variants }) {
   /** @type {Map<string, import('../../public.js').TrialSummary['errors'][number] & { variant: string }>} */
   const kinds = new Map();
-  for (const { errors, variant } of trials.map(({ summary }) => summary)) {
-    for (const error of errors) {
+  for (const trial of trials) {
+    const { variant } = trial;
+    for (const problem of trial.errors) {
+      const error = { ...problem.error, ...explainError(problem, trial) };
       const key = `${variant} ${error.stage} ${error.code}`;
       kinds.set(key, { ...error, variant, count: error.count + (kinds.get(key)?.count ?? 0) });
     }
@@ -151,15 +160,17 @@ function thresholdSection({ thresholds, searches }) {
  * @param {Analysis} analysis
  * @returns {Section}
  */
-function trialList({ summary }) {
-  const rows = summary.trials.map(({ trial, variant, status, clients, latencyMs, server, generator }) => [
-    `${trial}. ${variant}`,
-    status + (generator.limited ? ', generator-limited' : ''),
-    ...[clients.joined, clients.failed, clients.dropped].map(formatNumber),
-    formatMs(latencyMs.roundtrip?.p95),
-    formatSeconds(server.cpuSeconds),
-    formatBytes(server.peakRssBytes),
-  ]);
+function trialList({ trials }) {
+  const rows = trials.map(
+    ({ stored, variant, isTesterLimited, figures: { status, clients, latencyMs, server } }) => [
+      `${stored.trial}. ${variant}`,
+      status + (isTesterLimited ? ', generator-limited' : ''),
+      ...[clients.joined, clients.failed, clients.dropped].map(formatNumber),
+      formatMs(latencyMs.roundtrip?.p95),
+      formatSeconds(server.cpuSeconds),
+      formatBytes(server.peakRssBytes),
+    ],
+  );
   return {
     id: 'trials',
     topic: 'method',
@@ -180,7 +191,7 @@ function trialList({ summary }) {
 function setupSection({ runs, trials: analysed }) {
   const list = runs.flatMap(({ header: { startedAt, machine, packages }, trials }) => {
     const targets = analysed.flatMap(
-      ({ stored, summary }) => (trials.includes(stored) && describeTransport(summary)) || [],
+      (trial) => (trials.includes(trial.stored) && describeTransport(trial)) || [],
     );
     return [
       `Started ${startedAt}${targets.length > 0 ? `, speaking ${[...new Set(targets)].join(' and ')}` : ''}.`,
@@ -191,6 +202,21 @@ function setupSection({ runs, trials: analysed }) {
     ];
   });
   return { id: 'set-up', topic: 'method', title: 'Set-up', list, isDetail: true };
+}
+
+/** @type {(analysis: Analysis, program?: string[]) => string} */
+export function commandOf({ runs }, program) {
+  const [
+    {
+      header: { command, flags },
+    },
+  ] = runs;
+  return commandLine(
+    runs.length > 1
+      ? ['compare', ...runs.map((run) => run.folder)]
+      : [...(command === 'run' ? [] : [command]), ...flags],
+    program,
+  );
 }
 
 /** @param {Analysis} analysis */

@@ -1,6 +1,6 @@
 /** @typedef {import('../../analysis/measure/statistics.js').Point} Point */
 /** @typedef {import('../../analysis/compare/variants.js').Variant} Variant */
-/** @typedef {import('../formats/chart-config.js').Series} Series */
+/** @typedef {import('./chart-specs.js').Series} Series */
 
 export const MB = 1e6;
 /** @type {Record<string, [string, number]>} how an axis names each unit of a threshold, and what its values are divided by */

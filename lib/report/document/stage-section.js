@@ -1,4 +1,3 @@
-import { typicalTrial } from '../../analysis/compare/variants.js';
 import { formatBytes, formatMs, formatNumber, formatSeconds, formatShare } from '../../base/format.js';
 import { metricOf } from '../../record/metrics.js';
 
@@ -7,8 +6,8 @@ import { metricOf } from '../../record/metrics.js';
  * @returns {import('./sections.js').Section[]}
  */
 export function stageSections(variant) {
-  const { summary, header } = typicalTrial(variant);
-  const { stages, latencyMs, messages } = summary;
+  const { figures, header } = variant.trial;
+  const { stages, latencyMs, messages } = figures;
   if (!stages) return [];
   const timers = Object.keys(latencyMs).filter(
     (name) => latencyMs[name] && ['join', 'main'].includes(metricOf(header.metrics, 'timer', name).role),

@@ -36,7 +36,7 @@ export const TERMS = [
   [
     'interval',
     /95% interval/i,
-    'the range in which the true ratio very probably lies, given the noise between trials',
+    'the range that holds the true ratio 95 times in 100, given the noise between trials',
   ],
   ['resident memory', /resident memory/i, 'all the memory that a process occupies'],
   ['live heap', /live heap/i, 'the memory that JavaScript objects still hold after a garbage collection'],
@@ -53,14 +53,14 @@ export function createExplainer() {
   };
 }
 
-/** @param {import('./index.js').Outline} outline */
+/** @param {import('./index.js').Document} document */
 export const wordsOfFirstScreen = ({ verdict, reasons, figures, next, keyChart }) => [
-  ...[verdict, reasons, next.text, figures.map(Object.values)],
+  ...[verdict, reasons.map(({ text }) => text), next.text, figures.map(({ label, note }) => [label, note])],
   keyChart && wordsOfChart(keyChart),
 ];
 
 /** @param {import('./sections.js').Section} section */
 export const wordsOfSection = ({ title, table, list }) => [title, table, list];
 
-/** @param {import('../formats/chart-config.js').ChartSpec} chart */
+/** @param {import('./chart-specs.js').ChartSpec} chart */
 export const wordsOfChart = ({ title, x, y, series = [] }) => [title, x, y, series.map(({ label }) => label)];

@@ -2,18 +2,17 @@
 import { CURVE_POINTS } from '../../analysis/measure/growth.js';
 import { intervalsOf } from '../../analysis/measure/resources.js';
 import { thin } from '../../analysis/measure/statistics.js';
-import { typicalTrial } from '../../analysis/compare/variants.js';
 import { formatMs } from '../../base/format.js';
 import { legsOf } from '../../plan/stages.js';
 import { metricOf } from '../../record/metrics.js';
-import { capitalised } from './key-figures.js';
+import { capitalised } from '../text/sentences.js';
 import { MB, scaled, seriesOf } from './series.js';
 
 /** @typedef {import('../../analysis/measure/statistics.js').Point} Point */
 /** @typedef {import('../../analysis/compare/variants.js').Variant} Variant */
-/** @typedef {import('../../analysis/compare/variants.js').JudgedTrial} Trial */
-/** @typedef {import('../formats/chart-config.js').ChartSpec} ChartSpec */
-/** @typedef {import('../formats/chart-config.js').Series} Series */
+/** @typedef {import('../../analysis/judge/trial.js').JudgedTrial} Trial */
+/** @typedef {import('./chart-specs.js').ChartSpec} ChartSpec */
+/** @typedef {import('./chart-specs.js').Series} Series */
 /** @typedef {(trial: Trial) => [atMs: number, value: number | null | undefined][]} Reader */
 
 /** @param {string} name */
@@ -25,19 +24,19 @@ const cpuOf = (samples) => intervalsOf(samples, 'cpuSeconds').map(({ atMs, rate 
 /** @type {(name: string, percentile: 'p50' | 'p95') => Reader} under stages, by when each reading began */
 const latencyOf =
   (name, percentile) =>
-  ({ steps, slices, stored }) =>
+  ({ moments, slices, stored }) =>
     stored.params.stages
       ? slices.map(({ fromMs, toMs, latencyMs }) => [
           Number(stored.phases.act) + (fromMs + toMs) / 2,
           latencyMs[name]?.[percentile],
         ])
-      : steps.map(({ atMs, latencyMs }) => [atMs, latencyMs[name]?.[percentile]]);
+      : moments.map(({ atMs, latencyMs }) => [atMs, latencyMs[name]?.[percentile]]);
 
 /** @type {(name: string) => Reader} the step that the end of the action cuts short would read as a fall */
 const rateOf =
   (name) =>
-  ({ steps, stored }) =>
-    steps
+  ({ moments, stored }) =>
+    moments
       .filter(({ atMs }) => atMs <= (stored.phases.acted ?? Infinity) + 100)
       .map(({ atMs, perSecond }) => [atMs, perSecond[name]]);
 
@@ -60,7 +59,7 @@ function errorsSoFar({ stored: { connections, ticks }, generator }) {
 
 /** @param {Variant[]} variants */
 function openTimeAxis(variants) {
-  const trials = variants.flatMap((variant) => typicalTrial(variant) ?? []);
+  const trials = variants.flatMap((variant) => variant.trial ?? []);
   // Variants take different times to join, so several are lined up at the start of their action.
   const isAligned = trials.some(
     ({ stored }) => stored.phases.act !== undefined && (variants.length > 1 || stored.params.stages),
@@ -72,7 +71,7 @@ function openTimeAxis(variants) {
     const points = read(trial).flatMap(([atMs, y]) =>
       y == null || (isAligned && atMs <= originMs) ? [] : [[Math.max(0, atMs - originMs) / 1000, y]],
     );
-    // Overlaid lines get a point a second, which evens out the steps in which the kernel counts CPU time.
+    // Overlaid lines get a point a second, which evens out the moments in which the kernel counts CPU time.
     const most = variants.length > 1 && isAligned ? Math.ceil(points.at(-1)?.[0] || 1) : Infinity;
     return thin(points, Math.min(2 * CURVE_POINTS, most));
   };
@@ -96,7 +95,7 @@ function openTimeAxis(variants) {
     lines: (read, label, divisor = 1) =>
       seriesOf(
         variants,
-        (variant) => scaled(place(typicalTrial(variant), read), divisor),
+        (variant) => scaled(place(variant.trial, read), divisor),
         (variant) => (variants.length > 1 ? variant.label : label),
       ),
     /** @type {(name: string, topic: ChartSpec['topic'], title: string, y: string, series: Series[]) => ChartSpec} */
@@ -113,7 +112,7 @@ export function chartsOverTime(variants) {
   const isSingle = variants.length === 1;
   const declared = variants.flatMap(({ run }) => run.header.metrics);
   const namesIn = (/** @type {'latencyMs' | 'perSecond'} */ part) => [
-    ...new Set(trials.flatMap(({ steps }) => steps.flatMap((step) => Object.keys(step[part])))),
+    ...new Set(trials.flatMap(({ moments }) => moments.flatMap((step) => Object.keys(step[part])))),
   ];
 
   const latencies = namesIn('latencyMs').flatMap((name) => {

@@ -1,5 +1,5 @@
-/** The tables that describe one variant, from its typical trial. */
-import { latenciesOf, typicalTrial } from '../../analysis/compare/variants.js';
+/** The tables that describe one variant, from its chosen trial. */
+import { latenciesOf } from '../../analysis/compare/variants.js';
 import {
   formatBytes,
   formatCount,
@@ -12,22 +12,21 @@ import { metricOf } from '../../record/metrics.js';
 import { stageSections } from './stage-section.js';
 
 /** @typedef {import('./sections.js').Section} Section */
-/** @typedef {import('../../public.js').TrialSummary} TrialSummary */
+/** @typedef {import('../../analysis/measure/trial.js').MeasuredTrial} MeasuredTrial */
 
 /**
  * @param {import('../../analysis/compare/variants.js').Variant} variant
  * @returns {Section[]}
  */
 export function trialSections(variant) {
-  const { summary, growth, header } = typicalTrial(variant);
-  const figures = Object.entries(latenciesOf(variant));
-  const latencies = figures
-    .filter(([, { role }]) => !(summary.params.channel && role === 'join'))
+  const { figures, header } = variant.trial;
+  const latencies = Object.entries(latenciesOf(variant))
+    .filter(([, { role }]) => !(figures.params.channel && role === 'join'))
     .map(([name, { count, min, mean, p50, p95, p99, max }]) => [
       name,
       ...[count, min, mean, p50, p95, p99, max].map(formatNumber),
     ]);
-  const { failed, dropped } = summary.clients;
+  const { failed, dropped } = figures.clients;
   const missing =
     failed + dropped > 0
       ? `; ${formatNumber(failed)} failed and ${formatNumber(dropped)} dropped besides`
@@ -38,11 +37,7 @@ export function trialSections(variant) {
       id: 'counts',
       topic: 'traffic',
       title: 'Counts',
-      table: [
-        ['', ''],
-        ...countRows(summary, growth.joinUpdates),
-        ...counterRows(typicalTrial(variant), header.metrics),
-      ],
+      table: [['', ''], ...countRows(variant.trial), ...counterRows(variant.trial, header.metrics)],
       textColumns: 2,
     },
     {
@@ -51,17 +46,18 @@ export function trialSections(variant) {
       title: `Latency in ms${missing}`,
       table: [['', 'count', 'min', 'mean', 'p50', 'p95', 'p99', 'max'], ...latencies],
     },
-    { id: 'server', topic: 'server', title: 'Server', table: resourceTable('server', summary) },
-    { id: 'generator', topic: 'tester', title: 'Generator', table: resourceTable('generator', summary) },
+    { id: 'server', topic: 'server', title: 'Server', table: resourceTable('server', figures) },
+    { id: 'generator', topic: 'tester', title: 'Generator', table: resourceTable('generator', figures) },
   ];
 }
 
-/**
- * @param {TrialSummary} summary
- * @param {number | null} joinUpdates
- */
-function countRows(summary, joinUpdates) {
-  const { clients, rates, roomUpdates, rosters, messages, link, server, params } = summary;
+/** @param {MeasuredTrial} trial */
+function countRows(trial) {
+  const {
+    figures,
+    growth: { joinUpdates },
+  } = trial;
+  const { clients, rates, roomUpdates, rosters, messages, link, server, params } = figures;
   const joining =
     joinUpdates === null || joinUpdates === roomUpdates.messages
       ? ''
@@ -77,13 +73,13 @@ function countRows(summary, joinUpdates) {
   const rows = {
     clients: `${formatNumber(clients.joined)} joined of ${formatNumber(clients.asked)} asked, ${formatNumber(clients.failed)} failed, ${formatNumber(clients.dropped)} dropped, ${formatNumber(clients.peakOnline)} online at the peak`,
     joins: !params.stages && pace(rates.joins) + inFlight,
-    spoke: (!params.server || summary.upgrades) && describeTransport(summary),
+    spoke: (!params.server || figures.upgrades) && describeTransport(trial),
     'room updates':
       roomUpdates.messages !== null &&
       `${formatNumber(roomUpdates.messages)} (${formatBytes(roomUpdates.bytes)})${joining}${exponent}`,
     relayed:
-      summary.relayed?.overheard &&
-      `${formatNumber(summary.relayed.messages)}, of which ${formatNumber(summary.relayed.overheard)} were for someone else or the sender's own echo`,
+      figures.relayed?.overheard &&
+      `${formatNumber(figures.relayed.messages)}, of which ${formatNumber(figures.relayed.overheard)} were for someone else or the sender's own echo`,
     rosters:
       rosters &&
       `${formatNumber(rosters.checked - rosters.wrong)} of ${formatNumber(rosters.checked)} checked are right`,
@@ -104,21 +100,21 @@ function countRows(summary, joinUpdates) {
 
 /**
  * The scenario's own counters, and the sends that were left out.
- * @param {import('../../analysis/measure/trial.js').TrialAnalysis} trial
+ * @param {MeasuredTrial} trial
  * @param {import('../../record/schema.js').Metric[]} metrics
  */
-function counterRows({ summary, counted, hasSkipped }, metrics) {
-  return Object.entries(summary.counters).flatMap(([name, { count, perSecond }]) => {
+function counterRows({ figures, counted, hasSkipped }, metrics) {
+  return Object.entries(figures.counters).flatMap(([name, { count, perSecond }]) => {
     const isShown =
       counted.has(name) || metrics.some((each) => each.name === name) || (name === 'skipped' && hasSkipped);
-    if (!isShown || (summary.messages && name in summary.messages)) return [];
+    if (!isShown || (figures.messages && name in figures.messages)) return [];
     const format = metricOf(metrics, 'counter', name).unit === 'bytes' ? formatBytes : formatNumber;
     return [[name, format(count) + (perSecond === null ? '' : `, ${format(perSecond)} a second`)]];
   });
 }
 
-/** @param {TrialSummary} summary */
-export function describeTransport({ target, upgrades }) {
+/** @param {MeasuredTrial} trial */
+export function describeTransport({ stored: { target }, figures: { upgrades } }) {
   if (!target?.socketIo) return null;
   const transport = upgrades
     ? `polling, from which ${formatNumber(upgrades.succeeded)} of ${formatNumber(upgrades.succeeded + upgrades.failed)} upgraded to WebSocket`
@@ -128,9 +124,9 @@ export function describeTransport({ target, upgrades }) {
 
 /**
  * @param {'server' | 'generator'} end
- * @param {TrialSummary} summary
+ * @param {MeasuredTrial['figures']} figures
  */
-function resourceTable(end, summary) {
+function resourceTable(end, figures) {
   const {
     cpuPercent,
     cpuSeconds,
@@ -140,9 +136,9 @@ function resourceTable(end, summary) {
     bytesWritten,
     bytesReadPerSecond,
     bytesWrittenPerSecond,
-  } = summary[end];
+  } = figures[end];
   const perSecond = (/** @type {number} */ bytes) => `${formatBytes(bytes)}/s`;
-  const showsTraffic = end === 'server' || summary.params.channel;
+  const showsTraffic = end === 'server' || figures.params.channel;
   /** @type {[string, import('../../public.js').Range | null, (value: number) => string, string][]} */
   const rows = [
     ['CPU', cpuPercent, (percent) => `${Math.round(percent)}%`, formatSeconds(cpuSeconds)],

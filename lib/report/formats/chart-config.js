@@ -1,31 +1,7 @@
 /** The look of a chart. The PNGs use this, and report.html carries its source, so it refers to nothing outside. */
 
 /**
- * @typedef {object} Series
- * @property {string} label
- * @property {[number, number][]} points
- * @property {number} [colour] the variant's number; a series without one is a reference line
- * @property {boolean} [isDashed]
- */
-/**
- * @typedef {object} ChartSpec
- * @property {string} id
- * @property {import('../document/index.js').Topic} [topic] without one, it is in no page
- * @property {string} title
- * @property {string} x
- * @property {string} y
- * @property {Series[]} [series]
- * @property {{ label: string, colour: number, marks: object }[]} [boxes]
- * @property {{ label: string[], value: number, colour: number }[]} [bars] they lie along x if `y` is empty
- * @property {number} [xMax] the end of a time axis that several charts share
- * @property {[number, number][]} [online] the clients online, drawn behind the lines
- * @property {number[]} [stageEnds] on the x axis
- * @property {number} [longestGap] on the x axis; no line is drawn between points that are further apart
- * @property {string} [whenEmpty]
- */
-
-/**
- * @param {ChartSpec} spec
+ * @param {import('../document/chart-specs.js').ChartSpec} spec
  * @param {{ isDark: boolean, fontSize: number }} look
  * @returns {any} a Chart.js configuration
  */

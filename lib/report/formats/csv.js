@@ -35,7 +35,7 @@ export function* connectionsCsv({ trials }) {
       'message',
     ],
   ]);
-  for (const { stored, summary, outcomes } of trials) {
+  for (const { stored, variant, outcomes } of trials) {
     const connections = stored.connections.toSorted((a, b) => a.index - b.index);
     for (let at = 0; at < connections.length; at += ROWS_PER_CHUNK) {
       const rows = connections.slice(at, at + ROWS_PER_CHUNK).map((row) => {
@@ -43,7 +43,7 @@ export function* connectionsCsv({ trials }) {
         const times = [row.startMs, row.connectMs, row.authMs, row.roomJoinMs, row.roundtripMs];
         return [
           stored.trial,
-          summary.variant,
+          variant,
           row.index,
           row.username,
           row.room,
@@ -74,7 +74,7 @@ export function* resourcesCsv({ trials }) {
     'pendingAcks',
   ];
   yield toCsv([['trial', 'variant', 'source', ...fields]]);
-  for (const { stored, summary, generator } of trials) {
+  for (const { stored, variant, generator } of trials) {
     for (const [source, samples] of Object.entries({ server: stored.samples, generator })) {
       const cpu = new Map(
         intervalsOf(samples, 'cpuSeconds').map(({ atMs, rate }) => [atMs, Math.round(1000 * rate) / 10]),
@@ -82,7 +82,7 @@ export function* resourcesCsv({ trials }) {
       const rows = samples.map((sample) => {
         /** @type {Record<string, unknown>} */
         const values = { ...sample, cpuPercent: cpu.get(sample.atMs) };
-        return [stored.trial, summary.variant, source, ...fields.map((field) => values[field])];
+        return [stored.trial, variant, source, ...fields.map((field) => values[field])];
       });
       yield toCsv(rows);
     }

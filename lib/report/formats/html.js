@@ -3,12 +3,11 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { chartConfig } from './chart-config.js';
-import { flameGraphs } from '../document/diagnosis-sections.js';
+import { renderFlameGraphs } from './flame-graph.js';
 import { escapeMarkup as escape } from './markup.js';
-import { outlineOf } from '../document/index.js';
 import { createExplainer, wordsOfChart, wordsOfFirstScreen, wordsOfSection } from '../document/terms.js';
 
-/** @typedef {import('./chart-config.js').ChartSpec} ChartSpec */
+/** @typedef {import('../document/chart-specs.js').ChartSpec} ChartSpec */
 
 const require = createRequire(import.meta.url);
 const POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
@@ -99,13 +98,9 @@ function renderSection({ title, table, textColumns = 1, list: items = [], code }
   return `${title && `<h3>${escape(title)}</h3>`}\n${body.filter(Boolean).join('\n')}`;
 }
 
-/**
- * @param {import('../../analysis/index.js').Analysis} analysis
- * @param {ChartSpec[]} charts
- */
-export function renderHtml(analysis, charts) {
-  const outline = outlineOf(analysis, charts);
-  const { title, verdict, mood, reasons, figures, next, keyChart, groups } = outline;
+/** @param {import('../document/index.js').Document} report */
+export function renderHtml(report) {
+  const { title, verdict, mood, reasons, figures, next, keyChart, groups, charts } = report;
   const explain = createExplainer();
   /** @param {ChartSpec} chart */
   const renderChart = (chart) => {
@@ -121,12 +116,15 @@ export function renderHtml(analysis, charts) {
       `<div><dt>${escape(label)}</dt><dd>${escape(value)}<small>${escape(note)}</small></dd></div>`,
   );
   const firstScreen = `<h1>${escape(title)}</h1>
-<div class="verdict ${mood}"><p>${escape(verdict).replace(/^(Passed|Failed)/, '<strong>$1</strong>')}</p>${each('p', reasons)}</div>
+<div class="verdict ${mood}"><p><strong>${escape(verdict)}</strong></p>${each(
+    'p',
+    reasons.map(({ text }) => text),
+  )}</div>
 <dl>${tiles.join('')}</dl>
 <div class="lead">
-<div><h2>What to do next</h2><p>${escape(next.text)}</p><pre>${unbroken(next.command)}</pre></div>
+<div><h2>What to do next</h2><p>${escape(next.text)}</p>${next.command ? `<pre>${unbroken(next.command)}</pre>` : ''}</div>
 ${keyChart ? renderChart(keyChart) : ''}
-${glossed(explain(wordsOfFirstScreen(outline)))}
+${glossed(explain(wordsOfFirstScreen(report)))}
 </div>`;
   const questions = groups.map(({ topic, question, isFolded, sections, charts: own }) => {
     // A question with nothing else to show does not fold its details a second time.
@@ -137,7 +135,7 @@ ${glossed(explain(wordsOfFirstScreen(outline)))}
       renderAll(sections.filter((section) => !details.includes(section))),
       own.length > 0 ? `<div class="charts">${own.map(renderChart).join('\n')}</div>` : '',
       glossed(explain(own.map(wordsOfChart))),
-      topic === 'cause' ? flameGraphs(analysis) : '',
+      topic === 'cause' ? renderFlameGraphs(report.flameGraphs) : '',
       details.length > 0 ? `<details><summary>More tables</summary>${renderAll(details)}</details>` : '',
       '</details>',
     ].join('\n');

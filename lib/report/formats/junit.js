@@ -1,18 +1,26 @@
 import { escapeMarkup as escape } from './markup.js';
+import { isFault } from '../../analysis/judge/problems.js';
 import { describeMeasured } from '../document/sections.js';
 
 /**
  * A test case for each threshold, and one for the run itself. They fail when the exit code says so, and a
  * threshold that could not be told is skipped.
- * @param {import('../../analysis/index.js').Analysis} analysis
+ * @param {Pick<import('../index.js').Report, 'analysis' | 'summary'>} report
  */
-export function renderJunit({ summary, outcome, thresholds }) {
+export function renderJunit({ analysis: { outcome, thresholds, problems }, summary }) {
+  // A search that holds nobody has failed by what ended it.
+  const at = problems.findIndex(
+    (problem) => isFault(problem) && !problem.gate && !(problem.step && outcome === 'passed'),
+  );
+  const unfinished = ['passed', 'thresholdFailed'].includes(outcome)
+    ? null
+    : (summary.findings[0] ?? outcome);
   const cases = [
     {
       group: 'run',
       name: 'every trial finishes without errors',
       doubt: null,
-      failure: ['passed', 'thresholdFailed'].includes(outcome) ? null : (summary.findings[0] ?? outcome),
+      failure: unfinished ?? summary.problems[at]?.text ?? null,
     },
     ...thresholds.map((result) => ({
       group: result.variant,

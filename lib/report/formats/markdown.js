@@ -1,6 +1,5 @@
 /** The report as Markdown that works as a pull request's comment: a short top, the rest folded, and not too long. */
 import { printable } from '../../base/format.js';
-import { outlineOf } from '../document/index.js';
 import { createExplainer, wordsOfFirstScreen, wordsOfSection } from '../document/terms.js';
 
 /** GitHub refuses a comment of more than 65,536 characters. */
@@ -43,26 +42,22 @@ const folded = (summary, blocks, isOpen) =>
 const glossed = (terms) =>
   terms.length > 0 && `<sub>${terms.map(([term, meaning]) => `<b>${term}</b>: ${meaning}.`).join(' ')}</sub>`;
 
-/**
- * @param {import('../../analysis/index.js').Analysis} analysis
- * @param {import('./chart-config.js').ChartSpec[]} charts
- */
-export function renderMarkdown(analysis, charts) {
-  const outline = outlineOf(analysis, charts);
-  const { title, verdict, mood, reasons, figures, next, keyChart, groups } = outline;
+/** @param {import('../document/index.js').Document} report */
+export function renderMarkdown(report) {
+  const { title, verdict, mood, reasons, figures, next, keyChart, groups } = report;
   const explain = createExplainer();
   const top = joined([
     `### ${escape(title)}`,
     `${MARKS[mood]} **${escape(verdict)}**`,
-    ...reasons.map(escape),
+    ...reasons.map(({ text }) => escape(text)),
     figures.length > 0 &&
       tabulate(
         /** @type {const} */ (['label', 'value', 'note']).map((part) => figures.map((each) => each[part])),
         figures.length,
       ),
     `**Next:** ${escape(next.text)}`,
-    fenced(next.command),
-    glossed(explain(wordsOfFirstScreen({ ...outline, keyChart: null }))),
+    next.command && fenced(next.command),
+    glossed(explain(wordsOfFirstScreen({ ...report, keyChart: null }))),
   ]);
   // A comment cannot show the files beside this one, so the pictures stay out of the way.
   const pictures = [keyChart ?? [], groups.flatMap((group) => group.charts)]

@@ -21,7 +21,7 @@ const whiteBackground = {
   },
 };
 
-/** @param {import('./chart-config.js').ChartSpec} spec */
+/** @param {import('../document/chart-specs.js').ChartSpec} spec */
 export async function drawPng(spec) {
   if (spec.boxes) {
     const { BoxAndWiskers, BoxPlotController } = await import('@sgratzl/chartjs-chart-boxplot');

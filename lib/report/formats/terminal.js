@@ -1,20 +1,18 @@
 import { printable } from '../../base/format.js';
-import { outlineOf } from '../document/index.js';
 import { createExplainer, wordsOfFirstScreen } from '../document/terms.js';
 
 const WIDEST = 110;
 
 /**
- * @param {import('../../analysis/index.js').Analysis} analysis
+ * @param {import('../document/index.js').Document} report
  * @param {number} [columns] of the terminal; without it, lines stay whole for a log's reader to search
  */
-export function renderTerminal(analysis, columns) {
-  const outline = outlineOf(analysis, []);
-  const { title, verdict, reasons, figures, next, groups } = outline;
+export function renderTerminal(report, columns) {
+  const { title, verdict, reasons, figures, next, groups } = report;
   const width = columns ? Math.min(columns, WIDEST) - 4 : Infinity;
   const indented = (/** @type {string[]} */ lines) => lines.map((line) => `  ${line}`);
   const tiles = figures.map(({ label, value, note }) => [label, value, note]);
-  const terms = createExplainer()(wordsOfFirstScreen(outline));
+  const terms = createExplainer()(wordsOfFirstScreen({ ...report, keyChart: null }));
   const sections = groups
     .filter(({ isFolded }) => !isFolded)
     .flatMap(({ question, sections: own }) =>
@@ -23,7 +21,7 @@ export function renderTerminal(analysis, columns) {
         .map((section) => ({ ...section, title: section.title || question })),
     );
   const blocks = [
-    [title, ...[verdict, ...reasons].flatMap((text) => wrap(text, width))],
+    [title, ...[verdict, ...reasons.map(({ text }) => text)].flatMap((text) => wrap(text, width))],
     tiles.length > 0 ? indented(layOut(tiles, 3, Infinity)) : [],
     ...sections.map(({ title: heading, table, textColumns = 1, list = [] }) => [
       heading,
@@ -36,7 +34,7 @@ export function renderTerminal(analysis, columns) {
       ? ['Terms', ...indented(terms.flatMap(([term, meaning]) => wrap(`${term}: ${meaning}.`, width)))]
       : [],
     // The last lines are those that stay on the screen.
-    [...wrap(`Next: ${next.text}`, width), `  ${next.command}`],
+    [...wrap(`Next: ${next.text}`, width), ...(next.command ? [`  ${next.command}`] : [])],
   ];
   return `${blocks
     .filter((lines) => lines.length > 0)

@@ -1,14 +1,12 @@
 /** A search's answer and a recommendation, in words. */
-import { formatCount, formatMs, formatNumber } from '../../base/format.js';
-import { UNITS } from '../../plan/thresholds.js';
-import { TWEAKS } from '../../plan/tweak-specs.js';
-import { QUADRATIC } from '../../analysis/measure/growth.js';
-import { linkShareOf } from '../../analysis/judge/problems.js';
 import { isSplit, largestRoomOf } from '../../analysis/compare/recommendation.js';
-import { isAboutSpeed } from '../../analysis/judge/remedy.js';
-import { typicalTrial } from '../../analysis/compare/variants.js';
-import { describeBreach, joinSentences } from './problems.js';
-import { hasTweak } from '../../analysis/findings/causes.js';
+import { namesIn } from '../../analysis/judge/remedy.js';
+import { EXPONENT } from '../../analysis/rules.js';
+import { isAboutSpeed } from '../../analysis/search/capacity.js';
+import { formatCount, formatMs, formatNumber } from '../../base/format.js';
+import { TWEAKS } from '../../plan/tweak-specs.js';
+import { describeProblem } from './problems.js';
+import { joinSentences } from './sentences.js';
 
 /** @typedef {import('../../analysis/compare/variants.js').Variant} Variant */
 /** @typedef {import('../../analysis/compare/recommendation.js').Choice} Choice */
@@ -19,66 +17,46 @@ const OBJECTIONS = {
   slow: 'it is much slower',
 };
 
+const DOUBTS = {
+  unrepeated: 'One trial of each cannot show that a difference is more than chance.',
+  lowerBound: "A search ended before it reached the server's own limit.",
+};
+
 /**
- * @param {import('../../analysis/search/capacity.js').Search} search
- * @param {import('../../record/stored-run.js').StoredRun['header']} header
- * @returns {{ headline: string, why: string }}
+ * @param {Variant} variant
+ * @returns {{ headline: string, observed: string, why: string, advice?: string }}
  */
-export function describeSearch({ clients, limitedBy, limit, answer, hasMargin, highest }, { ceiling }) {
+export function describeSearch(variant) {
+  const { clients, limitedBy, limit, answer, hasMargin, highest, isLowerBound } =
+    /** @type {NonNullable<Variant['search']>} */ (variant.search);
+  const { ceiling } = variant.run.header;
   const held =
     clients > 0
       ? `${formatCount(clients, 'client')} met the thresholds${hasMargin ? ' with a margin' : ''}`
-      : 'No count of clients met the thresholds';
-  const doubt =
-    clients > 0 && answer?.isThin && (!limit || isAboutSpeed(limit))
-      ? 'So few clients give too few readings to be sure of a percentile.'
-      : '';
-  if (!limit?.breach) {
-    if (limitedBy === 'interrupted') return { headline: `${held}; the search was interrupted`, why: doubt };
+      : 'no count of clients met the thresholds';
+  const thin =
+    clients > 0 &&
+    answer?.isThin &&
+    (!limit || isAboutSpeed(limit)) &&
+    'So few clients give too few readings to be sure of a percentile.';
+  if (!limit?.problem) {
     const reason =
       highest < Number(ceiling?.clients)
         ? `no count above ${formatNumber(highest)} was tried`
         : ceiling?.reason;
-    return { headline: `${held}, and no limit was found: ${reason}`, why: doubt };
+    const end =
+      limitedBy === 'interrupted' ? '; the search was interrupted' : `, and no limit was found: ${reason}`;
+    return { headline: held + end, observed: joinSentences(thin), why: '' };
   }
-  const { breach, trial, checks } = limit;
-  const at = `at ${formatNumber(limit.clients)}`;
-  const { headline, why } = describeBreach(breach, trial);
-  if (limitedBy === 'generator' && limit.outcome === 'failed')
-    return {
-      headline: `${held}; ${at} the tester gave out, so the server may hold more`,
-      why: joinSentences(why, doubt),
-    };
-  if (breach.cause?.id === 'crowded')
-    return {
-      headline: `${held}; ${at} the machine was too busy to tell, so the server may hold more`,
-      why: joinSentences(`There, ${headline}.`, why),
-    };
-  if (
-    breach.kind !== 'threshold' ||
-    breach.value === null ||
-    ['link', 'proxy'].includes(String(breach.cause?.side))
-  )
-    return { headline: `${held}; ${at}, ${headline}`, why: joinSentences(why, doubt) };
-
-  const { threshold, value } = breach;
-  const among = checks.find((check) => check.threshold === threshold)?.isOfLastJoins
-    ? ' among the last joins'
-    : '';
-  const linkMs = threshold.unit === 'ms' ? linkShareOf(trial, String(threshold.timer)) : 0;
-  const fault = [...trial.judgement.breaches, ...trial.judgement.excused].find(
-    ({ kind }) => kind !== 'threshold',
-  );
-  const faulty = fault && describeBreach(fault, trial);
+  const words = describeProblem({ ...limit.problem, variant, trial: limit.trial, step: limit });
+  const together =
+    limit.clients === 1
+      ? 'A single login to an empty server is already too slow.'
+      : `All ${formatNumber(limit.clients)} logged in at the same moment, so this is a limit on logins at once, and not on clients online. A lower -c, or a --rate, shows how many can stay.`;
   return {
-    headline: `${held}; ${at} the server broke ${threshold.expression}, with ${UNITS[threshold.unit].format(value)}${among}`,
-    why: joinSentences(
-      isOfLoginsTogether(limit) && describeLoginsTogether(limit),
-      linkMs > 0 && `The link that was asked for takes ${formatMs(linkMs)} of that.`,
-      threshold.timer || !faulty ? why : faulty.why,
-      threshold.timer && faulty && `Besides, ${faulty.headline}.`,
-      doubt,
-    ),
+    ...words,
+    headline: `${held}; at ${formatNumber(limit.clients)}, ${words.headline}${isLowerBound && clients > 0 ? ', so the server may hold more' : ''}`,
+    observed: joinSentences(words.observed, isOfLoginsTogether(limit) && together, thin),
   };
 }
 
@@ -86,24 +64,23 @@ export function describeSearch({ clients, limitedBy, limit, answer, hasMargin, h
  * Whether joins were too slow while the server was still all but empty, so that the count is not what matters.
  * @param {import('../../analysis/search/capacity.js').Step} limit
  */
-export function isOfLoginsTogether({ breach, trial, clients }) {
-  const { concurrency } = trial.summary.params;
-  const isOfJoins = breach?.kind === 'threshold' && trial.joinTimers.has(String(breach.threshold.timer));
-  return isOfJoins && breach.cause?.side === 'server' && clients <= Number(concurrency);
+export function isOfLoginsTogether(limit) {
+  const { problem, trial, clients } = limit;
+  return (
+    isAboutSpeed(limit) &&
+    trial.joinTimers.has(String(problem?.timer)) &&
+    clients <= Number(trial.figures.params.concurrency) &&
+    (problem?.cause?.side ?? 'server') === 'server'
+  );
 }
-
-/** @param {import('../../analysis/search/capacity.js').Step} limit */
-const describeLoginsTogether = ({ clients }) =>
-  clients === 1
-    ? 'A single login to an empty server is already too slow.'
-    : `All ${formatNumber(clients)} logged in at the same moment, so this is a limit on logins at once, and not on clients online. A lower -c, or a --rate, shows how many can stay.`;
 
 /**
  * @param {import('../../analysis/compare/recommendation.js').Recommendation} recommendation
  * @param {boolean} isOfTweaks
  * @returns {{ headline: string, why: string }}
  */
-export function describeRecommendation({ baseline, metric, best, whole, passedOver }, isOfTweaks) {
+export function describeRecommendation({ baseline, metric, best, doubt, whole, passedOver }, isOfTweaks) {
+  if (doubt) return { headline: 'Cannot tell which variant is best', why: DOUBTS[doubt] };
   if (!best)
     return {
       headline: 'No variant can be recommended',
@@ -131,9 +108,9 @@ export function describeRecommendation({ baseline, metric, best, whole, passedOv
       : `${atLeast}${formatNumber(own.search?.clients)}`;
   };
   const room = largestRoomOf(variant);
-  const verb = !best.isRepeated ? 'Try' : isOfTweaks ? 'Ship' : 'Choose';
+  const verb = isOfTweaks ? 'Ship' : 'Choose';
   const headline = metric
-    ? `${verb} ${variant.label}: ${gain(best)}${room > 0 && !typicalTrial(variant).summary.rosters?.wrong ? ', with every checked roster right' : ''}`
+    ? `${verb} ${variant.label}: ${gain(best)}${room > 0 && !variant.trial.figures.rosters?.wrong ? ', with every checked roster right' : ''}`
     : `${variant.label} holds the most, ${gain(best)}${isSplit(variant) ? `, but in rooms of ${formatNumber(room)}` : ''}`;
   const isSmaller = metric && room > 0 && room < largestRoomOf(baseline);
   return {
@@ -146,7 +123,6 @@ export function describeRecommendation({ baseline, metric, best, whole, passedOv
       whole && describeCosts(whole),
       ...rejected,
       metric && describeGrowth((whole ?? best).variant),
-      !best.isRepeated && 'One trial cannot show that this is more than chance; add --repeat=5.',
     ),
   };
 }
@@ -158,7 +134,7 @@ export function describeCosts({ variant, costs }) {
       `the p95 of ${timer} rises from ${formatMs(beforeMs)} to ${formatMs(afterMs)}`,
   );
   const givenUp = Object.entries(TWEAKS).flatMap(([name, { givesUp }]) =>
-    hasTweak(variant.params, name) && givesUp !== 'nothing' ? givesUp : [],
+    namesIn(variant.params.tweak).includes(name) && givesUp !== 'nothing' ? givesUp : [],
   );
   return joinSentences(
     rises.length > 0 && `It costs latency: ${rises.join(', and ')}.`,
@@ -168,15 +144,10 @@ export function describeCosts({ variant, costs }) {
 
 /** @param {Variant} variant */
 function describeGrowth(variant) {
-  const {
-    summary,
-    strain,
-    growth: { joinUpdates },
-  } = typicalTrial(variant);
-  const { growth, roomUpdates } = summary;
-  if (joinUpdates === null || strain.act.work.messages > joinUpdates) return '';
+  const { growth, roomUpdates } = variant.trial.figures;
+  if (!variant.trial.isMostlyJoins) return '';
   const steep = Object.entries({ messages: growth.messages, bytes: growth.bytes, CPU: growth.cpu }).filter(
-    ([, k]) => Number(k) >= QUADRATIC,
+    ([, k]) => Number(k) >= EXPONENT.quadratic,
   );
   if (steep.length === 0)
     return growth.bytes === null || (growth.messages === null && roomUpdates.messages)

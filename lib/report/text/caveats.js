@@ -8,7 +8,7 @@ import { comparedFlags } from '../../plan/stored-flags.js';
 
 /**
  * @param {StoredRun[]} runs
- * @param {import('../../analysis/measure/trial.js').TrialAnalysis[]} trials
+ * @param {import('../../analysis/measure/trial.js').MeasuredTrial[]} trials
  * @param {import('../../analysis/compare/baseline.js').Baseline | null} baseline a run besides these, that thresholds compare with
  */
 export function warningsOf(runs, trials, baseline) {
@@ -35,23 +35,23 @@ function noticesOf({ notices, damagedLines }) {
   ];
 }
 
-/** @param {import('../../analysis/measure/trial.js').TrialAnalysis[]} trials */
+/** @param {import('../../analysis/measure/trial.js').MeasuredTrial[]} trials */
 function caveatsOf(trials) {
-  const measured = trials.filter(({ summary }) => summary.durationMs !== null);
+  const measured = trials.filter(({ figures }) => figures.durationMs !== null);
   return [
     measured.some(({ stored }) => stored.samples.length === 0) &&
       "The server's CPU and memory were not measured. Add --pid for a local process, --metrics-url for a remote one, or let --server-cmd start it.",
     measured.some(
-      ({ stored, summary }) =>
-        stored.samples.length > 0 && !summary.server.rssBytes && summary.server.cpuSeconds === null,
+      ({ stored, figures }) =>
+        stored.samples.length > 0 && !figures.server.rssBytes && figures.server.cpuSeconds === null,
     ) && "The source of the server's CPU and memory stopped answering during a trial, so they are left out.",
     measured.some(
       ({ stored: { shards, params }, timers }) =>
         timers.has('delivery') && shards > 1 && shards * (params.roomSize ?? Infinity) > params.connections,
     ) && 'A room spans workers: every delivery is counted, but only those within one worker are timed.',
-    measured.some(({ summary }) => summary.params.loss) &&
+    measured.some(({ figures }) => figures.params.loss) &&
       'Loss on TCP is simulated: bytes arrive whole and in order, after a retransmission stall. On UDP, datagrams are really dropped.',
-    ...measured.map(({ summary }) => traitsOf(summary.params.channel).caveat ?? false),
+    ...measured.map(({ figures }) => traitsOf(figures.params.channel).caveat ?? false),
     measured.some(({ stored }) => stored.profile && stored.role !== 'profile') &&
       "The profiler was on, which adds to the server's CPU time.",
   ].filter((text) => text !== false);

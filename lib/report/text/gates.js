@@ -1,10 +1,8 @@
-/** Relative thresholds and an early end, in words. */
-import { formatCount, formatMs, formatShare } from '../../base/format.js';
+/** Comparisons with a baseline and an early end, in words. */
+import { formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
 import { UNITS } from '../../plan/thresholds.js';
-import { abortOf } from '../../analysis/judge/problems.js';
-import { describeBreach, joinSentences, toSentence } from './problems.js';
 
-/** @typedef {import('./findings.js').Finding} Finding */
+/** @typedef {import('./problems.js').Observation} Observation */
 /** @typedef {import('../../analysis/judge/thresholds.js').Result} Result */
 
 /**
@@ -22,55 +20,56 @@ export function describeAgainst({ threshold, value, baseline }) {
 }
 
 /**
- * @param {Result} result of a relative threshold
- * @returns {Finding[]}
+ * @param {Result} result of a relative threshold that did not clearly pass
+ * @returns {Observation}
  */
-export function describeRelative(result) {
-  const { threshold, passed, verdict, baseline } = result;
-  const { expression } = threshold;
-  const id = `threshold:${expression}`;
-  if (!baseline) {
-    const headline = `there was no data for ${expression}`;
-    return passed ? [] : [{ id, severity: 'failure', headline, text: toSentence(headline) }];
-  }
-  if (verdict === 'passed') return [];
-  const { format } = UNITS[threshold.unit];
+export function describeGate(result) {
+  const {
+    threshold: { expression, unit },
+    passed,
+    baseline,
+  } = result;
+  if (!baseline) return [`there was no data for ${expression}`];
+  const { format } = UNITS[unit];
   const { interval, limit, trials } = baseline;
-  const evidence = interval
-    ? `The limit is ${format(limit)}. Given the noise in ${formatCount(trials[1], 'trial')} and the baseline's ${trials[0]}, the figure lies between ${format(Math.max(0, interval[0]))} and ${format(interval[1])}.`
-    : `The limit is ${format(limit)}. One trial on each side cannot tell noise from a change, so the bare figures decide. Use --repeat=3 or more.`;
-  const headline = passed
-    ? `cannot tell whether ${expression} holds, with ${describeAgainst(result)}`
-    : `${expression} was broken${interval ? '' : ' in a single trial'}, with ${describeAgainst(result)}`;
-  const text = joinSentences(
-    passed ? toSentence(headline) : `The threshold ${headline}.`,
-    evidence,
-    passed && interval && 'Its estimate is within the limit, so it passes. Longer trials would settle it.',
-  );
-  return [{ id, severity: passed ? 'warning' : 'failure', headline, text }];
+  return [
+    passed
+      ? `cannot tell whether ${expression} holds, with ${describeAgainst(result)}`
+      : `${expression} was broken${interval ? '' : ' in a single trial'}, with ${describeAgainst(result)}`,
+    `The limit is ${format(limit)}.`,
+    interval
+      ? `Given the noise in ${formatCount(trials[1], 'trial')} and the baseline's ${trials[0]}, the figure lies between ${format(Math.max(0, interval[0]))} and ${format(interval[1])}.`
+      : 'One trial on each side cannot tell noise from a change, so the bare figures decide.',
+    passed && interval && 'Its estimate is within the limit, so it passes.',
+  ];
+}
+
+/**
+ * @param {import('../../analysis/compare/variants.js').Variant} variant
+ * @param {ReturnType<typeof import('../../analysis/compare/comparison.js').regressionsOf>} regressions
+ * @returns {Observation}
+ */
+export function describeRegressions({ baseline }, regressions) {
+  const ratios = regressions.map(({ metric, ratio }) => `${formatNumber(ratio)} times the ${metric.title}`);
+  return [
+    `the server does worse than under ${baseline?.label}, with ${new Intl.ListFormat('en').format(ratios)}`,
+    regressions.every(({ isRepeated }) => !isRepeated) &&
+      'One trial on each side does not show how much of that is noise.',
+  ];
 }
 
 /**
  * @param {NonNullable<import('../../public.js').Summary['aborted']>} aborted
- * @param {import('../../analysis/compare/variants.js').Variant[]} variants
- * @returns {Finding}
+ * @param {import('../../record/stored-run.js').StoredRun['header']} header
+ * @returns {{ when: string, reason: string }}
  */
-export function describeAbort({ expression, variant, trial: number, atMs }, variants) {
-  const { run, trials } = variants.find(({ label }) => label === variant) ?? variants[0];
-  const trial = trials.find(({ stored }) => stored.abort) ?? trials[0];
-  const breach = abortOf(trial);
-  const planned = run.header.conditions.repeat * run.header.variants.length;
-  const which = planned > 1 ? `trial ${number} of ${planned}` : 'the trial';
-  const when = atMs === null ? `after ${which}` : `${formatMs(atMs)} into ${which}`;
-  const why = breach ? describeBreach(breach, trial).headline : `${expression} was broken`;
-  const reason =
-    atMs === null
-      ? 'A threshold must hold in every trial, so the others were not run.'
-      : `The rest of the trial could not have made up for ${expression}. The figures cover only the time until then.`;
-  return {
-    id: 'aborted',
-    severity: 'failure',
-    headline: `the run ended early, ${when}, because ${variants.length > 1 ? `under ${variant}, ` : ''}${why}`,
-    text: `--abort-on-fail ended the run ${when}. ${reason}`,
-  };
+export function describeAbort({ expression, trial, atMs }, { conditions, variants }) {
+  const planned = conditions.repeat * variants.length;
+  const which = planned > 1 ? `trial ${trial} of ${planned}` : 'the trial';
+  return atMs === null
+    ? { when: `after ${which}`, reason: 'A threshold must hold in every trial, so the others were not run.' }
+    : {
+        when: `${formatMs(atMs)} into ${which}`,
+        reason: `The rest of the trial could not have made up for ${expression}. The figures cover only the time until then.`,
+      };
 }

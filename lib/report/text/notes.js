@@ -1,23 +1,83 @@
-/** What a variant's typical trial shows, when nothing is wrong with it. Each rule gives findings, or none. */
+/** What a variant's trial shows besides its problems. Each rule gives findings, or none. */
+import { latenciesOf, middleOf } from '../../analysis/compare/variants.js';
+import { CAUSES } from '../../analysis/judge/blame.js';
+import { isServerBusy } from '../../analysis/judge/limits.js';
+import { isFailure } from '../../analysis/judge/problems.js';
+import { EXPONENT, SLOW_MS } from '../../analysis/rules.js';
 import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
-import { SLOW_MS } from '../../plan/thresholds.js';
 import { metricOf } from '../../record/metrics.js';
-import { diagnosedTrial } from '../../analysis/diagnosis-findings.js';
-import { QUADRATIC } from '../../analysis/measure/growth.js';
-import { latenciesOf, middleOf, typicalTrial } from '../../analysis/compare/variants.js';
-import { hasTweak } from '../../analysis/findings/causes.js';
+import { describeLevels } from './problems.js';
+import { joinSentences, note } from './sentences.js';
 
-/** @typedef {import('./findings.js').Rule} Rule */
+/** @typedef {(variant: import('../../analysis/compare/variants.js').Variant) => import('./sentences.js').Finding[]} Rule */
 
-/** @type {(id: string, text: string | false | null | undefined) => import('./findings.js').Finding[]} */
-const note = (id, text) => (text ? [{ id, severity: 'note', text }] : []);
+/** @param {number} exponent */
+export function describeExponent(exponent) {
+  if (exponent >= EXPONENT.quadratic) return exponent < EXPONENT.quadratic + 1 ? 'as n²' : 'as n³';
+  return exponent < EXPONENT.linear ? 'in step with the client count' : 'more slowly than n²';
+}
+
+/** @type {Rule} where no problem has the profile as its evidence */
+function profile({ trial: { diagnosis, bottleneck, problems }, search }) {
+  if (
+    !diagnosis ||
+    search ||
+    problems.some(({ cause }) => cause?.evidence.diagnosis && cause.id === bottleneck?.id)
+  )
+    return [];
+  if (bottleneck) return note('profile', ...CAUSES[bottleneck.id].words(bottleneck.evidence).evidence);
+  return note(
+    'profile',
+    diagnosis.cause === 'none' &&
+      'The profile shows no bottleneck in the server: its event loop was never busy for long, and it kept no reply waiting.',
+  );
+}
+
+/** @type {Rule} */
+function memory({
+  trial: {
+    leak,
+    figures: { retention },
+  },
+}) {
+  if (!retention?.basis || !leak || leak.verdict === 'leak') return [];
+  const change = `${formatBytes(retention.bytesPerVisit)} a visit over ${formatCount(retention.visits, 'visit')}`;
+  if (leak.verdict === 'none')
+    return note(
+      'leak',
+      `No sign of a leak, and this run would have shown one of ${formatBytes(leak.smallestBytesPerVisit)} a visit: once warm, the server changed by ${change}.`,
+      describeLevels(retention),
+    );
+  const seen =
+    retention.bytesPerVisit === null
+      ? `${formatCount(retention.visits, 'visit')} are too few.`
+      : `Its memory changed by ${change}, which a heap that is warming up could do too.`;
+  return [
+    {
+      id: 'leak',
+      severity: 'warning',
+      headline: 'this run cannot tell whether the server leaks',
+      detail: joinSentences(seen, describeLevels(retention)),
+    },
+  ];
+}
+
+/** @type {Rule} */
+const calmStages = ({ trial: { figures, onset, problems } }) =>
+  note(
+    'stages',
+    figures.stages &&
+      !onset &&
+      !problems.some(isFailure) &&
+      `Nothing went wrong in any stage, with up to ${formatCount(figures.clients.peakOnline, 'client')} online.`,
+  );
 
 /** @type {Rule} */
 function deliveries(variant) {
-  const { messages } = typicalTrial(variant).summary;
+  const { messages } = variant.trial.figures;
   if (!messages) return [];
   const { delivery } = latenciesOf(variant);
-  const late = middleOf(variant.trials.flatMap(({ summary }) => summary.messages?.late ?? []));
+  const late = middleOf(variant.trials.flatMap(({ figures }) => figures.messages?.late ?? []));
   const timing = delivery ? `, in a median of ${formatMs(delivery.p50)} (p95 ${formatMs(delivery.p95)})` : '';
   const faults = [
     late && `${formatNumber(late)} took over ${SLOW_MS} ms`,
@@ -32,8 +92,9 @@ function deliveries(variant) {
 
 /** @type {Rule} each in the scenario's own words, if it has some and the trial gives no reason to doubt them */
 function ownTimers(variant) {
-  const { header, judgement } = typicalTrial(variant);
-  const isClean = [...judgement.breaches, ...judgement.excused].every(({ kind }) => kind === 'threshold');
+  const { header, errors, problems } = variant.trial;
+  const isClean =
+    errors.length === 0 && problems.every(({ id, kind }) => kind !== 'missing' && id !== 'queued');
   const sentences = Object.entries(latenciesOf(variant)).flatMap(([name, { role, ...latency }]) => {
     if (!['main', 'detail'].includes(role) || name === 'delivery') return [];
     const says =
@@ -48,7 +109,7 @@ function ownTimers(variant) {
 
 /** @type {Rule} */
 function sessions(variant) {
-  const { sessionsOffered: offered, sessionsRecovered: recovered } = typicalTrial(variant).summary.counters;
+  const { sessionsOffered: offered, sessionsRecovered: recovered } = variant.trial.figures.counters;
   if (!offered?.count || !recovered) return [];
   const why =
     recovered.count < offered.count
@@ -62,7 +123,7 @@ function sessions(variant) {
 
 /** @type {Rule} */
 function throughput(variant) {
-  const { bytesPerSecond, operationsPerSecond } = typicalTrial(variant).summary.throughput ?? {};
+  const { bytesPerSecond, operationsPerSecond } = variant.trial.figures.throughput ?? {};
   if (!bytesPerSecond) return [];
   const operations = operationsPerSecond ? `${formatNumber(operationsPerSecond)} operations and ` : '';
   const setUp = formatMs(latenciesOf(variant).roundtrip?.p50);
@@ -74,66 +135,47 @@ function throughput(variant) {
 
 /** @type {Rule} */
 function joins(variant) {
-  const { summary, strain, growth } = typicalTrial(variant);
+  const { figures, periods, growth } = variant.trial;
   const { roundtrip } = latenciesOf(variant);
-  if (!roundtrip || summary.params.channel || variant.search) return [];
-  const busy = strain.join.isServerBusy
-    ? `, with the server at ${formatShare(strain.join.serverCores)} of a core`
+  if (!roundtrip || figures.params.channel || variant.search) return [];
+  const busy = isServerBusy(periods.join)
+    ? `, with the server at ${formatShare(periods.join.serverCores)} of a core`
     : '';
-  const isSlow = summary.slowFromClients || roundtrip.p95 > SLOW_MS;
+  const isSlow = figures.slowFromClients || roundtrip.p95 > SLOW_MS;
   const course = isSlow ? 'went over' : roundtrip.max > SLOW_MS ? 'only briefly went over' : 'stayed under';
   const cold = growth.isCold
     ? ' The first joins met a cold server, and in so small a run that warm-up sets the p95.'
     : '';
   return note(
     'joins',
-    `${formatCount(summary.clients.joined, 'client')} joined, and the roundtrip ${course} ${SLOW_MS} ms (p95 ${formatMs(roundtrip.p95)})${busy}.${cold}`,
+    `${formatCount(figures.clients.joined, 'client')} joined, and the roundtrip ${course} ${SLOW_MS} ms (p95 ${formatMs(roundtrip.p95)})${busy}.${cold}`,
   );
 }
 
 /** @type {Rule} said only where room updates are what the server spends its time on */
-function fanOut(variant, { areTweaksCompared }) {
-  const { summary, growth, strain, header } = typicalTrial(variant);
-  const { roomUpdates, clients, params } = summary;
-  const { exponent } = roomUpdates;
-  if (!growth.joinUpdates || strain.act.work.messages > growth.joinUpdates) return [];
-  const { tweaks } = header.protocol;
-  const counts = `${formatCount(clients.joined, 'join')} caused ${formatCount(growth.joinUpdates, 'update')}`;
-  const facts = `${counts}, with a fitted exponent of ${exponent?.toFixed(1)}`;
-  const isBatched =
-    !tweaks.roomUpdates ||
-    hasTweak(params, tweaks.roomUpdates) ||
-    growth.joinUpdates < 0.9 * growth.neededUpdates;
-  // `diagnose` has a sentence of its own on what to change, and a profile may have found the cost elsewhere.
-  const { cause = 'none', owner } = diagnosedTrial(variant)?.summary.diagnosis ?? {};
-  const mayAdvise = header.command !== 'diagnose' && (cause === 'none' || owner === 'fan-out');
-  const remedy =
-    isBatched || areTweaksCompared || !mayAdvise
-      ? ''
-      : params.tweak === 'stock'
-        ? ` Compare the remedy with --tweak=stock,${tweaks.roomUpdates}.`
-        : ` The ${tweaks.roomUpdates} tweak cuts that.`;
-  const isTwice = growth.neededUpdates > 0 && Math.abs(growth.joinUpdates / growth.neededUpdates - 2) < 0.02;
+function fanOut({ trial: { figures, growth, isMostlyJoins } }) {
+  if (!growth.joinUpdates || !isMostlyJoins) return [];
+  const { exponent } = figures.roomUpdates;
+  const counts = `${formatCount(figures.clients.joined, 'join')} caused ${formatCount(growth.joinUpdates, 'update')}`;
+  const isTwice = Math.abs(growth.joinUpdates / growth.neededUpdates - 2) < 0.02;
   return [
     ...note(
-      'fanOut',
+      'fan-out',
       exponent === null
         ? `${counts}. There are too few points to tell how they grow; more clients would show it.`
-        : exponent < QUADRATIC
-          ? `Room updates grow ${exponent < 1.15 ? 'in step with the client count' : 'more slowly than n²'}: ${facts}.`
-          : `Room updates grow as ${exponent < QUADRATIC + 1 ? 'n²' : 'n³'}: ${facts}.${remedy}`,
+        : `Room updates grow ${describeExponent(exponent)}: ${counts}, with a fitted exponent of ${exponent.toFixed(1)}.`,
+      Number(exponent) >= EXPONENT.quadratic &&
+        'The server tells everyone in the room about each newcomer, so each join costs more than the one before.',
     ),
     ...note(
-      'announcedTwice',
+      'announced-twice',
       isTwice &&
-        mayAdvise &&
-        tweaks.repeatedUpdates &&
-        `Each join is announced twice: ${formatNumber(growth.joinUpdates)} updates where ${formatNumber(growth.neededUpdates)} would do. The ${tweaks.repeatedUpdates} tweak drops the second.`,
+        `Each join is announced twice: ${formatNumber(growth.joinUpdates)} updates where ${formatNumber(growth.neededUpdates)} would do.`,
     ),
   ];
 }
 
 /** Said of every variant while there are few. */
-export const OUTCOMES = [deliveries, ownTimers, sessions, throughput];
+export const OUTCOMES = [profile, memory, calmStages, deliveries, ownTimers, sessions, throughput];
 /** Said once, of the baseline with the most clients. */
 export const BACKGROUND = [joins, fanOut];

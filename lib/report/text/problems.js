@@ -1,102 +1,187 @@
-/** What a judgement holds against a trial, in words. */
-import { formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
+/** A problem in words: what was observed, and then the evidence for its cause or why it has none. */
+import { CAUSES } from '../../analysis/judge/blame.js';
+import { isGeneratorLimited } from '../../analysis/judge/limits.js';
+import { percent } from '../../analysis/judge/work.js';
+import { linkShareOf } from '../../analysis/measure/metric.js';
+import { SLOW_MS } from '../../analysis/rules.js';
+import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
 import { UNITS } from '../../plan/thresholds.js';
-import { describeCause } from '../../analysis/findings/causes.js';
+import { describeGate, describeRegressions } from './gates.js';
+import { explainError } from './hints.js';
+import { joinSentences } from './sentences.js';
+import { describeOnset } from './stages.js';
 
-/** @typedef {import('../../analysis/measure/trial.js').TrialAnalysis} TrialAnalysis */
-/** @typedef {import('../../analysis/judge/problems.js').Breach} Breach */
+/** @typedef {import('../../analysis/compare/problems.js').RunProblem} RunProblem */
+/** @typedef {import('../../analysis/measure/trial.js').Figures} Figures */
+/** @typedef {[headline: string, ...details: import('./sentences.js').Sentence[]]} Observation */
 
-/** @type {Record<string, string>} */
-const SIDES = {
-  server: "the server's side",
-  tester: "the tester's side",
-  proxy: 'the way to the server',
-  network: 'the network',
-  setup: 'the set-up',
+export const PERIODS = {
+  joining: 'while the clients joined',
+  acting: 'once all had joined',
+  slowest: 'in the slowest stretch',
+  stalled: 'during the stall',
 };
 
-/** @param {string} clause */
-export const toSentence = (clause) => `${clause[0].toUpperCase()}${clause.slice(1)}.`;
+/** @type {(problem: RunProblem) => string} */
+const ofExpected = ({
+  trial: {
+    figures: { messages },
+  },
+  id,
+}) =>
+  `${formatNumber(id === 'lost' ? messages?.lost : messages?.queued)} of ${formatNumber(messages?.expected)} expected deliveries`;
+
+/** @type {(problem: RunProblem) => string} */
+const waited = ({ trial }) => formatMs(Math.max(0, ...trial.stored.drains.map(({ waitedMs }) => waitedMs)));
+
+/** @type {(problem: RunProblem) => Observation} */
+function ofErrors({
+  error,
+  trial: {
+    figures: { clients },
+  },
+}) {
+  const outcomes = [
+    clients.failed && `${formatNumber(clients.failed)} failed`,
+    clients.dropped && `${formatNumber(clients.dropped)} dropped`,
+  ];
+  return [
+    `of ${formatCount(clients.asked, 'client')}, ${outcomes.filter(Boolean).join(' and ')}`,
+    `Most often it was ${error?.code} at the ${error?.stage} stage: ${error?.message.replace(/\.?$/, '.')}`,
+  ];
+}
+
+/** @type {Record<string, (problem: RunProblem, figures: Figures) => Observation>} by the problem's id */
+const OBSERVATIONS = {
+  stopped: ({ error }) => [`the trial ended early with ${error?.code}`, error?.message],
+  frozen: ({ period }) => [`the server stopped answering for ${formatMs(period.slowestMs)}`],
+  ...{ refused: ofErrors, dropped: ofErrors, timeouts: ofErrors, errors: ofErrors },
+  queued: (problem, figures) => [
+    `${ofExpected(problem)} were still queued after ${waited(problem)} of waiting`,
+    'They were still arriving, so they are not counted as lost.',
+    describePace(figures),
+  ],
+  lost: (problem, { messages }) => [
+    `${ofExpected(problem)} (${formatShare(messages?.lossRate)}) were lost`,
+    problem.trial.stored.drains.length > 0 &&
+      `They had not come after ${waited(problem)} of waiting, and nothing more was arriving.`,
+  ],
+  rosters: ({ trial }, { rosters }) => [
+    `${formatNumber(rosters?.wrong)} of ${formatCount(Number(rosters?.checked), 'checked roster')} ended up wrong`,
+    rosters?.wrong === trial.racedRosters
+      ? 'An update overtook the list that a login brings, as it can on the stock server. Real clients repair that by announcing themselves again, so it does not fail the run.'
+      : 'Those clients do not know who is in their room.',
+  ],
+  slow: ({ timer = '' }, { latencyMs, slowFromClients: from }) => [
+    timer === 'roundtrip' && from
+      ? `joining took over ${SLOW_MS} ms from ${from === 1 ? 'the first client' : formatCount(from, 'client')} on`
+      : `the timer ${timer} is slow, with a p95 of ${formatMs(latencyMs[timer]?.p95)} and a median of ${formatMs(latencyMs[timer]?.p50)}`,
+  ],
+  behind: (_, figures) => ['the load that was asked for was not reached', describePace(figures)],
+  'tester-limited': () => ["the figures may not be the server's own"],
+  leak: (_, { retention }) => [
+    `the server leaks ${formatBytes(retention?.bytesPerVisit)} a visit`,
+    describeLevels(retention),
+  ],
+  duplicates: ({ value }, { messages }) => [
+    `${formatNumber(value)} deliveries (${formatShare(Number(value) / Number(messages?.expected))}) came twice`,
+    'They are not counted as delivered.',
+  ],
+  upgrades: ({ value }, { upgrades }) => [
+    `${formatNumber(value)} of ${formatCount(Number(value) + Number(upgrades?.succeeded), 'upgrade')} to WebSocket failed`,
+    'Those clients stayed on polling, which costs the server more.',
+    upgrades?.succeeded === 0
+      ? 'Check that any proxy passes the Upgrade header on. In nginx, set proxy_http_version 1.1, and the Upgrade and Connection headers with proxy_set_header.'
+      : 'Check that any load balancer has sticky sessions, so that an upgrade reaches the same process as the polling.',
+  ],
+  'one-process': ({ value, trial }) => [
+    `one of the server's ${trial.stored.samples.at(-1)?.processes} processes did all the work`,
+    `It used ${formatShare(value)} of their CPU time. A balancer that chooses by the client's address, such as ip_hash in nginx, sees a single address here. Give several with --local-address; ip_hash needs them in different /24 networks.`,
+  ],
+  'no-room': () => [
+    'the server put the clients in no room',
+    'There was no fan-out to measure. Name a room with --room.',
+  ],
+};
+
+/** @type {(problem: RunProblem) => Observation} */
+function observe(problem) {
+  const { id, threshold, value, gate, regressions, step, trial } = problem;
+  if (gate) return describeGate(gate);
+  if (regressions) return describeRegressions(problem.variant, regressions);
+  if (!threshold) return OBSERVATIONS[id](problem, trial.figures);
+  if (value == null) return [`there was no data for ${threshold.expression}`];
+  const among = step?.checks.find((check) => check.threshold === threshold)?.isOfLastJoins
+    ? ' among the last joins'
+    : '';
+  const [fault, ...details] =
+    id === 'slow' || id === 'threshold' ? [] : OBSERVATIONS[id](problem, trial.figures);
+  return [
+    `${threshold.expression} was broken, with ${UNITS[threshold.unit].format(value)}${among}`,
+    fault && `That is, ${fault}.`,
+    ...details,
+  ];
+}
 
 /**
- * @param {Breach} breach
- * @param {TrialAnalysis} trial
- * @returns {{ headline: string, why: string }} a clause that says what broke, and the sentences that follow it
+ * @param {RunProblem} problem
+ * @returns {{ headline: string, observed: string, why: string, advice: string }}
  */
-export function describeBreach(breach, { summary, stored, header, racedRosters }) {
-  const { clients, messages, rosters } = summary;
-  const cause = breach.cause ? describeCause(breach.cause, stored, header) : '';
-  const ofExpected = (/** @type {number | undefined} */ count) =>
-    `${formatNumber(count)} of ${formatNumber(messages?.expected)} expected deliveries`;
-  const waited = formatMs(Math.max(0, ...stored.drains.map(({ waitedMs }) => waitedMs)));
-  switch (breach.kind) {
-    case 'stopped':
-      return {
-        headline: `the trial ended early with ${breach.error.code}`,
-        why: `${breach.error.message} ${breach.error.hint}`,
-      };
-    case 'frozen':
-      return {
-        headline: `the server stopped answering for ${formatMs(breach.stillMs)}`,
-        why: 'Its event loop stood still for that long. Look for a blocking call, a long loop or a stopped process.',
-      };
-    case 'errors': {
-      const { code, stage, side, message, hint } = breach.error;
-      const outcomes = [
-        clients.failed && `${formatNumber(clients.failed)} failed`,
-        clients.dropped && `${formatNumber(clients.dropped)} dropped`,
-      ];
-      return {
-        headline: `of ${formatCount(clients.asked, 'client')}, ${outcomes.filter(Boolean).join(' and ')}`,
-        why: `Most often it was ${code} at the ${stage} stage, on ${SIDES[side]}: ${message.replace(/\.?$/, '.')} ${hint}`,
-      };
-    }
-    case 'backlog':
-      return {
-        headline: `${ofExpected(messages?.queued)} were still queued after ${waited} of waiting`,
-        why: `They were still arriving, so they are not counted as lost. ${describePace(summary)} ${cause}`,
-      };
-    case 'loss': {
-      const wait =
-        stored.drains.length > 0
-          ? `They had not come after ${waited} of waiting, and nothing more was arriving. `
-          : '';
-      return {
-        headline: `${ofExpected(messages?.lost)} (${formatShare(messages?.lossRate)}) were lost`,
-        why: cause || `${wait}Look for a listener, a limit or a queue in the server that drops messages.`,
-      };
-    }
-    case 'rosters':
-      return {
-        headline: `${formatNumber(rosters?.wrong)} of ${formatCount(Number(rosters?.checked), 'checked roster')} ended up wrong`,
-        why:
-          rosters?.wrong === racedRosters
-            ? 'An update overtook the list that a login brings, as it can on the stock server. Real clients repair that by announcing themselves again, so it does not fail the run.'
-            : `Those clients do not know who is in their room. ${cause}`,
-      };
-    case 'threshold': {
-      const { threshold, value } = breach;
-      if (value === null) return { headline: `there was no data for ${threshold.expression}`, why: '' };
-      return {
-        headline: `${threshold.expression} was broken, with ${UNITS[threshold.unit].format(value)}`,
-        why: `${breach.cause?.id === 'busy' ? describePace(summary) : ''} ${cause}`,
-      };
-    }
-  }
+export function describeProblem(problem) {
+  const { cause, onset, error, timer, trial, variant, threshold } = problem;
+  const [plain, ...details] = observe(problem);
+  const course = onset && describeOnset(onset, trial.figures);
+  const words = cause && CAUSES[cause.id].words(cause.evidence);
+  const linkMs = timer && cause?.id !== 'link' && linkShareOf(trial, timer);
+  const isOfOneTrial = variant.trials.length > 1 && !variant.search && !problem.gate && !problem.regressions;
+  return {
+    headline:
+      (course && problem.id === 'slow' && !threshold ? course.headline : plain) +
+      (isOfOneTrial ? ` in trial ${trial.stored.trial}` : '') +
+      (words && cause.side !== 'server' ? `, because of ${words.name}` : ''),
+    observed: joinSentences(
+      ...details,
+      course?.detail,
+      linkMs && `The link that was asked for takes ${formatMs(linkMs)} of that.`,
+    ),
+    why: words ? joinSentences(...words.evidence) : describeDoubt(problem),
+    advice: words?.advice ?? (error ? explainError({ ...problem, error }, trial).advice : ''),
+  };
 }
+
+/** @param {RunProblem} problem one that has no cause */
+function describeDoubt({ kind, period, error, variant, trial }) {
+  if (error?.stage === 'stay' && trial.stored.cutOffs.some(({ isAlive }) => isAlive))
+    return 'The server took a new connection afterwards, so it is alive.';
+  if (kind !== 'delay') return '';
+  const server = `${percent(period.busiestCores)} of a core ${PERIODS[period.name]}`;
+  if (isGeneratorLimited(period))
+    return `The generator was at its limit, and so was the server, at ${server}. This run cannot tell which of them held up the other.`;
+  return joinSentences(
+    period.serverCores === null
+      ? "The generator had time to spare, and the server's CPU was not measured."
+      : `The server used ${server}, and the generator had time to spare.`,
+    (variant.search?.profiled ?? trial).diagnosis?.cause === 'none' && 'The profile shows no bottleneck.',
+    'That does not show a cause.',
+  );
+}
+
+/** @param {Figures['retention']} retention */
+export const describeLevels = (retention) =>
+  retention &&
+  `Its ${retention.basis} was ${formatBytes(retention.beforeBytes)} before, ${formatBytes(retention.peakBytes)} at the peak and ${formatBytes(retention.afterBytes)} after all had left.`;
 
 /**
  * What was asked against what was achieved, in deliveries where they are counted and otherwise in sends.
- * @param {import('../../public.js').TrialSummary} summary
+ * @param {Figures} figures
  */
-export function describePace({ rates }) {
+function describePace({ rates }) {
   const [what, { asked, achieved }] = rates.deliveries.asked
     ? ['deliveries', rates.deliveries]
     : ['sends', rates.messages];
-  return asked && achieved !== null
-    ? `${formatNumber(asked)} ${what} a second were asked for, and ${formatNumber(achieved)} achieved.`
-    : '';
+  return (
+    asked &&
+    achieved !== null &&
+    `${formatNumber(asked)} ${what} a second were asked for, and ${formatNumber(achieved)} achieved.`
+  );
 }
-
-/** @param {(string | false | null | undefined)[]} sentences */
-export const joinSentences = (...sentences) => sentences.filter(Boolean).join(' ').replace(/ +/g, ' ').trim();

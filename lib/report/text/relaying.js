@@ -1,8 +1,8 @@
 /** What relaying costs a server: who else gets a message for one peer, and how the whole grows. */
 import { formatNumber, formatShare } from '../../base/format.js';
-import { QUADRATIC } from '../../analysis/measure/growth.js';
 import { fitRelaying } from '../../analysis/measure/relaying.js';
-import { typicalTrial } from '../../analysis/compare/variants.js';
+import { describeExponent } from './notes.js';
+import { note } from './sentences.js';
 
 /** @typedef {import('../../analysis/compare/variants.js').Variant} Variant */
 
@@ -11,15 +11,14 @@ const MOSTLY_OVERHEARD = 0.6;
 
 /**
  * @param {Variant[]} variants
- * @returns {import('./findings.js').Finding[]}
+ * @returns {import('./sentences.js').Finding[]}
  */
 export function relayFindings(variants) {
   const [main] = variants.toSorted((a, b) => b.params.connections - a.params.connections);
   // Without a timetable, or over a channel, the count follows from the server's speed.
   if (!main?.params.messageRate || main.params.channel) return [];
   const growth = describeGrowth(main, variants);
-  const texts = { relayGrowth: growth, overheard: describeOverheard(main, growth !== null) };
-  return Object.entries(texts).flatMap(([id, text]) => (text ? { id, severity: 'note', text } : []));
+  return [...note('relay-growth', growth), ...note('overheard', describeOverheard(main, growth !== null))];
 }
 
 /**
@@ -28,19 +27,17 @@ export function relayFindings(variants) {
  */
 function describeGrowth(main, variants) {
   const trials = variants.flatMap((variant) => (variant.run === main.run ? variant.tried : []));
-  const fit = fitRelaying(trials, typicalTrial(main).summary.params);
+  const whole = trials.filter(
+    ({ figures, hasSkipped }) =>
+      figures.status === 'complete' && !figures.errorRate && !figures.messages?.queued && !hasSkipped,
+  );
+  const fit = fitRelaying(whole, main.trial.figures.params);
   if (!fit) return null;
   const { exponent, points } = fit;
   const [first, last] = [points[0], points[points.length - 1]].map(
     ([clients, messages]) => `${formatNumber(messages)} at ${formatNumber(clients)} clients`,
   );
-  const course =
-    exponent >= QUADRATIC
-      ? `as ${exponent < QUADRATIC + 1 ? 'n²' : 'n³'}`
-      : exponent < 1.15
-        ? 'in step with the client count'
-        : 'more slowly than n²';
-  return `Relayed messages grow ${course}: from ${first} to ${last}, with a fitted exponent of ${exponent.toFixed(1)}.`;
+  return `Relayed messages grow ${describeExponent(exponent)}: from ${first} to ${last}, with a fitted exponent of ${exponent.toFixed(1)}.`;
 }
 
 /**
@@ -48,7 +45,7 @@ function describeGrowth(main, variants) {
  * @param {boolean} isFitted
  */
 function describeOverheard(variant, isFitted) {
-  const { relayed, params, clients } = typicalTrial(variant).summary;
+  const { relayed, params, clients } = variant.trial.figures;
   if (!relayed || relayed.overheard <= MOSTLY_OVERHEARD * relayed.messages) return null;
   const wanted = relayed.messages - relayed.overheard;
   if (wanted === 0) return null;

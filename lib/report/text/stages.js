@@ -1,10 +1,5 @@
 /** What happened along the stages: at what load it first went wrong, and whether it came right again. */
 import { formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
-import { causeOfDelay } from '../../analysis/judge/blame.js';
-import { findTrouble } from '../../analysis/judge/onset.js';
-import { typicalTrial } from '../../analysis/compare/variants.js';
-import { joinSentences, toSentence } from './problems.js';
-import { describeCause } from '../../analysis/findings/causes.js';
 
 /** Slices last about a second, so a shorter time between two of them says nothing. */
 const AT_ONCE_MS = 1500;
@@ -13,7 +8,7 @@ const NEAR = 0.1;
 
 const seconds = (/** @type {number} */ ms) => `${Math.round(ms / 1000)} s`;
 
-/** @param {import('../../analysis/judge/onset.js').Trouble} trouble */
+/** @param {import('../../analysis/judge/onset.js').Onset} onset */
 function describeSign({ sign: { kind, timer = '' }, first }) {
   if (kind === 'errors') return 'clients began to fail';
   if (kind === 'loss')
@@ -24,7 +19,7 @@ function describeSign({ sign: { kind, timer = '' }, first }) {
 
 /**
  * On a steep ramp, one slice spans many clients, and any of those counts may be the one.
- * @param {import('../../analysis/judge/onset.js').Trouble} trouble
+ * @param {import('../../analysis/judge/onset.js').Onset} onset
  */
 function describeLoad({ clients, between: [least, most] }) {
   if (most - least <= Math.max(2, NEAR * clients)) return `at about ${formatCount(clients, 'client')}`;
@@ -34,12 +29,12 @@ function describeLoad({ clients, between: [least, most] }) {
 }
 
 /**
- * @param {import('../../analysis/judge/onset.js').Trouble} trouble
- * @param {import('../../public.js').TrialSummary} summary
+ * @param {import('../../analysis/judge/onset.js').Onset} onset
+ * @param {import('../../analysis/measure/trial.js').Figures} figures
  * @returns {[short: string, long: string]}
  */
-function describeOutcome(trouble, { status, params }) {
-  const { outcome, first, last, easedAtMs, onlyRecovered, lacksJoins, hasCalmEnd } = trouble;
+function describeOutcome(onset, { status, params }) {
+  const { outcome, first, last, easedAtMs, onlyRecovered, lacksJoins, hasCalmEnd } = onset;
   const below = 'the load fell below that again';
   const lateMs = easedAtMs === null ? null : last.toMs - easedAtMs;
   const moreJoins = `${params.stayMs ? 'Shorten' : 'Add'} --stay, so that more clients join after the peak.`;
@@ -77,37 +72,15 @@ function describeOutcome(trouble, { status, params }) {
   return ['', `Too little happened afterwards to tell whether it comes right again. ${remedy}`];
 }
 
-/** @type {import('./findings.js').Rule} */
-export function alongStages(variant) {
-  const trial = typicalTrial(variant);
-  const { params, clients, status } = trial.summary;
-  if (!params.stages) return [];
-  const trouble = findTrouble(trial);
-  if (!trouble) {
-    const text = `Nothing went wrong in any stage, with up to ${formatCount(clients.peakOnline, 'client')} online.`;
-    const isClean = status === 'complete' && trial.judgement.breaches.length === 0;
-    return isClean ? [{ id: 'stages', severity: 'note', text }] : [];
-  }
-  const { first, sign } = trouble;
-  const load = describeLoad(trouble);
-  const onset = `it first went wrong ${load}`;
-  const brief = sign.kind === 'slow' ? `the server turned slow ${load}` : onset;
-  const [outcome, course] = describeOutcome(trouble, trial.summary);
-  const cause = sign.kind === 'slow' ? causeOfDelay(trial.stored, trial.strain.act) : null;
-  const isToldAlready = trial.judgement.breaches.some((breach) => breach.cause?.id === cause?.id);
-  return [
-    {
-      id: 'stages',
-      severity: 'warning',
-      headline: outcome ? `${brief}, and ${outcome}` : brief,
-      cause: cause?.id,
-      text: joinSentences(
-        toSentence(
-          `${onset}, ${seconds(first.fromMs)} into the trial in stage ${first.stage + 1}: ${describeSign(trouble)}`,
-        ),
-        course,
-        cause && !isToldAlready && describeCause(cause, trial.stored, trial.header),
-      ),
-    },
-  ];
+/**
+ * @param {import('../../analysis/judge/onset.js').Onset} onset
+ * @param {import('../../analysis/measure/trial.js').Figures} figures
+ */
+export function describeOnset(onset, figures) {
+  const { first, sign } = onset;
+  const [outcome, course] = describeOutcome(onset, figures);
+  return {
+    headline: `${sign.timer === 'roundtrip' ? 'joining' : sign.timer} turned slow ${describeLoad(onset)}${outcome && `, and ${outcome}`}`,
+    detail: `It first went wrong ${describeLoad(onset)}, ${seconds(first.fromMs)} into the trial in stage ${first.stage + 1}: ${describeSign(onset)}. ${course}`,
+  };
 }

@@ -1,27 +1,26 @@
 /** What only several variants together show. */
 import { formatBytes, formatMs, formatNumber } from '../../base/format.js';
 import { isColdAgainst, isAcrossLoads } from '../../analysis/compare/comparison.js';
-import { latenciesOf, typicalTrial } from '../../analysis/compare/variants.js';
+import { latenciesOf } from '../../analysis/compare/variants.js';
+import { LEVEL } from '../../analysis/rules.js';
+import { note } from './sentences.js';
 
 /** @typedef {import('../../analysis/compare/variants.js').Variant} Variant */
-/** @typedef {import('./findings.js').Finding} Finding */
-
-/** Channels that differ by less than this are level. */
-const LEVEL = 1.1;
+/** @typedef {import('./sentences.js').Finding} Finding */
 
 /**
  * @param {Variant} variant
  * @param {Variant[]} variants
  */
 export function blameAcks(variant, variants) {
-  const { server, params } = typicalTrial(variant).summary;
+  const { server, params } = variant.trial.figures;
   if (params.ack !== 'never' || !server.rssBytes || !server.peakPendingAcks) return null;
   const twin = variants.find(
     (other) =>
       other.trials.length > 0 &&
       JSON.stringify(other.params) === JSON.stringify({ ...params, ack: 'always' }),
   );
-  const acked = twin && typicalTrial(twin).summary.server.peakRssBytes;
+  const acked = twin && twin.trial.figures.server.peakRssBytes;
   const { min, max } = server.rssBytes;
   const pending = `${formatNumber(server.peakPendingAcks)} unanswered acks`;
   if (!acked) {
@@ -40,7 +39,7 @@ export function blameAcks(variant, variants) {
  */
 export function rankChannels(variants) {
   const results = variants.flatMap((variant) => {
-    const { throughput, status } = typicalTrial(variant).summary;
+    const { throughput, status } = variant.trial.figures;
     const rate = status === 'complete' && throughput?.bytesPerSecond;
     if (!rate) return [];
     const [name, latency] =
@@ -55,7 +54,7 @@ export function rankChannels(variants) {
     worst.cost < LEVEL * best.cost
       ? `All are within a tenth of each other, from ${best.text} to ${worst.text}.`
       : `Fastest: ${best.text}. Slowest: ${worst.text}.`;
-  return [{ id: 'channels', severity: 'answer', text }];
+  return [{ id: 'channels', severity: 'answer', detail: text }];
 }
 
 /**
@@ -65,18 +64,19 @@ export function rankChannels(variants) {
 export function withheldVerdicts({ variants, axis }) {
   const apart = variants.find((variant) => isAcrossLoads(variant, axis));
   if (apart) {
-    const text = `No verdict on ${apart.label}: it ran under another load than ${apart.baseline?.label}, so a difference says nothing about the server. Run both with the same flags.`;
+    const detail = `${apart.label} ran under another load than ${apart.baseline?.label}, so a difference says nothing about the server.`;
     return [
       {
-        id: 'acrossLoads',
+        id: 'across-loads',
         severity: 'answer',
         headline: 'the runs had different loads, so neither is called better',
-        text,
+        detail,
       },
     ];
   }
-  if (!variants.some(isColdAgainst)) return [];
-  const text =
-    "Join times get no verdict between these counts of clients. The first joins meet a cold server, and that warm-up weighs more in a small run's percentiles than in a large one's.";
-  return [{ id: 'warmUp', severity: 'note', text }];
+  return note(
+    'warm-up',
+    variants.some(isColdAgainst) &&
+      "Join times get no verdict between these counts of clients. The first joins meet a cold server, and that warm-up weighs more in a small run's percentiles than in a large one's.",
+  );
 }

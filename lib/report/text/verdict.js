@@ -1,44 +1,53 @@
 import { formatCount } from '../../base/format.js';
-import { typicalTrial } from '../../analysis/compare/variants.js';
+import { describeAbort } from './gates.js';
+
+/** @typedef {import('./sentences.js').Finding} Finding */
+
+/** @param {Finding} finding */
+const clauseOf = ({ variant, headline }) => `${variant ? `under ${variant}, ` : ''}${headline}`;
 
 /**
  * The one sentence that every report opens with.
- * @param {ReturnType<typeof import('../../analysis/judge/problems.js').outcomeOf>} outcome
- * @param {import('./findings.js').Finding[]} findings the worst first
- * @param {import('../../analysis/compare/variants.js').Variant[]} variants
- * @param {import('../../analysis/judge/thresholds.js').Result[]} thresholds
- * @returns {import('../../public.js').Summary['verdict']}
+ * @param {import('../../analysis/index.js').Analysis} analysis
+ * @param {Finding[]} findings the worst first
+ * @param {string | null} diagnosis what `diagnose` found, as a clause
+ * @returns {{ text: string, lead?: Finding }} the lead is the finding whose headline it has taken
  */
-export function verdictOf(outcome, findings, variants, thresholds) {
-  const headlineOf = (/** @type {string} */ wanted) =>
-    findings.find(({ severity, headline }) => severity === wanted && headline)?.headline;
-  const [failure, answer, warning] = ['failure', 'answer', 'warning'].map(headlineOf);
-  const passed = outcome === 'passed';
-  if (outcome === 'interrupted') return { passed, text: 'The run was interrupted, so it has no verdict.' };
-  const doubts = thresholds
-    .filter(({ verdict }) => verdict === 'unclear')
-    .map(({ threshold }) => `threshold:${threshold.expression}`);
-  const doubt = findings.find(({ id }) => doubts.includes(id));
-  if (passed && doubt) return { passed, text: `Passed, but ${doubt.headline}.` };
+export function verdictOf({ outcome, variants, thresholds, aborted, searches }, findings, diagnosis) {
+  const first = (/** @type {string} */ wanted) =>
+    findings.find(({ severity, headline }) => severity === wanted && headline);
+  const [failure, answer, warning] = ['failure', 'answer', 'warning'].map(first);
+  const word = outcome === 'passed' ? 'Passed' : 'Failed';
+  if (outcome === 'interrupted') return { text: 'The run was interrupted, so it has no verdict.' };
+  if (failure && (outcome !== 'passed' || !answer)) {
+    const early = aborted
+      ? `the run ended early, ${describeAbort(aborted, variants[0].run.header).when}, because `
+      : '';
+    return { text: `${word}: ${early}${clauseOf(failure)}.`, lead: failure };
+  }
+  if (diagnosis) return { text: `${word}: ${diagnosis}.` };
+  const doubt = findings.find(({ problem }) => problem?.gate || problem?.regressions);
+  if (doubt) return { text: `${word}, but ${clauseOf(doubt)}.`, lead: doubt };
   // A gate on the baseline asks whether the change may go in, and not which variant is best.
-  const isGate = thresholds.some(({ baseline }) => baseline);
-  if (answer && !isGate && (passed || variants.some(({ search }) => search)))
-    return { passed, text: `${passed ? 'Passed' : 'Failed'}${/^[A-Z]/.test(answer) ? '.' : ':'} ${answer}.` };
-  if (!passed) return { passed, text: `Failed: ${failure ?? 'a trial did not finish'}.` };
+  if (answer && !thresholds.some(({ baseline }) => baseline) && (outcome === 'passed' || searches.length > 0))
+    return {
+      text: `${word}${answer.id === 'recommendation' ? '.' : ':'} ${clauseOf(answer)}.`,
+      lead: answer,
+    };
+  if (outcome !== 'passed') return { text: 'Failed: a trial did not finish.' };
 
-  const summaries = variants.flatMap(({ trials }) => trials.map(({ summary }) => summary));
-  const isClean = variants.every(({ trials }) =>
-    trials.every(({ judgement }) => judgement.excused.length === 0),
-  );
+  const trials = variants.flatMap((variant) => variant.trials);
   const facts = [
-    variants.length > 1 || !typicalTrial(variants[0])
-      ? `${formatCount(summaries.length, 'trial')} finished`
-      : `${formatCount(typicalTrial(variants[0]).summary.clients.joined, 'client')} joined`,
-    isClean && summaries.some(({ messages }) => messages) && 'every message arrived',
+    variants.length > 1 || trials.length === 0
+      ? `${formatCount(trials.length, 'trial')} finished`
+      : `${formatCount(variants[0].trial.figures.clients.joined, 'client')} joined`,
+    trials.every(({ problems }) => problems.every(({ isExcused }) => !isExcused)) &&
+      trials.some(({ figures }) => figures.messages) &&
+      'every message arrived',
     thresholds.length > 0 && 'every threshold held',
   ].filter((fact) => fact !== false);
   return {
-    passed,
-    text: `Passed: ${new Intl.ListFormat('en').format(facts)}${warning ? `, but ${warning}` : ''}.`,
+    text: `Passed: ${new Intl.ListFormat('en').format(facts)}${warning ? `, but ${clauseOf(warning)}` : ''}.`,
+    lead: warning,
   };
 }

@@ -1,13 +1,15 @@
 /**
- * Whether a threshold holds at one count of clients, from the trials at that count, each of which is one look.
- * A few slow readings may be chance, so it also says whether the looks so far settle the question.
+ * Whether a threshold holds at one count of clients, from its repeated trials.
+ * A few slow readings may be chance, so it also says whether the repeats so far settle the question.
  */
 import { Timer } from '../../record/histogram.js';
 import { chanceOfAtLeast } from '../measure/statistics.js';
-import { holds, judge, measure } from '../judge/thresholds.js';
+import { measure } from '../measure/metric.js';
+import { CHANCE, CLOSE, REPEATS, SLOW_READINGS } from '../rules.js';
+import { holds, judge } from './thresholds.js';
 import { timeLastJoins } from '../measure/timeline.js';
 
-/** @typedef {import('../measure/trial.js').TrialAnalysis} TrialAnalysis */
+/** @typedef {import('../measure/trial.js').MeasuredTrial} MeasuredTrial */
 /** @typedef {import('../../plan/thresholds.js').Threshold} Threshold */
 /**
  * @typedef {object} Check
@@ -15,28 +17,21 @@ import { timeLastJoins } from '../measure/timeline.js';
  * @property {boolean} passed the best answer so far
  * @property {number | null} value
  * @property {boolean} isOfLastJoins the value is that of the last joins, and not of the whole trial
- * @property {boolean} isSettled another look could not change the answer, or there have been enough
+ * @property {boolean} isSettled another repeat could not change the answer, or there have been enough
  * @property {boolean} isThin it passed on too few readings to have shown a slow share
  */
 
-export const MOST_LOOKS = 5;
-/** With plenty of readings, this many looks outvote one disturbed trial. */
-const USUAL_LOOKS = 3;
-/** A value within this share of its limit is close. */
-export const CLOSE = 0.15;
-/** How unlikely the slow readings must be on a server that just meets the threshold. */
-const CHANCE = { suspicious: 0.1, telling: 0.01, certain: 1e-9 };
 /** A server that turns slow at some count shows it in the very last joins first. */
 const LAST_JOINS = [1, 2, 3, 5, 10];
 const NOISY_UNITS = ['ms', 'seconds', 'bytes', 'percent'];
 
 /**
- * @param {TrialAnalysis[]} trials
+ * @param {MeasuredTrial[]} trials
  * @param {Threshold} threshold
- * @param {boolean} isStrict one look that clearly fails is enough
+ * @param {boolean} isStrict one repeat that clearly fails is enough
  * @returns {Check}
  */
-export function checkLooks(trials, threshold, isStrict) {
+export function checkRepeats(trials, threshold, isStrict) {
   const { statistic = '', timer = '', operator } = threshold;
   const percent = statistic.startsWith('p') ? Number(statistic.slice(1)) : 100;
   const isSampled =
@@ -53,7 +48,7 @@ export function checkLooks(trials, threshold, isStrict) {
 const isCertain = ({ chance, share }) => chance < CHANCE.certain && share >= 0.5;
 
 /**
- * Whether so many readings are slow that a search would need no second look at a broken percentile.
+ * Whether so many readings are slow that a search would need no repeat of a broken percentile.
  * @param {Map<string, Timer>} timers
  * @param {Threshold} threshold
  */
@@ -65,11 +60,11 @@ export function isOverwhelming(timers, { timer: name = '', statistic = '', limit
   return isCertain({ chance: chanceOfAtLeast(over, timer.count, allowed), share: over / timer.count });
 }
 
-/** @param {TrialAnalysis} trial the last tenth of its joins, and no fewer than ten, stand for the server at its fullest */
+/** @param {MeasuredTrial} trial the last tenth of its joins, and no fewer than ten, stand for the server at its fullest */
 export const lastTenthOf = ({ stored }) => Math.max(10, Math.ceil(stored.connections.length / 10));
 
 /**
- * @param {TrialAnalysis[]} trials
+ * @param {MeasuredTrial[]} trials
  * @param {Threshold} threshold
  * @param {boolean} isStrict
  * @returns {Check}
@@ -97,7 +92,7 @@ function checkByVote(trials, threshold, isStrict) {
 /**
  * A percentile holds if no more than its share of the readings is over the limit. That is asked of the whole
  * trial and, for a join's timer, of the last joins, since the early ones met an emptier server.
- * @param {TrialAnalysis[]} trials
+ * @param {MeasuredTrial[]} trials
  * @param {Threshold} threshold
  * @param {number} percent
  * @param {boolean} isStrict
@@ -107,8 +102,8 @@ function checkPercentile(trials, threshold, percent, isStrict) {
   const name = String(threshold.timer);
   const allowed = 1 - percent / 100;
   const sizes = trials[0].joinTimers.has(name) ? [...LAST_JOINS, lastTenthOf(trials[0])] : [];
-  /** @type {Timer[][]} for each look, the whole trial and then each stretch of last joins */
-  const looks = trials.map(({ timers, stored }) =>
+  /** @type {Timer[][]} for each repeat, the whole trial and then each stretch of last joins */
+  const repeats = trials.map(({ timers, stored }) =>
     [timers, ...sizes.map((size) => timeLastJoins(stored, size))].map(
       (each) => each.get(name) ?? new Timer(),
     ),
@@ -123,37 +118,39 @@ function checkPercentile(trials, threshold, percent, isStrict) {
       value: timer.percentile(percent),
     };
   };
-  const pooled = looks[0].map((_, stretch) => weigh(Timer.merged(looks.map((look) => look[stretch]))));
+  const pooled = repeats[0].map((_, stretch) =>
+    weigh(Timer.merged(repeats.map((repeat) => repeat[stretch]))),
+  );
   const [whole] = pooled;
   const worst = pooled.reduce((a, b) => (b.chance < a.chance ? b : a));
   // Several stretches are tried, so one of them must be that much less likely before it tells.
   const chance = Math.min(whole.chance, 10 * worst.chance);
   const isWholeBroken = !holds(whole.value, threshold);
-  const against = looks
-    .map((look) => look.map(weigh))
+  const against = repeats
+    .map((repeat) => repeat.map(weigh))
     .filter(
-      (look) => !holds(look[0].value, threshold) || look.some((each) => each.chance <= CHANCE.suspicious),
+      (repeat) =>
+        !holds(repeat[0].value, threshold) || repeat.some((each) => each.chance <= CHANCE.suspicious),
     ).length;
 
-  const hasPlenty = whole.count * allowed >= 10;
-  const isLastLook = looks.length >= (hasPlenty ? USUAL_LOOKS : MOST_LOOKS);
+  const hasPlenty = whole.count * allowed >= SLOW_READINGS.plenty;
+  const isLastRepeat = repeats.length >= (hasPlenty ? REPEATS.usual : REPEATS.most);
   const isBroken =
     isCertain(worst) ||
-    (chance < CHANCE.telling && (isStrict || (against > 1 && 2 * against > looks.length))) ||
-    (isLastLook && isWholeBroken && (hasPlenty || whole.chance < CHANCE.suspicious));
+    (chance < CHANCE.telling && (isStrict || (against > 1 && 2 * against > repeats.length))) ||
+    (isLastRepeat && isWholeBroken && (hasPlenty || whole.chance < CHANCE.suspicious));
   const isClose = [whole, ...pooled.slice(1).slice(-1)].some(
     ({ value }) => value > (1 - CLOSE) * threshold.limit && value <= threshold.limit,
   );
-  const isClear = !isWholeBroken && 2 * against < looks.length && (looks.length > 1 || !isClose);
-  const passed = !isBroken && (isClear || isLastLook || (!isWholeBroken && chance >= CHANCE.telling));
+  const isClear = !isWholeBroken && 2 * against < repeats.length && (repeats.length > 1 || !isClose);
+  const passed = !isBroken && (isClear || isLastRepeat || (!isWholeBroken && chance >= CHANCE.telling));
   const shown = passed || isWholeBroken ? whole : worst;
   return {
     threshold,
     passed,
     value: shown.value,
     isOfLastJoins: shown !== whole,
-    isSettled: isBroken || isClear || isLastLook,
-    // With three readings' worth of the allowed share, a server that just fails would show it 19 times in 20.
-    isThin: passed && (isWholeBroken || whole.count * allowed < 2.95),
+    isSettled: isBroken || isClear || isLastRepeat,
+    isThin: passed && (isWholeBroken || whole.count * allowed < SLOW_READINGS.fewest),
   };
 }

@@ -1,0 +1,51 @@
+/** The clients of one room are served by processes that do not know of each other. */
+import { SPLIT } from '../../rules.js';
+
+/** @type {import('../blame.js').CauseFile} */
+export default {
+  side: 'server',
+  explains: ['missing'],
+  test(_, { stored: { connections, drains }, figures: { messages } }) {
+    /** @type {Map<string, number[]>} the size of the room as the server gave it to each newcomer */
+    const rooms = new Map();
+    for (const { room, roomSize } of connections)
+      if (room && roomSize && !rooms.get(room)?.push(roomSize)) rooms.set(room, [roomSize]);
+    const counts = { joins: 0, largest: 0, small: 0, smallOnce: 0 };
+    for (const sizes of rooms.values()) {
+      const largest = sizes.reduce((a, b) => Math.max(a, b));
+      const half = Math.ceil(largest / 2);
+      counts.joins += sizes.length;
+      counts.largest += largest;
+      counts.small += sizes.filter((size) => size <= half).length;
+      counts.smallOnce += half;
+    }
+    if (rooms.size > 0)
+      return (
+        counts.largest > rooms.size &&
+        counts.largest <= SPLIT.fullness * counts.joins &&
+        counts.small > SPLIT.repeats * counts.smallOnce &&
+        {}
+      );
+
+    // Loss by chance leaves every pair of clients some messages. A split leaves some pairs all, and the others none.
+    const [pairs, heard] = /** @type {const} */ (['pairs', 'pairsHeard']).map((key) =>
+      drains.reduce((sum, each) => sum + each[key], 0),
+    );
+    return (
+      messages &&
+      messages.lossRate > SPLIT.lossRate &&
+      heard > 0 &&
+      messages.delivered >= 2 * heard &&
+      Math.abs(heard / pairs - (1 - messages.lossRate)) < SPLIT.tolerance &&
+      {}
+    );
+  },
+  action: () => ({ id: 'change-server' }),
+  words: () => ({
+    name: 'a split room',
+    evidence: [
+      'The room is split between processes: the clients fall into groups that hear each other and nobody else.',
+    ],
+    advice: 'Send all clients of a room to one process, or let the processes share their rooms.',
+  }),
+};

@@ -1,0 +1,62 @@
+/**
+ * The one judgement of a trial, as data. The exit code, JUnit, the search and every sentence read its list of
+ * problems, so they cannot disagree.
+ */
+import { isOfClass } from '../../base/error-codes.js';
+import { measureTrial } from '../measure/trial.js';
+import { LEAK_FLOORS } from '../rules.js';
+import { blame } from './blame.js';
+import { diagnoseTrial } from './diagnosis.js';
+import { findFaults, problemOfError } from './faults.js';
+import { isGeneratorLimited } from './limits.js';
+import { findOnset } from './onset.js';
+import { applyThresholds } from './problems.js';
+import { judgeRetention } from './retention.js';
+import { addWarnings } from './warnings.js';
+
+/** @typedef {import('../../record/stored-run.js').StoredTrial} StoredTrial */
+/** @typedef {import('../../record/stored-run.js').StoredRun['header']} Header */
+/** @typedef {import('../../plan/thresholds.js').Threshold} Threshold */
+/** @typedef {ReturnType<typeof observe>} ObservedTrial */
+/** @typedef {ReturnType<typeof judgeTrial>} JudgedTrial */
+
+/**
+ * What a cause may take its evidence from.
+ * @param {import('../measure/trial.js').MeasuredTrial} measured
+ * @param {Threshold[]} thresholds
+ */
+function observe(measured, thresholds) {
+  const { figures, periods, stored } = measured;
+  const isTesterLimited =
+    Object.values(periods).some(isGeneratorLimited) ||
+    figures.errors.some((error) => isOfClass(error, 'exhausted'));
+  const floor = LEAK_FLOORS[stored.live.length > 0 ? 'live' : 'resident'];
+  const leak = figures.retention && judgeRetention(figures.retention.growth, floor);
+  return {
+    ...{ ...measured, thresholds, isTesterLimited, leak },
+    diagnosis: diagnoseTrial(measured, { isTesterLimited, isLeak: leak?.verdict === 'leak' }),
+    onset: stored.params.stages && findOnset({ ...measured, thresholds }),
+  };
+}
+
+/**
+ * @param {StoredTrial} stored
+ * @param {Header} header
+ * @param {Threshold[]} thresholds
+ */
+export function judgeTrial(stored, header, thresholds) {
+  const trial = observe(measureTrial(stored, header), thresholds);
+  const errors = trial.figures.errors.map((error) => problemOfError(error, trial));
+  const period = trial.periods[stored.phases.act === undefined ? 'join' : 'act'];
+  return {
+    ...trial,
+    /** One problem for each kind of error. */
+    errors,
+    /** The gravest first. */
+    problems: addWarnings(applyThresholds(findFaults(trial, errors), trial), trial),
+    /** What the profile found, whether or not it has become a problem yet. */
+    bottleneck: /** @type {const} */ (['cost', 'delay'])
+      .map((kind) => blame({ kind, period }, trial))
+      .find((cause) => cause?.evidence.diagnosis),
+  };
+}

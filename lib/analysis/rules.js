@@ -1,0 +1,146 @@
+/** Every number that decides a verdict, with its reason. */
+export { SLOW_MS } from '../plan/thresholds.js';
+
+// Who was busy
+
+/** In cores of the server's busiest process. */
+export const SERVER_CORES = {
+  /** Its JavaScript runs on one core, so this is its limit. */
+  full: 0.85,
+  /** On a virtual machine a server may get less than a core, and then shows its limit by a late event loop. */
+  fullIfLate: 0.6,
+  /** Below this, a lack of CPU cannot be what holds it up. */
+  idle: 0.3,
+};
+/** Every client notices an event loop that runs this late, and a reply that the server keeps this long. */
+export const NOTICEABLE_MS = 100;
+/** A machine is crowded when the server waits this long for a core, and wants this much of one in all. */
+export const CROWDED = { starvedShare: 0.25, wantedCores: 0.5 };
+/**
+ * A generator is at its limit when it is always busy, or often blocked. A flooded server sends in bursts that hold up
+ * a generator with time to spare, so its pauses must also be long enough to explain a share of the latency.
+ */
+export const GENERATOR = {
+  busyShare: 0.9,
+  busyForMs: 1000,
+  blockedShare: 0.3,
+  blockedForMs: 150,
+  ofLatency: 0.25,
+};
+
+// Faults
+
+/** A server is frozen if it stands still this long without serving anyone, or much longer working through a backlog. */
+export const FROZEN_MS = { idle: 3000, working: 10_000 };
+/** The load was not reached when less than this share of it was sent. It is also what counts as the same work. */
+export const MOST_OF_THE_LOAD = 0.9;
+/** One process has done all the work when it has this share of enough CPU time, with enough clients to spread. */
+export const ONE_PROCESS = { share: 0.85, cpuSeconds: 0.1, clientsEach: 5 };
+/** One client on either side of a cap may be chance. The last few who get in show whether the server was still quick. */
+export const CAP = { fewestOnEachSide: 2, lastJoins: 5 };
+/** An idle timeout cuts a second connection off after the same silence, give or take this. */
+export const SAME_SILENCE = { share: 0.25, ms: 200 };
+/**
+ * In one process, each size of a room is met once. In several, no room fills and each small size is met again. With
+ * no rosters, much must be lost, and the share of pairs who heard each other must match the share that arrived.
+ */
+export const SPLIT = { fullness: 0.9, repeats: 1.2, lossRate: 0.2, tolerance: 0.03 };
+
+// Profiles
+
+export const PROFILE = {
+  /** Any server is flat out for a moment when a few clients arrive together, so work is judged over this long. */
+  stretchMs: 2000,
+  /** Libraries have work to do in any server, so they must nearly fill the time. */
+  busyShare: 0.75,
+  /** The user's own code and the collector should take little, and blocking is waste at any level. */
+  ownShare: 0.25,
+  blockedShare: 0.1,
+  /** It has stalled after several noticeable turns of the loop, or one that is slow by itself. */
+  stalls: 3,
+  /** The share of the work that makes one of these the cause. A healthy server blocks for none, and collects for a tenth. */
+  dominant: { blocked: 1 / 3, gc: 0.2 },
+  /** A kind of work is worth a tweak, or a word, from this share. */
+  notableShare: 0.2,
+};
+export const LATE = {
+  /** The clients' own times also hold the way there and back, so they must show more than the server's. */
+  atClientsMs: 200,
+  /** A few slow replies are a cold start. */
+  fewestReplies: 3,
+  /** A loop that is the bottleneck is never idle while it owes a reply. */
+  idleShare: 1 / 3,
+};
+/** The compiler and the collector have threads too, but those work only as hard as the event loop does. */
+export const THREADS = { timesTheLoop: 2, shareOfWait: 0.5, leastMs: 1000 };
+
+// Leaks
+
+/** Less growth than this cannot be told from compiled code and caches or, in resident memory, from the heap's own. */
+export const LEAK_FLOORS = {
+  live: { bytesPerVisit: 2000, bytesInAll: 1e6 },
+  resident: { bytesPerVisit: 20_000, bytesInAll: 12e6 },
+};
+/** Slower growth than the floor must reach this many times its total before it stands out. */
+export const SLOW_LEAK_TIMES = 5;
+/** A server is cleared only by a run that would have shown a leak of this much a visit, and saw far less. */
+export const CLEARING_BYTES_PER_VISIT = { visible: 10_000, seen: 3000 };
+
+/** A run that cannot tell whether there is a leak is advised to last this many times as long. */
+export const LONGER = 5;
+
+// Stages
+
+export const ONSET = {
+  /** A timer has slowed when its median is noticeable, and this many times its calm one. */
+  times: 5,
+  /** Fewer readings afterwards do not show that it came right. */
+  fewestReadings: 5,
+  /** One slow second is a hiccup, unless what began in it took this long. */
+  stallMs: 1000,
+  /** It is constant if it begins within the first few slices, well below the peak, and shows most of the time. */
+  constant: { firstSlices: 3, ofPeak: 0.5, ofTime: 0.8 },
+};
+
+// Growth
+
+/** An exponent is read as n² from the one, and as in step with the clients up to the other. */
+export const EXPONENT = { quadratic: 1.7, linear: 1.15 };
+/** In a run of at most this many times -c, the joins that met a cold server are enough to set the p95. */
+export const COLD_JOINS = 20;
+
+// Comparisons
+
+/** A ratio nearer to 1 than this is not worth a verdict, however certain. */
+export const NEGLIGIBLE = 1.02;
+/** A figure has got worse from this ratio, or from far more where one trial shows no noise. A time must also rise this much. */
+export const REGRESSION = { repeated: 1.2, single: 2, ms: 5 };
+/** Channels that differ by less than this ratio are level. */
+export const LEVEL = 1.1;
+/** The repeats that are advised where one trial cannot tell. */
+export const ADVISED_REPEATS = 5;
+/** A gate that cannot tell goes on until it has run this many times the planned repeats. */
+export const MOST_GATE_REPEATS = 3;
+
+// Searches
+
+/** A search stops when the answer is known this closely. `diagnose` has more to do, so it settles for less. */
+export const RESOLUTION = { capacity: 0.05, diagnose: 0.1 };
+/** The trials at one count. With plenty of readings, three outvote one that was disturbed. */
+export const REPEATS = { usual: 3, most: 5 };
+/** A figure within this share of its limit may fall on the other side on another day. */
+export const CLOSE = 0.15;
+/** How unlikely the slow readings must be on a server that just meets the threshold. */
+export const CHANCE = { suspicious: 0.1, telling: 0.01, certain: 1e-9 };
+/**
+ * In readings that a percentile allows to be slow. With the fewest, a server that just fails would show it 19 times
+ * in 20.
+ */
+export const SLOW_READINGS = { fewest: 2.95, plenty: 10 };
+/** A search follows a tweak, or is told to go on, up to this many times as far. */
+export const REACH = 4;
+
+// --abort-on-fail
+
+/** The rest of a trial may bring readings this much faster than its best second. With no timetable, the server decides. */
+export const HEADROOM = { paced: 1.5, unpaced: 10 };

@@ -1,0 +1,104 @@
+/** The summary that programs read. public.d.ts promises its fields. */
+import { CAUSES } from '../../analysis/judge/blame.js';
+import { formatCount } from '../../base/format.js';
+import { FORMAT_VERSION } from '../../record/format.js';
+import { commandOf } from '../document/sections.js';
+import { explainError } from '../text/hints.js';
+import { describeProblem } from '../text/problems.js';
+import { joinSentences, textOf } from '../text/sentences.js';
+
+/** @typedef {import('../../analysis/index.js').Analysis} Analysis */
+
+/**
+ * @param {Analysis} analysis
+ * @param {import('../text/index.js').Text} text
+ * @returns {import('../../public.js').Summary}
+ */
+export function buildSummary(analysis, { verdict, findings, next, warnings }) {
+  const { action, variants, searches, isDiagnosis } = analysis;
+  const capacities = searches.map(({ variant, clients, limitedBy }) => ({
+    variant: variant.label,
+    clients,
+    limitedBy,
+  }));
+  const advice = findings.find(({ id }) => id === 'recommendation');
+  const best = analysis.recommendation?.best?.variant;
+  return {
+    formatVersion: FORMAT_VERSION,
+    status: analysis.status,
+    verdict: { passed: analysis.outcome === 'passed', text: verdict.text },
+    problems: analysis.problems.map(summariseProblem),
+    next: { id: action.id, text: next, args: action.args },
+    aborted: analysis.aborted,
+    command: commandOf(analysis),
+    trials: analysis.trials.map(summariseTrial),
+    comparisons: analysis.comparisons,
+    // `diagnose` names a tweak or nothing, where a comparison may say to keep the baseline.
+    recommendation: advice
+      ? { variant: (isDiagnosis && best === variants[0] ? null : best?.label) ?? null, text: textOf(advice) }
+      : null,
+    thresholds: analysis.thresholds.map(
+      ({ threshold: { expression }, variant, passed, verdict, value, baseline }) => ({
+        expression,
+        variant,
+        passed,
+        verdict,
+        value,
+        baseline,
+      }),
+    ),
+    capacity: capacities[0] ?? null,
+    capacities,
+    findings: findings.map(textOf),
+    warnings,
+  };
+}
+
+/**
+ * @param {Analysis['problems'][number]} problem
+ * @returns {import('../../public.js').Problem}
+ */
+function summariseProblem(problem) {
+  const { id, cause, step, severity, variant, trial } = problem;
+  const { headline, observed, why } = describeProblem(problem);
+  return {
+    id,
+    severity: step ? 'limit' : severity,
+    variant: variant.label,
+    trial: trial.stored.trial,
+    text: textOf({
+      headline: step ? `at ${formatCount(step.clients, 'client')}, ${headline}` : headline,
+      detail: joinSentences(observed, !cause && why),
+    }),
+    cause: cause && {
+      id: cause.id,
+      side: cause.side,
+      evidence: CAUSES[cause.id].words(cause.evidence).evidence.flatMap((sentence) => sentence || []),
+    },
+  };
+}
+
+/**
+ * @param {Analysis['trials'][number]} trial
+ * @returns {import('../../public.js').TrialSummary}
+ */
+function summariseTrial(trial) {
+  const { stored, figures, variant, leak, diagnosis, isTesterLimited } = trial;
+  const { growth: _, ...retention } = figures.retention ?? {};
+  return {
+    ...{ trial: stored.trial, variant, failure: stored.end?.failure?.message ?? null, target: stored.target },
+    ...figures,
+    retention: figures.retention &&
+      leak && {
+        .../** @type {NonNullable<typeof figures.retention>} */ (retention),
+        ...leak,
+        suspected: leak.verdict === 'unclear' ? null : leak.verdict === 'leak',
+      },
+    diagnosis,
+    generator: { ...figures.generator, limited: isTesterLimited },
+    errors: trial.errors.map((problem) => {
+      const { side, hint } = explainError(problem, trial);
+      return { ...problem.error, side, hint };
+    }),
+  };
+}
