@@ -3,7 +3,6 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { countPeers } from '../lib/target/process-tree.js';
 import { OWN_SERVER, between, isRunning, needs, read, tempFile, tempPath, until } from './support/harness.js';
 import { WS_SERVER, diagnose, talkTo, target } from './support/targets.js';
 
@@ -112,19 +111,4 @@ describe('a tweak that goes wrong is named, with its line', { concurrency: 2 }, 
       assert.match(message, /^The tweak .*tweak\.mjs:2\)\.$/);
     });
   }
-});
-
-test('the processes that could share the work are those that run the same program and started no other', () => {
-  const count = (busiest, ...rows) =>
-    countPeers(
-      rows.map(([pid, ppid]) => ({ pid, ppid })),
-      new Map(rows.map(([pid, , program]) => [pid, program])),
-      busiest,
-    );
-  const npm = [[10, 1, 'sh'], [11, 10, 'npm'], [12, 11, 'sh'], [13, 12, 'node']]; // prettier-ignore
-  assert.equal(count(13, ...npm), 1);
-  assert.equal(count(13, ...npm, [14, 12, 'node'], [15, 12, 'redis-server']), 2);
-  assert.equal(count(14, ...npm, [14, 13, 'node']), 1);
-  assert.equal(count(14, ...npm, [14, 13, 'node'], [15, 13, 'node']), 2);
-  assert.equal(count(13, ...npm, [14, 13, 'node'], [15, 13, 'node']), 1);
 });

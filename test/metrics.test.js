@@ -8,7 +8,7 @@ import { startSampler } from '../lib/target/sampler.js';
 import { RUN, background, freePort, listen, until } from './support/harness.js';
 import { WS_SERVER, diagnose, talkTo, target } from './support/targets.js';
 
-const cpuLine = (seconds) => `process_cpu_seconds_total ${seconds}\n`;
+const cpuLine = (seconds) => `process_cpu_seconds_total ${seconds}\nprocess_resident_memory_bytes 7\n`;
 
 test('neither a label nor an exemplar is read as the value', () => {
   fc.assert(
@@ -61,7 +61,7 @@ describe('--metrics-url', { concurrency: 3 }, () => {
     const restarting = await attach(t, () => cpuLine(cpuSeconds));
     await restarting.ready;
     cpuSeconds = 1;
-    assert.deepEqual([await restarting.read(true), restarting.notices], [{ cpuSeconds: 1 }, []]);
+    assert.deepEqual([await restarting.read(true), restarting.notices], [{ cpuSeconds: 1, rssBytes: 7 }, []]);
   });
 
   test('metrics that are slow with no load are not waited for again', async (t) => {

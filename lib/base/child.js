@@ -1,5 +1,4 @@
 import { spawn } from 'node:child_process';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from './errors.js';
 
@@ -105,23 +104,13 @@ export class Child {
     });
   }
 
-  /** @param {number} [graceMs] how long it may take over SIGTERM before it is killed */
-  async stop(graceMs = 0) {
-    if (graceMs > 0) {
-      const deadline = performance.now() + graceMs;
-      this.#signal('SIGTERM');
-      while (this.#signal(0) && performance.now() < deadline) await sleep(25);
-    }
-    this.#signal('SIGKILL');
+  /** Kills it and its process group. */
+  async stop() {
+    const { pid } = this.process;
+    if (pid !== undefined) signalProcess(HAS_PROCESS_GROUPS ? -pid : pid, 'SIGKILL');
     await this.ended;
     this.#guard?.kill('SIGKILL');
     for (const stream of this.process.stdio) stream?.destroy();
-  }
-
-  /** @param {NodeJS.Signals | 0} signal */
-  #signal(signal) {
-    const { pid } = this.process;
-    return pid !== undefined && signalProcess(HAS_PROCESS_GROUPS ? -pid : pid, signal);
   }
 }
 

@@ -9,14 +9,18 @@ import { readCertificates } from '../plan/endpoint.js';
 import { collectGiven, parseGiven } from '../plan/given.js';
 import { findModule } from '../plan/modules.js';
 import { expandTweaks, parseTweak } from '../plan/tweak-specs.js';
+import { sumTraffic } from '../target/agent-figures.js';
+import { meterFamily } from '../target/meter.js';
 import { publishMetrics } from '../target/metrics-server.js';
 import { startMonitored } from '../target/monitored.js';
-import { watchProcess } from '../target/process-tree.js';
+import { watchFamily } from '../target/process-tree.js';
 import { ECHO_DIRECTORY_PATH } from '../target/target.js';
 import { EXIT } from './exit-codes.js';
 import { watchSignals } from './signals.js';
 
 const DEFAULT_PORTS = { serve: 8080, monitor: 9464 };
+/** @type {(number | null)[]} a shell's exit codes for a program that it cannot run, or cannot find */
+const NOT_STARTED = [126, 127];
 
 /** @param {string} text */
 const say = (text) => void process.stdout.write(`${printable(text)}\n`);
@@ -96,7 +100,9 @@ async function serve({ server: servers, tweak, channel, join, app, host, port },
   gauges.start();
   const read = async () => {
     const { user, system } = process.cpuUsage();
-    return { ...gauges.read(true), cpuSeconds: (user + system) / 1e6, rssBytes: process.memoryUsage.rss() };
+    const { traffic, ...inside } = gauges.read(true);
+    const outside = { cpuSeconds: (user + system) / 1e6, rssBytes: process.memoryUsage.rss() };
+    return { ...inside, ...sumTraffic([traffic], null), ...outside };
   };
   server.routes?.get('/metrics', publishMetrics(read, token));
   server.routes?.get(ECHO_DIRECTORY_PATH, (_, response) => void response.json(server.echo));
@@ -112,10 +118,12 @@ async function serve({ server: servers, tweak, channel, join, app, host, port },
  */
 async function monitor({ pid, host, port }, token) {
   if (!pid) throw new UsageError("monitor needs the server's process id in --pid, or its command after --");
-  const read = watchProcess(pid);
-  if (!(await read())) throw new UsageError(`--pid: there is no process ${pid} to read`);
+  const meter = meterFamily(watchFamily(pid), {});
+  const read = () => meter.read(false);
+  if ((await meter.survey()).processes.length === 0)
+    throw new UsageError(`--pid: there is no process ${pid} to read`);
   const url = await listen(createServer(publishMetrics(read, token)), host, port);
-  say(`Process ${pid} and its children have metrics at ${url}/metrics`);
+  say(`The server under process ${pid} has metrics at ${url}/metrics`);
 }
 
 /**
@@ -131,14 +139,16 @@ async function monitorCommand({ pid, host, port }, token, words, signal) {
   const url = await listen(http, host, port);
   const server = await startMonitored(words);
   http.on('request', publishMetrics(server.read, token, server.agents));
-  if (server.pid) say(`Process ${server.pid} and its children have metrics at ${url}/metrics`);
+  if (server.pid) say(`The server under process ${server.pid} has metrics at ${url}/metrics`);
   const ending = await Promise.race([
     server.ended,
     signal.aborted ? null : once(signal, 'abort').then(() => null),
   ]);
-  await server.stop();
+  const killing = await server.stop();
+  if (killing) say(killing);
   if (!ending) return signal.reason;
-  if (!server.pid) throw new UsageError(`The command ${words[0]} ${ending.how}; check what follows --`);
+  if (!server.pid || NOT_STARTED.includes(ending.code))
+    throw new UsageError(`The command ${words[0]} could not be started; check what follows --`);
   say(`The server ${ending.how}.`);
   return ending.code ?? EXIT.failed;
 }

@@ -24,8 +24,10 @@ export async function watchServer({ plan, publish, folder }, target, trial) {
   }
 
   await readLiveMemory();
-  const sampler = await startSampler(target, (sample) =>
-    publish('sample', { ...sample, online: hasEnded ? 0 : trial.online() }),
+  const sampler = await startSampler(
+    target,
+    (sample) => publish('sample', sample),
+    () => (hasEnded ? 0 : trial.online()),
   );
   elapsedMs = sampler.elapsedMs;
 

@@ -1,4 +1,4 @@
-/** The tester's end of the connection to one process's agent. */
+/** The tester's end of the connection to the agent in one process, or in one of its threads. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { readJsonLines } from '../base/json-lines.js';
 
@@ -6,7 +6,9 @@ export class AgentLink {
   /** @type {'none' | 'installing' | 'installed'} */
   tweaks = 'none';
   isOpen = true;
-  /** @type {import('./process-tree.js').Reading} its last answer */
+  /** @type {number | undefined} */
+  pid;
+  /** @type {import('./agent-figures.js').AgentReading} its last answer */
   reading = {};
   /** @type {import('../../server/agent/turns.js').Turn[]} of the profile being taken */
   turns = [];
@@ -29,6 +31,7 @@ export class AgentLink {
       for (const settle of this.#waiting.values()) settle({});
     });
     readJsonLines(socket, (message) => {
+      if (message.pid) this.pid = message.pid;
       if (message.tweaks) this.tweaks = message.tweaks;
       this.#waiting.get(message.id)?.(message);
       this.#waiting.delete(message.id);

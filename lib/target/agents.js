@@ -6,7 +6,9 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { inspect } from 'node:util';
 import { Failure } from '../base/errors.js';
+import { chooseServing, sumAgents, sumTraffic } from './agent-figures.js';
 import { AgentLink, within } from './agent-link.js';
 import { chargeHeap } from './profile/heap.js';
 import { mergeProfiles } from './profile/merge.js';
@@ -20,6 +22,9 @@ const PRELOAD = fileURLToPath(new URL('../../server/agent/preload.cjs', import.m
 const ANSWER_MS = { sample: 100, boundary: 2000, liveBytes: 5000, profile: 60_000, stuck: 3000 };
 /** A server may listen a moment before its agent is heard from, or before it starts EasyRTC. */
 const GRACE_MS = { agent: 1500, easyrtc: 4000, install: 15_000 };
+const SANDBOXED = "Node's permission model keeps it out";
+/** What preload.cjs says under that model, and what a Node says that may not even read preload.cjs. */
+const SANDBOX_WORDS = { polite: "signalbench's agent stays out", fatal: `resource: ${inspect(PRELOAD)}` };
 const POLL_MS = 25;
 const MOST_HEAP_READINGS = 64;
 /** The kernel's limit on the path of a socket is about 100 bytes. */
@@ -42,6 +47,10 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
   /** @type {AgentLink[]} with those that have gone, whose totals still count */
   const links = [];
   const open = () => links.filter((link) => link.isOpen);
+  /** @type {import('./serving.js').Serving | null} */
+  let focus = null;
+  const serving = () => chooseServing(open(), focus);
+  let isSandboxed = false;
   /** @type {{ watchesMemory: boolean } | null} */
   let profiling = null;
   const stuckNoteOf = (/** @type {AgentLink} */ link) => `profile-${links.indexOf(link)}`;
@@ -62,6 +71,7 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
       return '';
     }
   };
+  const whyAbsent = () => (isSandboxed ? SANDBOXED : readNote('not-loaded'));
   /** @param {string} stage */
   const findFault = (stage) => {
     const message = readNote('fault');
@@ -101,6 +111,46 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
     findFault,
     count: () => open().length,
 
+    /** @param {import('./serving.js').Serving} found the processes whose figures are the server's */
+    focusOn: (found) => void (focus = found),
+    noteSandbox: () => void (isSandboxed = true),
+
+    /**
+     * Under Node's permission model the agent can write no note, so the command's output has to tell of it.
+     * @param {import('node:child_process').ChildProcess} command
+     * @param {() => void} onFatal a process has ended because it was not allowed to read the agent
+     */
+    watchOutput({ stdout, stderr }, onFatal) {
+      for (const stream of [stdout, stderr]) {
+        let tail = '';
+        const look = (/** @type {string} */ chunk) => {
+          // Once the server is being measured, its output is not worth searching.
+          if (focus?.evidence === 'connections') return void stream?.off('data', look);
+          const text = tail + chunk;
+          tail = text.slice(-SANDBOX_WORDS.fatal.length);
+          if (text.includes(SANDBOX_WORDS.polite)) isSandboxed = true;
+          if (text.includes(SANDBOX_WORDS.fatal)) onFatal();
+        };
+        stream?.on('data', look);
+      }
+    },
+
+    /** @returns {string | null} why figures of a Node server are missing, if some are */
+    findGap() {
+      const own = chooseServing(links, focus);
+      if (own.length === 0) {
+        const cause = whyAbsent();
+        return cause
+          ? `The server ran without signalbench's agent, as ${cause}, so its loop delay, heap and traffic were not measured.`
+          : null;
+      }
+      const counts = links.map(({ reading }) => reading.traffic ?? {});
+      const hasAnswered = own.some(({ reading }) => reading.traffic);
+      return hasAnswered && sumTraffic(counts, focus?.addresses ?? null).bytesRead === null
+        ? "The server's connections do not pass through Node's own sockets, as with uWebSockets.js, so its traffic was not measured."
+        : null;
+    },
+
     /** @type {Promise<void>} settles when a tweak has failed */
     faulted: new Promise((resolve) => {
       if (tweaks.length > 0) faultTimer = setInterval(() => readNote('fault') && resolve(), 4 * POLL_MS);
@@ -121,7 +171,7 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
       if (fault) throw fault;
       if (open().length === 0) {
         const cause =
-          readNote('not-loaded') ||
+          whyAbsent() ||
           'the server is not run by Node on this machine, or its command replaces NODE_OPTIONS';
         throw new Failure(
           'setup',
@@ -140,34 +190,27 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
 
     /**
      * @param {boolean} isBoundary
-     * @returns {Promise<import('./process-tree.js').Reading>} empty if no agent has been heard from
+     * @returns {Promise<() => import('./process-tree.js').Reading>} sums up this moment for the processes that are
+     *   known to be the server when it is called
      */
     async read(isBoundary) {
-      const limitMs = isBoundary ? ANSWER_MS.boundary : ANSWER_MS.sample;
-      const delays = await Promise.all(open().map((link) => link.refresh(isBoundary, limitMs)));
-      if (delays.length === 0) return {};
-      // Old totals would read as a pause, and then as a burst.
-      if (!isBoundary && open().some((link) => link.silentMs > 0))
-        return { loopDelayMs: Math.max(...delays) };
-      /** @type {(from: AgentLink[], field: keyof AgentLink['reading']) => number | null} */
-      const sum = (from, field) => {
-        const values = from.flatMap(({ reading }) => reading[field] ?? []);
-        return values.length > 0 ? values.reduce((total, value) => total + value) : null;
-      };
-      return {
-        loopDelayMs: Math.max(...delays),
-        heapBytes: sum(open(), 'heapBytes'),
-        pendingAcks: sum(open(), 'pendingAcks'),
-        gcSeconds: sum(links, 'gcSeconds'),
-        bytesRead: sum(links, 'bytesRead'),
-        bytesWritten: sum(links, 'bytesWritten'),
-      };
+      // Any process may turn out to be the server, so each one's first answer is waited for.
+      const awaited = isBoundary ? [...serving(), ...links.filter(({ reading }) => !reading.traffic)] : [];
+      const moments = await Promise.all(
+        links.map(async (link) => {
+          const limitMs = awaited.includes(link) ? ANSWER_MS.boundary : ANSWER_MS.sample;
+          const loopDelayMs = link.isOpen ? await link.refresh(isBoundary, limitMs) : 0;
+          const { pid, isOpen, reading, silentMs } = link;
+          return { pid, isOpen, reading, loopDelayMs, isStale: !isBoundary && silentMs > 0 };
+        }),
+      );
+      return () => sumAgents(moments, focus);
     },
 
     /** @returns {Promise<number | null>} null unless every process answers */
     async readLiveBytes() {
       const readings = await Promise.all(
-        open().map(async (link) => {
+        serving().map(async (link) => {
           if (link.silentMs > ANSWER_MS.liveBytes) return NaN;
           const { result } = (await within(link.ask('liveBytes'), ANSWER_MS.liveBytes)) ?? {};
           if (result?.heap && link.heaps.length < MOST_HEAP_READINGS)
@@ -193,8 +236,10 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
     /** @returns {Promise<Profile | null>} null if no process answers */
     async stopProfile() {
       profiling = null;
+      const own = serving();
+      for (const link of open()) if (!own.includes(link)) link.ask('stopProfile');
       const taken = await Promise.all(
-        open().map(async (link) => {
+        own.map(async (link) => {
           const raw = await takeProfile(link);
           const { turns, heaps } = link;
           Object.assign(link, { turns: [], heaps: [] });
@@ -202,7 +247,7 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
         }),
       );
       // The processes that did answer may be only the idle ones.
-      return taken.length > 0 && taken.every((own) => own.length > 0) ? mergeProfiles(taken.flat()) : null;
+      return taken.length > 0 && taken.every((each) => each.length > 0) ? mergeProfiles(taken.flat()) : null;
     },
 
     close() {
@@ -213,18 +258,5 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
       process.off('exit', remove);
       remove();
     },
-  };
-}
-
-/**
- * Adds what the agents know to what the kernel knows.
- * @param {() => Promise<import('./process-tree.js').Reading | null>} readProcess
- * @param {Agents | null} agents
- */
-export function withAgents(readProcess, agents) {
-  return async (/** @type {boolean} */ isBoundary) => {
-    const inside = await agents?.read(isBoundary);
-    const outside = await readProcess();
-    return outside && { ...inside, ...outside };
   };
 }

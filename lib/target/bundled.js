@@ -4,8 +4,8 @@ import { Child } from '../base/child.js';
 import { Failure } from '../base/errors.js';
 import { readJsonLines } from '../base/json-lines.js';
 import { within } from './agent-link.js';
-import { openAgents, withAgents } from './agents.js';
-import { watchProcess } from './process-tree.js';
+import { openAgents } from './agents.js';
+import { meterProcess } from './meter.js';
 import { MIN_START_MS, agentConfig, deathOf, keepLog } from './server-child.js';
 
 const MAIN = fileURLToPath(new URL('../../server/app/main.js', import.meta.url));
@@ -60,7 +60,7 @@ export async function startBundled(context) {
   return {
     ready,
     died: ready.then(() => deathOf(child, agents)),
-    read: withAgents(watchProcess(Number(child.process.pid), { withDescendants: false }), agents),
+    read: meterProcess(Number(child.process.pid), agents).read,
     instruments: agents,
     async stop() {
       await child.stop();

@@ -1,22 +1,21 @@
-import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hostOf, isLoopback, portOf } from '../base/addresses.js';
-import { Child, signalProcess } from '../base/child.js';
+import { hostOf, portOf } from '../base/addresses.js';
 import { Failure } from '../base/errors.js';
-import { openAgents, withAgents } from './agents.js';
-import { listMarked, listTree, watchProcess } from './process-tree.js';
+import { openAgents } from './agents.js';
+import { launch } from './launch.js';
 import { MIN_START_MS, agentConfig, deathOf, keepLog } from './server-child.js';
 
-const STOP_GRACE_MS = 2000;
+const PORT_RELEASE_MS = 2000;
 const RETRY_MS = 50;
-/** These only lead to the server, so their CPU and memory are not its own. */
-const GO_BETWEEN = /(^|[\s;&|/])(ssh|docker|docker-compose|podman|kubectl)\s/;
-/** Node's permission model would refuse to read the agent, and end the server. */
-const SANDBOXED = /--(experimental-)?permission\b/;
-/** Every descendant inherits this variable, and can be found by it. */
-const MARK = 'SIGNALBENCH_SERVER';
+/** A wrapper that ends with its server tells how that ended, a moment later. */
+const WRAPPER_END_MS = 250;
+const NOT_HERE =
+  "No process of --server-cmd serves the clients on this machine, as happens with a container or ssh, so the server's CPU and memory were not measured. Give --metrics-url.";
+
+/** @type {WeakMap<object, Set<string>>} for each plan, the commands whose Node refuses to read the agent */
+const refusing = new WeakMap();
 
 /**
  * Starts the user's server with `--server-cmd`, on the port of `--url` or else on a free one.
@@ -24,13 +23,13 @@ const MARK = 'SIGNALBENCH_SERVER';
  * @returns {Promise<import('./target.js').Server>}
  */
 export async function startCommand(context) {
-  const { plan, params, logPath } = context;
+  const { plan, params, logPath, notify } = context;
   const { settings, endpoint, scrub } = plan;
   const url = new URL(endpoint.origin ?? `http://localhost:${settings.port || (await freePort())}`);
   // With --port, the URL leads to a proxy in front of the server.
   const own = Object.assign(new URL(url), settings.port ? { port: settings.port } : {});
   // The last trial's server, above all one behind ssh, may need a moment to let go of the port.
-  if (!(await waitUntil(async () => !(await accepts(own)), STOP_GRACE_MS))) {
+  if (!(await waitUntil(async () => !(await accepts(own)), PORT_RELEASE_MS))) {
     throw new Failure(
       'setup',
       'PORT_TAKEN',
@@ -38,44 +37,56 @@ export async function startCommand(context) {
     );
   }
   const command = settings.serverCommands[Math.max(0, settings.labels.indexOf(String(params.server)))];
-  const isHere = isLoopback(hostOf(url)) && !GO_BETWEEN.test(command);
   const config = agentConfig(context);
   const need = config.tweaks.length > 0 ? '--tweak' : settings.profile && !settings.metricsUrl && '--profile';
-  const isWelcome = isHere && !SANDBOXED.test(`${command} ${process.env.NODE_OPTIONS}`);
-  const agents =
-    need || (isWelcome && (settings.profile || !settings.metricsUrl)) ? await openAgents(config) : null;
+  const agents = need || settings.profile || !settings.metricsUrl ? await openAgents(config) : null;
+  const port = portOf(own);
+  const refused = refusing.get(plan) ?? new Set();
+  refusing.set(plan, refused);
 
-  const mark = randomUUID();
-  const env = { ...process.env, ...agents?.env, PORT: String(portOf(own)), [MARK]: mark };
-  // Its stdin stays open, since some servers and `ssh` take the end of it as a request to stop.
-  const child = new Child(command, [], { shell: true, stdio: 'pipe', env });
-  keepLog(child, logPath, scrub);
-  const pid = Number(child.process.pid);
+  function start() {
+    if (refused.has(command)) agents?.noteSandbox();
+    const env = { ...process.env, ...(!refused.has(command) && agents?.env), PORT: String(port) };
+    // Its stdin stays open, since some servers and `ssh` take the end of it as a request to stop.
+    const launched = launch([command], { shell: true, stdio: 'pipe', env }, { port, agents });
+    keepLog(launched.child, logPath, scrub);
+    const started = { ...launched, ending: /** @type {string | null} */ (null), wasRefused: false };
+    launched.child.ended.then((how) => (started.ending = how));
+    agents?.watchOutput(launched.child.process, () => (started.wasRefused = true));
+    return started;
+  }
+  let server = start();
+  let isStopped = false;
 
-  /** @type {string | null} */
-  let ending = null;
-  child.ended.then((how) => (ending = how));
-  // Some descendants may have left the process group, and lost their parent too.
-  const listAll = async () => [
-    ...(ending ? [] : await listTree(pid)),
-    ...(await listMarked(`${MARK}=${mark}`)),
-  ];
-  const limitMs = Math.max(settings.timeoutMs, MIN_START_MS);
-  const isSettled = async () => ending !== null || Boolean(agents?.findFault('setup')) || accepts(own);
-  const ready = waitUntil(isSettled, limitMs).then(async (isOver) => {
+  async function listen() {
+    const limitMs = Math.max(settings.timeoutMs, MIN_START_MS);
+    const isSettled = async () =>
+      server.ending !== null || server.wasRefused || Boolean(agents?.findFault('setup')) || accepts(own);
+    const isOver = await waitUntil(isSettled, limitMs);
+    if (server.wasRefused && !refused.has(command)) {
+      refused.add(command);
+      await server.stop();
+      if (!isStopped) server = start();
+      return listen();
+    }
     const fault = agents?.findFault('setup');
     if (fault) throw fault;
-    if (!isOver || ending) {
-      const what = ending ? `${ending} before it listened` : `did not listen within ${limitMs / 1000} s`;
-      throw new Failure(
-        'setup',
-        'SERVER_START',
-        `--server-cmd ${what} on port ${env.PORT}.${child.lastWords}`,
-      );
-    }
-    child.guardAlso(await listAll());
+    if (isOver && !server.ending) return;
+    const what = server.ending
+      ? `${server.ending} before it listened`
+      : `did not listen within ${limitMs / 1000} s`;
+    throw new Failure(
+      'setup',
+      'SERVER_START',
+      `--server-cmd ${what} on port ${port}.${server.child.lastWords}`,
+    );
+  }
+
+  const ready = listen().then(async () => {
+    await server.guard();
     if (need) {
       await agents?.confirm(need).catch((failure) => {
+        const { ending, child } = server;
         if (!ending || agents.findFault('setup')) throw failure;
         throw new Failure('setup', 'SERVER_START', `--server-cmd ${ending} as it started.${child.lastWords}`);
       });
@@ -83,15 +94,32 @@ export async function startCommand(context) {
     return { origin: url.origin };
   });
 
+  /** @type {(failure: Failure) => void} */
+  let reportDeath;
+  /** @type {Promise<Failure>} */
+  const diedAlone = new Promise((resolve) => (reportDeath = resolve));
+  let wasRead = false;
+  let wasMeasured = false;
   return {
     ready,
-    died: ready.then(() => deathOf(child, agents)),
-    read: isHere ? withAgents(watchProcess(pid), agents) : null,
+    died: ready.then(() => Promise.race([deathOf(server.child, agents), diedAlone])),
+    async read(isBoundary) {
+      const reading = await server.meter.read(isBoundary);
+      wasRead = true;
+      wasMeasured ||= reading !== null;
+      // A wrapper such as nodemon outlives its server.
+      if (server.meter.isGone()) {
+        const detail = server.child.lastWords;
+        const failure = new Failure('server', 'SERVER_DIED', "The server's process ended.", { detail });
+        setTimeout(reportDeath, WRAPPER_END_MS, failure).unref();
+      }
+      return reading;
+    },
     instruments: agents,
     async stop() {
-      const tree = await listAll();
-      await child.stop(STOP_GRACE_MS);
-      for (const member of [...tree, ...(await listAll())]) signalProcess(member, 'SIGKILL');
+      isStopped = true;
+      const gap = wasMeasured ? (server.meter.findDoubt() ?? agents?.findGap()) : wasRead && NOT_HERE;
+      for (const notice of [gap, await server.stop()]) if (notice) notify?.(notice);
       agents?.close();
     },
   };

@@ -3,8 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, messageOf } from '../base/errors.js';
 import { formatSeconds } from '../base/format.js';
 import { httpGet } from '../net/http-get.js';
+import { within } from './agent-link.js';
 import { AGENTS_METRIC, REQUEST_HEADER } from './metrics-server.js';
-import { parseMetrics, valuesOf } from './metrics.js';
+import { followMetrics, valuesOf } from './metrics.js';
 
 /** @typedef {import('./process-tree.js').Reading} Reading */
 
@@ -13,6 +14,10 @@ const RETRY_MS = 250;
 const TOO_SLOW_MS = 2000;
 /** Before a trial it is asked several times, to see whether one process gives every answer. */
 const TRIES = { count: 6, forMs: 500 };
+/** A scrape has to outlast a freeze to tell of it, but the start and the end of a trial cannot wait so long. */
+const SCRAPE_MS = { boundary: 5000, sample: 30_000 };
+const LATE_MS = 250;
+const NO_SUCH_PATH = '/signalbench-ping';
 const AGENT_LIMITS = { method: 'POST', timeoutMs: 60_000, maxCharacters: 256e6 };
 
 /**
@@ -34,12 +39,43 @@ export function watchMetrics(address, token, trust, notify) {
     notify?.(`The metrics at ${shown} are unusable, so the server's figures are left out. ${why}`);
   };
 
-  /** @param {number} allowedSwitches */
-  async function scrape(allowedSwitches) {
+  const parse = followMetrics();
+  /** Whether the server's own event loop gives the answers. A monitor's do not wait for it. */
+  let isInLoop = false;
+
+  /**
+   * prom-client forgets a freeze that ends with a scrape waiting, so a late scrape has to tell of it. Its lateness may
+   * be a slow collector's, though, and so a request that needs no work is timed beside it.
+   * @param {Promise<unknown>} answer
+   * @param {number} timeoutMs
+   * @returns {Promise<number>} how long the event loop was seen to stand still
+   */
+  async function timeStall(answer, timeoutMs) {
     const askedAtMs = performance.now();
-    const { status, body } = await httpGet(url, trust, headers);
+    const answered = answer.then(() => performance.now());
+    if (await within(answered, LATE_MS)) return 0;
+    const pingedAtMs = performance.now();
+    const ping = httpGet(new URL(NO_SUCH_PATH, url), trust, {}, { method: 'HEAD', timeoutMs }).catch(
+      () => {},
+    );
+    const endMs = await Promise.race([ping.then(() => performance.now()), answered]);
+    return endMs - pingedAtMs > LATE_MS ? endMs - askedAtMs : 0;
+  }
+
+  /**
+   * @param {number} allowedSwitches
+   * @param {number} [timeoutMs]
+   */
+  async function scrape(allowedSwitches, timeoutMs = SCRAPE_MS.boundary) {
+    const askedAtMs = performance.now();
+    const answer = httpGet(url, trust, headers, { timeoutMs });
+    const [{ status, body }, stallMs] = await Promise.all([
+      answer,
+      isInLoop ? timeStall(answer, timeoutMs) : 0,
+    ]);
     if (status !== 200) throw new Error(`it answered ${status}`);
-    const reading = parseMetrics(body);
+    const reading = parse(body);
+    if (stallMs) reading.loopDelayMs = Math.max(reading.loopDelayMs ?? 0, stallMs);
     if (reading.cpuSeconds == null && reading.rssBytes == null)
       throw new Error('it has no process_cpu_seconds_total');
     const [startedAt] = valuesOf(body, 'process_start_time_seconds').sort((a, b) => a - b);
@@ -109,13 +145,22 @@ export function watchMetrics(address, token, trust, notify) {
       const untilMs = performance.now() + TRIES.forMs - first.tookMs;
       for (let tries = 1; isUsable && tries < TRIES.count && performance.now() < untilMs; tries++)
         await scrape(0).catch(() => {});
+      isInLoop = first.reading.loopDelayMs != null && !first.hasAgent;
+      if (isUsable && first.reading.rssBytes == null)
+        notify?.(
+          `The metrics at ${shown} have neither process_resident_memory_bytes nor process_memory_rss_bytes, so the server's memory was not measured.`,
+        );
       return first.hasAgent ? monitor : null;
     },
 
-    /** @returns {Promise<Reading | null>} */
-    async read() {
+    /**
+     * @param {boolean} isBoundary
+     * @returns {Promise<Reading | null>}
+     */
+    async read(isBoundary) {
+      const timeoutMs = isBoundary ? SCRAPE_MS.boundary : SCRAPE_MS.sample;
       // One switch in a trial is a restart.
-      const answer = isUsable ? await scrape(1).catch(() => null) : null;
+      const answer = isUsable ? await scrape(1, timeoutMs).catch(() => null) : null;
       return isUsable && answer ? answer.reading : null;
     },
   };

@@ -1,30 +1,18 @@
 /** The server that `monitor -- COMMAND` starts. */
-import { Child, signalProcess } from '../base/child.js';
-import { openAgents, withAgents } from './agents.js';
-import { listTree, watchProcess } from './process-tree.js';
-
-const STOP_GRACE_MS = 5000;
+import { openAgents } from './agents.js';
+import { launch } from './launch.js';
 
 /** @param {string[]} words a program and its arguments, or one command line for the shell */
-export async function startMonitored([program, ...args]) {
+export async function startMonitored(words) {
   const agents = await openAgents();
-  const child = new Child(program, args, {
-    shell: args.length === 0 && /\s/.test(program),
-    stdio: 'inherit',
-    env: { ...process.env, ...agents.env },
-  });
-  const { pid } = child.process;
-  const read = withAgents(watchProcess(Number(pid)), agents);
+  const shell = words.length === 1 && /\s/.test(words[0]);
+  const env = { ...process.env, ...agents.env };
+  const { child, meter, stop } = launch(words, { shell, stdio: 'inherit', env }, { agents });
   return {
-    pid,
+    pid: child.process.pid,
     agents,
-    read: () => read(false),
+    read: () => meter.read(false),
     ended: child.ended.then((how) => ({ how, code: child.process.exitCode })),
-    async stop() {
-      const tree = pid && child.process.exitCode === null ? await listTree(pid) : [];
-      await child.stop(STOP_GRACE_MS);
-      for (const member of tree) signalProcess(member, 'SIGKILL');
-      agents.close();
-    },
+    stop: () => stop().finally(agents.close),
   };
 }

@@ -18,13 +18,33 @@ const SAMPLES_PER_ELAPSED = 300;
 /**
  * Takes the first sample, which is the trial's time zero, and goes on until stopped.
  * @param {import('./target.js').Target} target
- * @param {(sample: Omit<import('../record/schema.js').Entry<'sample'>, 'online'>) => void} onSample
+ * @param {(sample: import('../record/schema.js').Entry<'sample'>) => void} onSample
+ * @param {() => number} [online] counts the clients
  */
-export async function startSampler({ read }, onSample) {
+export async function startSampler({ read }, onSample, online = () => 0) {
   const first = await read?.(true);
   const startedAt = performance.now();
   const elapsedMs = () => performance.now() - startedAt;
-  if (first) onSample({ ...NOTHING, ...first, loopDelayMs: null, atMs: 0 });
+
+  /** @type {(() => void)[]} the samples that wait until it is clear which processes are the server */
+  const held = [];
+  const release = () => held.splice(0).forEach((publish) => publish());
+  /** @type {(draft: import('./meter.js').Draft, atMs: number, carriedDelayMs: number | null) => void} */
+  const take = ({ revise, ...reading }, atMs, carriedDelayMs) => {
+    const known = { atMs, online: online() };
+    held.push(() => {
+      const figures = { ...NOTHING, ...(revise?.() ?? reading) };
+      // The first reading's delay is that of the time before the trial.
+      const loopDelayMs =
+        carriedDelayMs === null
+          ? null
+          : Math.max(carriedDelayMs, figures.loopDelayMs ?? 0) || figures.loopDelayMs;
+      onSample({ ...figures, loopDelayMs, ...known });
+    });
+    if (!revise || isStopped) release();
+  };
+  let isStopped = !read;
+  if (first) take(first, 0, null);
 
   // Readings overlap, so that a slow one never holds up the next, and one that has been overtaken is dropped.
   let asked = 0;
@@ -36,20 +56,16 @@ export async function startSampler({ read }, onSample) {
     const number = ++asked;
     const reading = await read?.(isBoundary);
     if (!reading || (!isBoundary && isStopped)) return;
-    // A loop delay is given out only once, so it moves on to the next sample.
-    carriedDelayMs = Math.max(carriedDelayMs, reading.loopDelayMs ?? 0);
-    if (number < lastTaken && !isBoundary) return;
+    if (number < lastTaken && !isBoundary) {
+      // A loop delay is given out only once, so it moves on to the next sample.
+      carriedDelayMs = Math.max(carriedDelayMs, reading.loopDelayMs ?? 0);
+      return;
+    }
     lastTaken = number;
-    onSample({
-      ...NOTHING,
-      ...reading,
-      loopDelayMs: carriedDelayMs || (reading.loopDelayMs ?? null),
-      atMs: elapsedMs(),
-    });
+    take(reading, elapsedMs(), carriedDelayMs);
     carriedDelayMs = 0;
   };
 
-  let isStopped = !read;
   (async () => {
     while (!isStopped) {
       const intervalMs = Math.min(
@@ -71,6 +87,7 @@ export async function startSampler({ read }, onSample) {
     async stop() {
       isStopped = true;
       await boundaries;
+      release();
     },
   };
 }

@@ -1,12 +1,14 @@
 /** The server under test, whoever starts it and wherever its figures come from. */
 import { writeFile } from 'node:fs/promises';
+import { portOf } from '../base/addresses.js';
 import { Failure } from '../base/errors.js';
 import { isBaseline } from '../channels/traits.js';
 import { startBundled } from './bundled.js';
 import { startCommand } from './command.js';
 import { httpGet } from '../net/http-get.js';
+import { meterFamily } from './meter.js';
 import { watchMetrics } from './metrics-client.js';
-import { watchProcess } from './process-tree.js';
+import { watchFamily } from './process-tree.js';
 
 /**
  * @typedef {object} TargetContext
@@ -25,7 +27,7 @@ import { watchProcess } from './process-tree.js';
  * @typedef {object} Target
  * @property {Promise<Address>} ready rejects with a Failure
  * @property {Promise<Failure>} died
- * @property {((isBoundary: boolean) => Promise<import('./process-tree.js').Reading | null>) | null} read
+ * @property {((isBoundary: boolean) => Promise<import('./meter.js').Draft | null>) | null} read
  * @property {() => Promise<number | null>} [readLiveBytes] after a full garbage collection
  * @property {(pathStem: string) => Promise<import('../record/schema.js').Entry<'profile'> | null>} [saveProfile]
  * @property {() => Promise<void>} stop
@@ -53,7 +55,7 @@ export async function openTarget(context) {
     ? await startBundled(context)
     : plan.target.kind === 'command'
       ? await startCommand(context)
-      : attachTo(String(endpoint.origin), settings.pid);
+      : attachTo(String(endpoint.origin), settings.pid, notify);
   const metrics = settings.metricsUrl
     ? watchMetrics(settings.metricsUrl, settings.metricsToken, endpoint, notify)
     : null;
@@ -95,23 +97,28 @@ export async function openTarget(context) {
 /**
  * @param {string} origin
  * @param {number | null} pid
+ * @param {TargetContext['notify']} notify
  * @returns {Server}
  */
-function attachTo(origin, pid) {
-  const readProcess = pid ? watchProcess(pid) : null;
+function attachTo(origin, pid, notify) {
+  const meter = pid ? meterFamily(watchFamily(pid), { port: portOf(new URL(origin)) }) : null;
   /** @type {(failure: Failure) => void} */
   let reportDeath;
   return {
     ready: Promise.resolve({ origin }),
     died: new Promise((resolve) => (reportDeath = resolve)),
     read:
-      readProcess &&
-      (async () => {
-        const reading = await readProcess();
-        if (!reading) reportDeath(new Failure('server', 'SERVER_DIED', `The server's process ${pid} ended.`));
+      meter &&
+      (async (isBoundary) => {
+        const reading = await meter.read(isBoundary);
+        if (meter.isGone())
+          reportDeath(new Failure('server', 'SERVER_DIED', `The server's process ${pid} ended.`));
         return reading;
       }),
-    stop: async () => {},
+    async stop() {
+      const doubt = meter?.findDoubt();
+      if (doubt) notify?.(doubt);
+    },
   };
 }
 

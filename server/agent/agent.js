@@ -1,18 +1,20 @@
 /**
  * The agent: it measures and tweaks a Node server from inside its process, and answers the tester over a socket in a
  * private folder. It lies dormant in a process that serves nothing, such as npm.
+ * It must not import node:cluster, which fixes its scheduling policy as it loads, before the server has set one.
  */
-import cluster from 'node:cluster';
 import { subscribe } from 'node:diagnostics_channel';
 import { readFileSync } from 'node:fs';
 import { Server, connect } from 'node:net';
 import { join } from 'node:path';
+import { isMainThread } from 'node:worker_threads';
 import { messageOf } from '../../lib/base/errors.js';
 import { readJsonLines } from '../../lib/base/json-lines.js';
-import { OWN_TRAFFIC, watchGauges } from './gauges.js';
+import { watchGauges } from './gauges.js';
 import { onEasyrtc, onSocketIo } from './libraries.js';
 import { readLiveBytes, startProfiler } from './profiler.js';
 import { offerProfileAt } from './stuck.js';
+import { OWN_TRAFFIC } from './traffic.js';
 import { blameHangs, blameTweaks, reportFault } from './tweak-faults.js';
 import { tweakAtListen } from './tweaks.js';
 
@@ -27,7 +29,7 @@ import { tweakAtListen } from './tweaks.js';
 export function install(folder) {
   /** @type {AgentConfig} */
   const { socketPath, tweaks, hangMs } = JSON.parse(readFileSync(join(folder, 'config.json'), 'utf8'));
-  const gauges = watchGauges();
+  const gauges = watchGauges(wake);
   /** @type {import('node:net').Socket | undefined} */
   let tester;
   /** @type {ReturnType<typeof startProfiler> | null} */
@@ -48,7 +50,7 @@ export function install(folder) {
     startProfile({ stuckPath, ...options }) {
       gauges.unwatched(() => {
         stopProfiler();
-        if (stuckPath) offerProfileAt(stuckPath, stopProfiler);
+        if (stuckPath && isMainThread) offerProfileAt(stuckPath, stopProfiler);
         profiler = startProfiler(options);
       });
       return true;
@@ -66,6 +68,7 @@ export function install(folder) {
     tester.on('error', () => {});
     tester.on('close', () => answer({ request: 'stopProfile' }));
     readJsonLines(tester, answer);
+    send({ pid: process.pid });
   }
 
   /** @param {{ id?: number, request: string, argument?: unknown }} message */
@@ -79,13 +82,10 @@ export function install(folder) {
 
   const { listen } = Server.prototype;
   Server.prototype.listen = function (/** @type {any[]} */ ...args) {
-    // Tools such as tsx listen too, but on a pipe.
-    const isPipe = args[0]?.path || (typeof args[0] === 'string' && Number.isNaN(Number(args[0])));
-    if (!isPipe) wake();
+    wake();
     return listen.apply(this, /** @type {any} */ (args));
   };
   // These may be handed their connections, or take them outside Node's own sockets, and so never listen.
-  if (cluster.isWorker) wake();
   onSocketIo(wake);
   subscribe(OWN_TRAFFIC, wake);
 

@@ -1,33 +1,19 @@
 /** The figures that cost next to nothing, and so are always taken. */
-import { subscribe } from 'node:diagnostics_channel';
 import { PerformanceObserver } from 'node:perf_hooks';
 import { getHeapStatistics } from 'node:v8';
 import { watchEventLoop } from '../../lib/base/loop-watch.js';
 import { onSocketIo } from './libraries.js';
+import { watchTraffic } from './traffic.js';
 
-/** @typedef {{ bytesRead: number, bytesWritten: number }} Traffic */
-
-/** On this diagnostics channel an app may publish `{ traffic, ports }`: its own count of the bytes on those ports. */
-export const OWN_TRAFFIC = 'signalbench.traffic';
 /** Adding up takes longer with more clients, so it is done less often: 0.5% of the time at most. */
 const REST_FACTOR = 200;
 
-/** Call it before the server's libraries load. Its timers wait for `start`. */
-export function watchGauges() {
-  const closed = { bytesRead: 0, bytesWritten: 0 };
-  /** @type {Set<Traffic>} */
-  const open = new Set();
-  /** @type {number[]} */
-  let countedPorts = [];
-  subscribe('net.server.socket', (/** @type {any} */ { socket }) => {
-    if (countedPorts.length > 0 && countedPorts.includes(socket.localPort)) return;
-    open.add(socket);
-    socket.on('close', () => open.delete(socket) && addTraffic(closed, socket));
-  });
-  subscribe(OWN_TRAFFIC, (/** @type {any} */ { traffic, ports }) => {
-    open.add(traffic);
-    countedPorts = ports;
-  });
+/**
+ * Call it before the server's libraries load. Its timers wait for `start`.
+ * @param {() => void} [onHanded] another process has handed this one a connection
+ */
+export function watchGauges(onHanded) {
+  const readTraffic = watchTraffic(onHanded);
 
   /** @type {Set<any> | null} */
   let namespaces = null;
@@ -41,7 +27,7 @@ export function watchGauges() {
     };
   });
 
-  let totals = { ...closed, pendingAcks: /** @type {number | null} */ (null) };
+  let totals = { traffic: readTraffic(), pendingAcks: /** @type {number | null} */ (null) };
   let restsUntil = 0;
   let gcMs = 0;
   let carriedDelayMs = 0;
@@ -62,8 +48,7 @@ export function watchGauges() {
     read(isExact) {
       const now = performance.now();
       if (isExact || now >= restsUntil) {
-        totals = { ...closed, pendingAcks: namespaces && countPendingAcks(namespaces) };
-        for (const socket of open) addTraffic(totals, socket);
+        totals = { traffic: readTraffic(), pendingAcks: namespaces && countPendingAcks(namespaces) };
         restsUntil = now + (performance.now() - now) * REST_FACTOR;
       }
       const loopDelayMs = Math.max(carriedDelayMs, readLoop().loopDelayMs);
@@ -92,15 +77,6 @@ export function watchGauges() {
       }
     },
   };
-}
-
-/**
- * @param {Traffic} total
- * @param {Traffic} socket
- */
-function addTraffic(total, socket) {
-  total.bytesRead += socket.bytesRead || 0;
-  total.bytesWritten += socket.bytesWritten || 0;
 }
 
 /** @param {Set<any>} namespaces */

@@ -9,6 +9,9 @@ const watchers = [];
 
 /** @param {(typeof watchers)[number]} watcher */
 function onModule(watcher) {
+  // In a worker thread, the agent arrives after the server's libraries.
+  for (const [file, module] of Object.entries(/** @type {any} */ (Module)._cache))
+    if (module.loaded) watcher(module.exports, file);
   if (watchers.push(watcher) > 1) return;
   // Both are CommonJS, which passes through here also when an ES module imports it.
   const { prototype } = /** @type {any} */ (Module);

@@ -4,6 +4,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { watchBuffers } from './buffers.js';
 import { watchEvents } from './events.js';
+import { sampleHeap } from './heap-sampler.js';
 import { watchTurns } from './turns.js';
 
 /** @typedef {ReturnType<ReturnType<typeof startProfiler>['stop']>} RawProfile */
@@ -21,6 +22,7 @@ export function readLiveBytes() {
     // Only contexts made after the flag is set get `gc`, so the server's own globals stay as they are.
     setFlagsFromString('--expose-gc');
     collectGarbage = /** @type {() => void} */ (runInNewContext('gc'));
+    if (!globalThis.gc) setFlagsFromString('--no-expose-gc');
   }
   // Buffers that one collection finds dead are freed by the next.
   collectGarbage();
@@ -32,7 +34,8 @@ export function readLiveBytes() {
 /** @param {{ watchesMemory: boolean }} options */
 export function startProfiler({ watchesMemory }) {
   // Loaded late, since a Node may be built without it.
-  const session = new (createRequire(import.meta.url)('node:inspector').Session)();
+  const { Session } = createRequire(import.meta.url)('node:inspector');
+  const session = new Session();
   session.connect();
   /** @type {(method: string, params?: object) => any} a session with its own thread is answered at once */
   const call = (method, params) => {
@@ -45,18 +48,13 @@ export function startProfiler({ watchesMemory }) {
   call('Profiler.enable');
   call('Profiler.setSamplingInterval', { interval: CPU_SAMPLE_MICROSECONDS });
   call('Profiler.start');
-  call('HeapProfiler.startSampling', {
-    samplingInterval: watchesMemory ? HEAP_SAMPLE_BYTES.forLeaks : HEAP_SAMPLE_BYTES.otherwise,
-  });
+  const sampleBytes = watchesMemory ? HEAP_SAMPLE_BYTES.forLeaks : HEAP_SAMPLE_BYTES.otherwise;
+  const sampler = sampleHeap(Session.prototype, call, sampleBytes);
   const buffers = watchesMemory ? watchBuffers() : null;
   const eventWatch = watchEvents();
   const turns = watchTurns(eventWatch.listOwed);
 
-  const readHeap = () => ({
-    /** @type {import('node:inspector').HeapProfiler.SamplingHeapProfile} */
-    profile: call('HeapProfiler.getSamplingProfile').profile,
-    buffers: buffers?.read() ?? [],
-  });
+  const readHeap = () => ({ profile: sampler.read(), buffers: buffers?.read() ?? [] });
 
   return {
     takeTurns: turns.take,
@@ -73,9 +71,9 @@ export function startProfiler({ watchesMemory }) {
         const cpu = call('Profiler.stop').profile;
         const liveBytes = readLiveBytes();
         const heap = readHeap();
-        call('HeapProfiler.stopSampling');
         return { cpu, endMs, turns: lastTurns, stolenShare, events, heap, liveBytes, cwd: process.cwd() };
       } finally {
+        sampler.stop();
         session.disconnect();
       }
     },

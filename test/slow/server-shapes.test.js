@@ -1,0 +1,117 @@
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import {
+  between,
+  cli,
+  findProgram,
+  freePort,
+  background,
+  isRunning,
+  needs,
+  read,
+  tempPath,
+} from '../support/harness.js';
+import { ONE_PROCESS, SHAPED, measure, npmStart } from '../support/shapes.js';
+
+const isOneProcess = (samples) => samples.forEach(({ rssBytes }) => between(rssBytes, ...ONE_PROCESS));
+
+describe('the server is measured, and only it', { concurrency: 3 }, () => {
+  test('a server that ignores SIGTERM is killed, and that is said', async () => {
+    const { code, notices } = await measure(`${SHAPED} deaf`);
+    assert.deepEqual([code, notices.length], [0, 1]);
+  });
+
+  test("neither npm nor a side job counts, and the job's blocked loop is no freeze", async () => {
+    const { code, server, samples } = await measure(npmStart(`${SHAPED} job`), ['--duration=5s']);
+    assert.equal(code, 0);
+    isOneProcess(samples);
+    between(server.cpuSeconds, 0.01, 0.8);
+    between(server.loopDelayMs.max, 0, 2000);
+  });
+
+  for (const policy of ['rr', 'none']) {
+    test(`a cluster's primary does not count, and keeps its policy of ${policy}`, async () => {
+      const { samples, notes } = await measure(`${SHAPED} cluster ${policy}`);
+      isOneProcess(samples);
+      assert.deepEqual(notes, [{ isRoundRobin: policy === 'rr' }]);
+    });
+  }
+
+  test('--pid finds the worker under its primary', async (t) => {
+    const PORT = await freePort();
+    const command = `${SHAPED} cluster rr & until ${process.execPath} -e "net.connect(${PORT}, '127.0.0.1').end()"; do :; done; echo up; wait`;
+    const { pid } = await background(t, ['sh', '-c', command], /up/, { env: { PORT } });
+    const { trial } = await cli([`--url=127.0.0.1:${PORT}`, `--pid=${pid}`, '-n', '8']);
+    between(trial.server.peakRssBytes, ...ONE_PROCESS);
+  });
+
+  test('sockets that a primary hands on are counted to the byte', async () => {
+    const { trial, server, samples } = await measure(`${SHAPED} sticky`, ['--duration=500ms']);
+    isOneProcess(samples);
+    between(server.bytesRead / trial.generator.bytesWritten, 0.9, 1.1);
+    between(server.bytesWritten / trial.generator.bytesRead, 0.9, 1.1);
+  });
+
+  test('a server in a worker thread gives its own loop delay and traffic', async () => {
+    const { trial, server } = await measure(`${SHAPED} thread`, ['--duration=2s']);
+    between(server.loopDelayMs.max, 600, 3000);
+    between(server.bytesWritten / trial.generator.bytesRead, 0.9, 1.1);
+  });
+
+  test('a server behind a proxy of its own command counts, and its traffic once', async () => {
+    const { trial, server, samples } = await measure(npmStart(`${SHAPED} proxied`), ['--duration=500ms']);
+    for (const { rssBytes } of samples) between(rssBytes, 370e6, 470e6);
+    between(server.bytesWritten / trial.generator.bytesRead, 0.9, 1.1);
+  });
+
+  test('a freeze is seen in the metrics of prom-client, behind a redirect', async () => {
+    const port = await freePort();
+    const flags = [`--port=${port}`, `--metrics-url=127.0.0.1:${port}`, '--duration=5s'];
+    const { code, server } = await measure(`${SHAPED} metrics`, flags);
+    between(server.loopDelayMs.max, 3500, 6000);
+    assert.equal(code, 1);
+  });
+
+  test("a script under Node's permission model runs without the agent, and that is said", async () => {
+    const flag = process.allowedNodeEnvironmentFlags.has('--permission')
+      ? 'permission'
+      : 'experimental-permission';
+    const [node, script] = SHAPED.split(' ');
+    const root = script.replace(/test.support.*/, '');
+    const net = process.allowedNodeEnvironmentFlags.has('--allow-net') ? '--allow-net' : '';
+    for (const paths of [[`${root}test/*`, `${root}node_modules/*`, `${root}package.json`], ['*']]) {
+      const allowed = paths.map((path) => `--allow-fs-read='${path}'`).join(' ');
+      const { code, server, notices } = await measure(
+        npmStart(`${node} --${flag} ${net} ${allowed} ${script}`),
+      );
+      assert.deepEqual([code, server.loopDelayMs, server.bytesRead, notices.length], [0, null, null, 1]);
+      between(server.peakRssBytes, ...ONE_PROCESS);
+    }
+  });
+
+  test('a server gets one SIGTERM, loses its clients, and has the time that it needs', async () => {
+    const { notes, notices } = await measure(npmStart(`exec ${SHAPED} graceful`));
+    assert.deepEqual([notes, notices], [[{ hasFinished: true }], []]);
+  });
+
+  test(
+    'a Redis that the script daemonises does not outlive the run',
+    { skip: needs(findProgram('redis-server') && process.platform === 'linux', 'redis-server on Linux') },
+    async (t) => {
+      const [socket, pidFile] = [tempPath('redis.sock'), tempPath('redis.pid')];
+      const redis = `redis-server --port 0 --unixsocket ${socket} --save '' --daemonize yes --pidfile ${pidFile}`;
+      const copy = `until [ -s ${pidFile} ]; do sleep 0.05; done; cp ${pidFile} ${pidFile}.kept`;
+      await measure(npmStart(`${redis}; ${copy}; ${SHAPED}`));
+      const pid = Number(read(`${pidFile}.kept`));
+      t.after(() => isRunning(pid) && process.kill(pid));
+      assert.equal(isRunning(pid), false);
+    },
+  );
+
+  for (const when of ['early', 'late']) {
+    test(`a heap sampler that the server starts ${when} outlasts a profile`, async () => {
+      const { code, notes } = await measure(`${SHAPED} sampling ${when}`, ['--profile', '--duration=1s']);
+      assert.deepEqual([code, notes], [0, [{ hasOwnProfile: true }]]);
+    });
+  }
+});
