@@ -46,10 +46,11 @@ describe('the server is measured, and only it', { concurrency: 3 }, () => {
   });
 
   test('sockets that a primary hands on are counted to the byte', async () => {
-    const { trial, server, samples } = await measure(`${SHAPED} sticky`, ['--duration=500ms']);
+    const plain = (await measure(SHAPED)).server;
+    const { server, samples } = await measure(`${SHAPED} sticky`);
     isOneProcess(samples);
-    between(server.bytesRead / trial.generator.bytesWritten, 0.9, 1.1);
-    between(server.bytesWritten / trial.generator.bytesRead, 0.9, 1.1);
+    between(server.bytesRead / plain.bytesRead, 0.95, 1.05);
+    between(server.bytesWritten / plain.bytesWritten, 0.95, 1.05);
   });
 
   test('a server in a worker thread gives its own loop delay and traffic', async () => {
