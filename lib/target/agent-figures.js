@@ -3,7 +3,7 @@
 /** @typedef {import('./process-tree.js').Reading} Reading */
 /** @typedef {import('./serving.js').Serving} Serving */
 /** @typedef {import('../../server/agent/traffic.js').TrafficByAddress} TrafficByAddress */
-/** @typedef {Reading & { traffic?: TrafficByAddress }} AgentReading */
+/** @typedef {Reading & { traffic?: TrafficByAddress, hasSocketIoClients?: boolean }} AgentReading */
 /** @typedef {{ pid?: number, reading: AgentReading }} Agent */
 
 /** @type {(values: (number | null | undefined)[]) => number | null} */
@@ -23,6 +23,9 @@ export function chooseServing(agents, serving) {
   const { innermost, addresses } = serving;
   const own = agents.filter(({ pid }) => innermost.includes(Number(pid)));
   const hasClients = (/** @type {Agent} */ { reading }) => addresses?.some((at) => reading.traffic?.[at]);
+  // The clients are then outside Node's own sockets, or in a thread that has no agent.
+  if (addresses && !own.some(hasClients))
+    return own.filter(({ reading }) => !reading.traffic || reading.traffic.own || reading.hasSocketIoClients);
   // Of a process's threads, those count that have the clients, if any of them can tell.
   return own.filter(
     (agent) => hasClients(agent) || !own.some((other) => other.pid === agent.pid && hasClients(other)),

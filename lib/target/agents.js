@@ -23,6 +23,8 @@ const ANSWER_MS = { sample: 100, boundary: 2000, liveBytes: 5000, profile: 60_00
 /** A server may listen a moment before its agent is heard from, or before it starts EasyRTC. */
 const GRACE_MS = { agent: 1500, easyrtc: 4000, install: 15_000 };
 const SANDBOXED = "Node's permission model keeps it out";
+const OUT_OF_REACH =
+  "the process or thread with the clients has a NODE_OPTIONS of its own, or does not use Node's own sockets";
 /** What preload.cjs says under that model, and what a Node says that may not even read preload.cjs. */
 const SANDBOX_WORDS = { polite: "signalbench's agent stays out", fatal: `resource: ${inspect(PRELOAD)}` };
 const POLL_MS = 25;
@@ -139,7 +141,7 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
     findGap() {
       const own = chooseServing(links, focus);
       if (own.length === 0) {
-        const cause = whyAbsent();
+        const cause = whyAbsent() || (focus?.isNode && OUT_OF_REACH);
         return cause
           ? `The server ran without signalbench's agent, as ${cause}, so its loop delay, heap and traffic were not measured.`
           : null;

@@ -28,7 +28,14 @@ export const meterFamily = (family, where, agents) => createMeter(watchServing(f
  * @param {import('./agents.js').Agents} agents
  */
 export function meterProcess(pid, agents) {
-  const known = { pids: [pid], innermost: [pid], atPort: [pid], upstream: [], processes: [{ pid }] };
+  const known = {
+    pids: [pid],
+    innermost: [pid],
+    atPort: [pid],
+    upstream: [],
+    processes: [{ pid }],
+    isNode: true,
+  };
   return createMeter(async () => ({ ...known, addresses: null, evidence: 'connections' }), agents);
 }
 
@@ -44,7 +51,7 @@ function createMeter(look, agents) {
   let hasServed = false;
   let isGone = false;
   const addUp = watchTotals();
-  const isUnclear = () => performance.now() < clearAt && survey?.processes.length !== 1;
+  const isUnclear = () => performance.now() < clearAt && !(survey && isPlain(survey));
 
   async function resurvey() {
     const fromMs = performance.now();
@@ -103,6 +110,16 @@ function createMeter(look, agents) {
         : null,
     survey: () => inTurn(resurvey),
   };
+}
+
+/**
+ * Whether the family is one server under its wrappers, so that no other process can turn out to serve.
+ * @param {Survey} survey
+ */
+function isPlain({ pids, upstream, processes }) {
+  const parents = new Set(processes.map(({ ppid }) => ppid));
+  const leaves = processes.filter(({ pid }) => !parents.has(pid));
+  return upstream.length === 0 && pids.length === 1 && leaves.every(({ pid }) => pid === pids[0]);
 }
 
 /** Keeps the running totals, which never fall when a process ends or turns out not to be the server. */

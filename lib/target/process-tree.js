@@ -4,7 +4,7 @@ import pidtree from 'pidtree';
 import pidusage from 'pidusage';
 
 /** @typedef {Partial<Omit<import('../record/schema.js').Entry<'sample'>, 'atMs' | 'online'>>} Reading */
-/** @typedef {{ pid: number, ppid?: number, program?: string }} Process */
+/** @typedef {{ pid: number, ppid?: number, program?: string, startedAt?: number }} Process */
 /** @typedef {{ cpuMs: number, rssBytes: number, starvedMs?: number }} Usage */
 /** @typedef {ReturnType<typeof watchFamily>} Family */
 
@@ -27,7 +27,7 @@ function readStat(pid) {
   // A zombie has ended, though a container without an init never reaps it.
   if (!rest || /^[ZX]/.test(rest)) return null;
   const fields = rest.split(' ').map(Number);
-  return { pid, ppid: fields[1], program, cpuMs: (fields[11] + fields[12]) * TICK_MS };
+  return { pid, ppid: fields[1], program, startedAt: fields[19], cpuMs: (fields[11] + fields[12]) * TICK_MS };
 }
 
 /** @returns {Promise<Process[]>} */
@@ -53,7 +53,8 @@ export function descendantsOf(processes, roots) {
  * @param {number} [mark] a limit on file locks that only this family has, which finds even a daemon
  */
 export function watchFamily(root, mark) {
-  let members = [root];
+  /** @type {Map<number, number | undefined>} when each started, since an id is given out again after its process */
+  let members = new Map([[root, HAS_PROC ? readStat(root)?.startedAt : undefined]]);
   let examined = new Set();
   const isMarked = (/** @type {number} */ pid) =>
     Number(/^Max file locks +(\d+)/m.exec(readProc(pid, 'limits'))?.[1]) === mark;
@@ -64,8 +65,9 @@ export function watchFamily(root, mark) {
       const pids = all.map(({ pid }) => pid);
       const marked = mark ? pids.filter((pid) => !examined.has(pid) && isMarked(pid)) : [];
       examined = new Set(pids);
-      const found = descendantsOf(all, [...members, ...marked]);
-      members = found.map(({ pid }) => pid);
+      const kept = all.filter(({ pid, startedAt }) => members.has(pid) && members.get(pid) === startedAt);
+      const found = descendantsOf(all, [...kept.map(({ pid }) => pid), ...marked]);
+      members = new Map(found.map(({ pid, startedAt }) => [pid, startedAt]));
       return found;
     },
   };

@@ -8,6 +8,7 @@ import { listSockets } from './sockets.js';
  * @property {number[]} innermost those of them that are behind the family's own proxy, or all where it has none
  * @property {string[] | null} addresses where the innermost take the clients' connections; null if that is not known
  * @property {'connections' | 'listeners' | 'names'} evidence what they were told by
+ * @property {boolean} [isNode] whether Node runs one of the innermost
  */
 /** @typedef {Process & { listens: Set<string>, accepted: Set<string> }} Member with every address that it has had */
 /** @typedef {{ least: number, most: number }} Range */
@@ -15,7 +16,9 @@ import { listSockets } from './sockets.js';
 /** These hold a port only to carry its connections to another machine or into a container. */
 const TUNNEL = /^(ssh|kubectl|socat|docker-proxy|rootless(port|kit)|slirp4netns|pasta)\b/;
 /** Only for processes whose sockets cannot be seen. */
-const WRAPPER = /^((ba|da|z|k|a)?sh|npm|npx|yarn|pnpm|sudo|sleep|tee|cat)\b/;
+const WRAPPER = /^((ba|da|z|k|a)?sh|npm|npx|yarn|pnpm|sudo|sleep|tee|cat|docker|podman)\b/;
+/** Newer versions name the process after its main thread. */
+const NODE = /^(node|MainThread)/;
 /**
  * A proxy opens a connection for each of its clients', or for every second one under polling. A pool to a database
  * does not grow so.
@@ -107,10 +110,10 @@ export function watchServing(family, { port, isOwnPort = false }) {
   }
 
   /**
-   * @param {boolean} isBlind whether the sockets of some members cannot be seen
+   * @param {Member[]} unseen the members whose sockets cannot be seen
    * @returns {Serving}
    */
-  function decide(isBlind) {
+  function decide(unseen) {
     const all = [...members.values()];
     /** @type {(chosen: Member[]) => number[]} */
     const pidsOf = (chosen) => [
@@ -126,8 +129,9 @@ export function watchServing(family, { port, isOwnPort = false }) {
     const listeners = all.filter(({ listens }) =>
       [...listens].some((address) => (front.length > 0 ? front.includes(address) : /^\d+$/.test(address))),
     );
-    const isByName = listeners.length === 0 && (isBlind || (!isOwnPort && front.length === 0));
-    const pids = pidsOf(isByName ? all.filter(({ program = '' }) => !WRAPPER.test(program)) : listeners);
+    const suspects = !isOwnPort && front.length === 0 ? all : unseen;
+    const isByName = listeners.length === 0 && suspects.length > 0;
+    const pids = pidsOf(isByName ? suspects.filter(({ program = '' }) => !WRAPPER.test(program)) : listeners);
     const addresses = front.length > 0 && !isByName ? front : null;
     return { pids, innermost: pids, addresses, evidence: isByName ? 'names' : 'listeners' };
   }
@@ -147,8 +151,10 @@ export function watchServing(family, { port, isOwnPort = false }) {
       [...members.values()].filter(has).map(({ pid }) => pid);
     const isProxied = (/** @type {string} */ address) => Number(counts.inside.get(address)?.most) > 0;
     const { front } = findAddresses();
+    const serving = decide([...members.values()].filter(({ pid }) => !holdings.has(pid)));
     return {
-      ...decide(holdings.size < processes.length),
+      ...serving,
+      isNode: serving.innermost.some((pid) => NODE.test(members.get(pid)?.program ?? '')),
       processes,
       /** Those that hold the clients' port in any way, as a cluster's primary does too. */
       atPort: having(({ listens, accepted }) => front.some((at) => listens.has(at) || accepted.has(at))),

@@ -51,10 +51,12 @@ export function watchGauges(onHanded) {
         totals = { traffic: readTraffic(), pendingAcks: namespaces && countPendingAcks(namespaces) };
         restsUntil = now + (performance.now() - now) * REST_FACTOR;
       }
+      const hasSocketIoClients = Boolean(namespaces?.size);
       const loopDelayMs = Math.max(carriedDelayMs, readLoop().loopDelayMs);
       carriedDelayMs = 0;
       return {
         ...totals,
+        hasSocketIoClients,
         loopDelayMs,
         heapBytes: getHeapStatistics().used_heap_size,
         gcSeconds: gcMs / 1000,

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import {
+  ROOT,
+  RUN,
   between,
   cli,
   findProgram,
@@ -10,10 +12,23 @@ import {
   needs,
   read,
   tempPath,
+  until,
 } from '../support/harness.js';
 import { ONE_PROCESS, SHAPED, measure, npmStart } from '../support/shapes.js';
 
 const isOneProcess = (samples) => samples.forEach(({ rssBytes }) => between(rssBytes, ...ONE_PROCESS));
+const OWN_FILES = ['test/*', 'node_modules/*', 'package.json'].map((path) => ROOT + path);
+
+/** The server's command under Node's permission model, with leave to read only these paths. */
+function sandboxed(paths) {
+  const has = (flag) => process.allowedNodeEnvironmentFlags.has(flag);
+  const flags = [
+    has('--permission') ? '--permission' : '--experimental-permission',
+    ...['--allow-net'].filter(has),
+    ...paths.map((path) => `--allow-fs-read='${path}'`),
+  ];
+  return SHAPED.replace(' ', ` ${flags.join(' ')} `);
+}
 
 describe('the server is measured, and only it', { concurrency: 3 }, () => {
   test('a server that ignores SIGTERM is killed, and that is said', async () => {
@@ -59,6 +74,11 @@ describe('the server is measured, and only it', { concurrency: 3 }, () => {
     between(server.bytesWritten / trial.generator.bytesRead, 0.9, 1.1);
   });
 
+  test("a thread that the agent cannot enter gives nulls, and not the idle main thread's figures", async () => {
+    const { server, notices } = await measure(`${SHAPED} thread bare`);
+    assert.deepEqual([server.loopDelayMs, server.peakHeapBytes, notices.length], [null, null, 1]);
+  });
+
   test('a server behind a proxy of its own command counts, and its traffic once', async () => {
     const { trial, server, samples } = await measure(npmStart(`${SHAPED} proxied`), ['--duration=500ms']);
     for (const { rssBytes } of samples) between(rssBytes, 370e6, 470e6);
@@ -74,20 +94,20 @@ describe('the server is measured, and only it', { concurrency: 3 }, () => {
   });
 
   test("a script under Node's permission model runs without the agent, and that is said", async () => {
-    const flag = process.allowedNodeEnvironmentFlags.has('--permission')
-      ? 'permission'
-      : 'experimental-permission';
-    const [node, script] = SHAPED.split(' ');
-    const root = script.replace(/test.support.*/, '');
-    const net = process.allowedNodeEnvironmentFlags.has('--allow-net') ? '--allow-net' : '';
-    for (const paths of [[`${root}test/*`, `${root}node_modules/*`, `${root}package.json`], ['*']]) {
-      const allowed = paths.map((path) => `--allow-fs-read='${path}'`).join(' ');
-      const { code, server, notices } = await measure(
-        npmStart(`${node} --${flag} ${net} ${allowed} ${script}`),
-      );
+    for (const paths of [OWN_FILES, ['*']]) {
+      const { code, server, notices } = await measure(npmStart(sandboxed(paths)));
       assert.deepEqual([code, server.loopDelayMs, server.bytesRead, notices.length], [0, null, null, 1]);
       between(server.peakRssBytes, ...ONE_PROCESS);
     }
+  });
+
+  test("monitor runs a server under Node's permission model too", async (t) => {
+    const PORT = await freePort();
+    const words = [process.execPath, RUN, 'monitor', '--port=0', '--', sandboxed(OWN_FILES)];
+    const { match } = await background(t, words, /http:\S+/, { env: { PORT } });
+    await until(() => fetch(`http://127.0.0.1:${PORT}`).catch(() => false));
+    const { trial } = await cli([`--url=127.0.0.1:${PORT}`, `--metrics-url=${match}`, '-n', '8']);
+    between(trial.server.peakRssBytes, ...ONE_PROCESS);
   });
 
   test('a server gets one SIGTERM, loses its clients, and has the time that it needs', async () => {

@@ -72,7 +72,8 @@ const shapes = {
   },
 
   thread() {
-    if (isMainThread) return new Worker(__filename, { argv: [shape] });
+    const options = role === 'bare' && { env: { PORT }, execArgv: [] };
+    if (isMainThread) return require('socket.io') && new Worker(__filename, { argv: [shape], ...options });
     serve(own, ({ io }) => onceLoaded(io, () => block(700)));
   },
 
