@@ -35,6 +35,7 @@ export function meterProcess(pid, agents) {
     upstream: [],
     processes: [{ pid }],
     isNode: true,
+    poolSize: 1,
   };
   return createMeter(async () => ({ ...known, addresses: null, evidence: 'connections' }), agents);
 }
@@ -94,10 +95,10 @@ function createMeter(look, agents) {
       const kernel = await inTurn(readKernel);
       if (!kernel) return null;
       const revise = () => {
-        const { pids, innermost } = /** @type {Survey} */ (survey);
+        const { pids, poolSize } = /** @type {Survey} */ (survey);
         const sizes = pids.flatMap((pid) => kernel.usages.get(pid)?.rssBytes ?? []);
         const rssBytes = sizes.length > 0 ? sizes.reduce((sum, bytes) => sum + bytes) : null;
-        return { ...inside?.(), ...kernel.totals, rssBytes, processes: innermost.length || pids.length };
+        return { ...inside?.(), ...kernel.totals, rssBytes, processes: poolSize };
       };
       return isUnclear() ? { ...revise(), revise } : revise();
     },

@@ -48,6 +48,23 @@ export function descendantsOf(processes, roots) {
 }
 
 /**
+ * Counts these processes with their idle peers: those that run the same command but for its numbers, such as a port,
+ * and are neither above nor below them.
+ * @param {Process[]} processes
+ * @param {number[]} pids
+ */
+export function countWithPeers(processes, pids) {
+  const commandOf = (/** @type {number} */ pid) => readProc(pid, 'cmdline').replace(/\d+/g, '');
+  const commands = new Set(pids.map(commandOf));
+  const below = descendantsOf(processes, pids);
+  const isPeer = (/** @type {Process} */ { pid }) =>
+    commandOf(pid) !== '' &&
+    commands.has(commandOf(pid)) &&
+    !descendantsOf(processes, [pid]).some((each) => below.includes(each));
+  return pids.length + processes.filter((each) => !below.includes(each) && isPeer(each)).length;
+}
+
+/**
  * Follows a process and all that it starts. A member stays one when its parent has gone.
  * @param {number} root
  * @param {number} [mark] a limit on file locks that only this family has, which finds even a daemon

@@ -1,4 +1,5 @@
 /** Tells which processes of a family are the server: those that hold the clients' connections. */
+import { countWithPeers } from './process-tree.js';
 import { listSockets } from './sockets.js';
 
 /** @typedef {import('./process-tree.js').Process} Process */
@@ -15,6 +16,8 @@ import { listSockets } from './sockets.js';
 
 /** These hold a port only to carry its connections to another machine or into a container. */
 const TUNNEL = /^(ssh|kubectl|socat|docker-proxy|rootless(port|kit)|slirp4netns|pasta)\b/;
+/** A server may open a connection to one of these for each client, and is no proxy for that. */
+const STORE = /^(redis|valkey|keydb|dragonfly|memcached|postgres|pgbouncer|mysqld|mariadbd|mongo[ds]|nats)/;
 /** Only for processes whose sockets cannot be seen. */
 const WRAPPER = /^((ba|da|z|k|a)?sh|npm|npx|yarn|pnpm|sudo|sleep|tee|cat|docker|podman)\b/;
 /** Newer versions name the process after its main thread. */
@@ -89,7 +92,11 @@ export function watchServing(family, { port, isOwnPort = false }) {
         .filter(([address]) => front.includes(address) === isFront)
         .map(([address, { least, most }]) => [address, most - least]);
     const total = (/** @type {[string, number][]} */ each) => each.reduce((sum, [, count]) => sum + count, 0);
-    const [clients, onward] = [total(growths(counts.outside, true)), growths(counts.inside, false)];
+    const stores = [...members.values()].filter(({ program = '' }) => STORE.test(program));
+    const clients = total(growths(counts.outside, true));
+    const onward = growths(counts.inside, false).filter(
+      ([at]) => !stores.some(({ listens }) => listens.has(at)),
+    );
     return {
       front,
       behind: clients > 0 && total(onward) >= PROXIED_SHARE * clients ? busiestOf(onward) : [],
@@ -156,6 +163,8 @@ export function watchServing(family, { port, isOwnPort = false }) {
       ...serving,
       isNode: serving.innermost.some((pid) => NODE.test(members.get(pid)?.program ?? '')),
       processes,
+      /** How many could share the work, though a balancer may give some of them none. */
+      poolSize: countWithPeers(processes, serving.innermost.length > 0 ? serving.innermost : serving.pids),
       /** Those that hold the clients' port in any way, as a cluster's primary does too. */
       atPort: having(({ listens, accepted }) => front.some((at) => listens.has(at) || accepted.has(at))),
       /** Those that other members connect to, and that may yet turn out to be behind a proxy. */

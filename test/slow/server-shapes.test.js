@@ -116,16 +116,19 @@ describe('the server is measured, and only it', { concurrency: 3 }, () => {
   });
 
   test(
-    'a Redis that the script daemonises does not outlive the run',
+    'a Redis that the script daemonises is not the server, and does not outlive the run',
     { skip: needs(findProgram('redis-server') && process.platform === 'linux', 'redis-server on Linux') },
     async (t) => {
       const [socket, pidFile] = [tempPath('redis.sock'), tempPath('redis.pid')];
       const redis = `redis-server --port 0 --unixsocket ${socket} --save '' --daemonize yes --pidfile ${pidFile}`;
       const copy = `until [ -s ${pidFile} ]; do sleep 0.05; done; cp ${pidFile} ${pidFile}.kept`;
-      await measure(npmStart(`${redis}; ${copy}; ${SHAPED}`));
+      const { server } = await measure(npmStart(`${redis}; ${copy}; ${SHAPED} subscribing ${socket}`), [
+        '--duration=500ms',
+      ]);
       const pid = Number(read(`${pidFile}.kept`));
       t.after(() => isRunning(pid) && process.kill(pid));
       assert.equal(isRunning(pid), false);
+      assert.ok(server.peakHeapBytes > 0 && server.bytesRead > 0);
     },
   );
 

@@ -88,6 +88,9 @@ const shapes = {
     fork(__filename, [shape, 'behind']).once('message', () => proxy.listen(own));
   },
 
+  subscribing: () =>
+    serve(own, ({ io }) => io.on('connection', () => net.connect(role).on('error', () => {}))),
+
   graceful() {
     serve(own, ({ http }) =>
       process.once('SIGTERM', () =>
