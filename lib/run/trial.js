@@ -105,8 +105,10 @@ export class Trial {
     } finally {
       await this.#watch?.stop();
       // The server goes first, so that it never has to announce the leavers.
-      await this.#target?.stop();
-      await this.#shards?.close();
+      const stopping = this.#target?.stop();
+      // One that shuts down gracefully may wait for its clients, though.
+      await Promise.race([stopping, sleep(AFTERMATH_MS, null, { ref: false })]);
+      await Promise.all([stopping, this.#shards?.close()]);
       // A server may log a session before the client that gets it has heard of it.
       if (plan.scrub.hasLearnt()) scrubLog(this.#logPath, plan.scrub);
     }
