@@ -149,7 +149,7 @@ export const OPTION_GROUPS = {
     { flag: 'label', key: 'labels', kind: 'repeated',
       help: 'A name for each --server-cmd, in the same order' },
     { flag: 'pid', key: 'pid', parse: wholeNumber(1, 2 ** 31 - 1), commands: [...LOAD, 'monitor'], common: true,
-      help: 'Read CPU and memory from this process and its children' },
+      help: 'Read CPU and memory from the server at or under this process' },
     { flag: 'metrics-url', key: 'metricsUrl', parse: values.parseUrl, redact: URL_CREDENTIALS,
       help: 'Read CPU and memory from these Prometheus metrics' },
     { flag: 'metrics-token', key: 'metricsToken', commands: [...LOAD, 'serve', 'monitor'], redact: WHOLE_VALUE,
