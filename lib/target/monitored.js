@@ -1,30 +1,42 @@
 /** The server that `monitor -- COMMAND` starts. */
-import { Child, signalProcess } from '../base/child.js';
-import { openAgents, withAgents } from './agents.js';
-import { listTree, watchProcess } from './process-tree.js';
-
-const STOP_GRACE_MS = 5000;
+import { openAgents } from './agents.js';
+import { launch } from './launch.js';
 
 /** @param {string[]} words a program and its arguments, or one command line for the shell */
-export async function startMonitored([program, ...args]) {
+export async function startMonitored(words) {
   const agents = await openAgents();
-  const child = new Child(program, args, {
-    shell: args.length === 0 && /\s/.test(program),
-    stdio: 'inherit',
-    env: { ...process.env, ...agents.env },
-  });
-  const { pid } = child.process;
-  const read = withAgents(watchProcess(Number(pid)), agents);
+  const shell = words.length === 1 && /\s/.test(words[0]);
+  /** @type {(env: object, stderr: 'pipe' | 'inherit') => ReturnType<typeof launch>} */
+  const start = (env, stderr) =>
+    launch(
+      words,
+      { shell, stdio: ['inherit', 'inherit', stderr], env: { ...process.env, ...env } },
+      { agents },
+    );
+  let server = start(agents.env, 'pipe');
+  let isStopped = false;
+  server.child.process.stderr?.pipe(process.stderr);
+  /** @type {Promise<null>} */
+  const refused = new Promise((resolve) => agents.watchOutput(server.child.process, () => resolve(null)));
+
+  async function runToEnd() {
+    if (!(await Promise.race([refused, server.child.ended]))) {
+      await server.stop();
+      agents.noteSandbox();
+      process.stderr.write("Node's permission model keeps the agent out, so the server starts without it.\n");
+      if (!isStopped) server = start({}, 'inherit');
+    }
+    return { how: await server.child.ended, code: server.child.process.exitCode };
+  }
+
   return {
-    pid,
+    pid: server.child.process.pid,
     agents,
-    read: () => read(false),
-    ended: child.ended.then((how) => ({ how, code: child.process.exitCode })),
-    async stop() {
-      const tree = pid && child.process.exitCode === null ? await listTree(pid) : [];
-      await child.stop(STOP_GRACE_MS);
-      for (const member of tree) signalProcess(member, 'SIGKILL');
-      agents.close();
+    read: () => server.meter.read(false),
+    ended: runToEnd(),
+    stop() {
+      isStopped = true;
+      return server.stop().finally(agents.close);
     },
   };
 }
