@@ -79,3 +79,18 @@ test('a browser that logs in again with the names of its parts is in each room o
   assert.deepEqual(roomsOf(again), Object.keys(token.msgData.roomData));
   assert.ok(roomsOf(again).every((name) => name.length <= 32));
 });
+
+test('a client that comes back gets its own part again, while that has a seat', async (t) => {
+  const stage = await stageFor(t, { tweak: 'rooms:size=2' });
+  const peers = [];
+  for (const name of ['ann', 'bob', 'cat', 'dan']) peers.push(await stage.logIn(name));
+  const [ann, , cat, dan] = peers;
+  for (const peer of [ann, dan]) await peer.leave('a');
+  const back = (name, part) => stage.logIn(name, { [part]: { roomName: part, roomStatus: 'join' } });
+  const returned = [await back('dan', 'a.2'), await back('eve', 'a.2')];
+  // As after a restart of the server, these ask for a part that nobody is in.
+  returned.push(await back('fay', 'a.7'), await back('gus', 'a.7'), await stage.logIn('hal'));
+  await stage.settle();
+  assert.deepEqual(returned.flatMap(roomsOf), ['a.2', 'a.1', 'a.7', 'a.7', 'a.3']);
+  assert.deepEqual(cat.view.names, { 'a.2': ['cat', 'dan'] });
+});

@@ -8,6 +8,10 @@ const FULL_BATCH_BYTES = 64 * 1024;
 /** What a waiting message takes in memory beside its data, roughly. */
 const OVERHEAD_BYTES = 200;
 const OPEN = 1;
+/** What uWebSockets.js answers when it drops a message, since more than its own `maxBackpressure` waits. */
+const DROPPED = 2;
+/** The events in which Engine.IO shows its writes, on a connection or on the server. */
+const WRITE_EVENTS = ['packetCreate', 'flush', 'drain'];
 
 /** Flushes everything that was added to it, at most `ms` after the first was. */
 export class Window {
@@ -48,6 +52,7 @@ export class Line {
   /** What was handed to Engine.IO since its buffer was last empty. */
   #backlogBytes = 0;
   #isCut = false;
+  #watchesNative = false;
   #conn;
   #write;
   #rules;
@@ -108,6 +113,7 @@ export class Line {
     this.#queuedBytes = 0;
     if (this.#isCut || conn.readyState === 'closed') return;
     const { transport } = conn;
+    if (transport.socket?.getBufferedAmount) this.#watchNative(transport.socket);
     if (conn.writeBuffer.length === 0) this.#backlogBytes = 0;
     else if (this.#backlogBytes + (transport.socket?.bufferedAmount ?? 0) > this.#rules.backlogBytes)
       return this.#cut();
@@ -137,11 +143,30 @@ export class Line {
     const isIdle = writable && conn.writeBuffer.length === 0 && webSocket?._socket?.writableLength === 0;
     if (!isIdle || conn.readyState !== 'open' || webSocket.readyState !== OPEN || webSocket.extensions !== '')
       return false;
-    if (conn.listenerCount('packetCreate') > 0 || !queue.some(({ frame }) => frame)) return false;
+    if (WRITE_EVENTS.some((event) => conn.listenerCount(event) + conn.server.listenerCount(event) > 0))
+      return false;
+    if (!queue.some(({ frame }) => frame)) return false;
     if (queue.some(({ data, callback }) => typeof data !== 'string' || callback)) return false;
     const frames = queue.map(({ data, frame }) => frame ?? frameOf(data));
     webSocket._socket.write(frames.length === 1 ? frames[0] : Buffer.concat(frames));
     return true;
+  }
+
+  /**
+   * uWebSockets.js takes every message at once, so the backlog is in its buffer, and Engine.IO's stays empty.
+   * @param {any} webSocket
+   */
+  #watchNative(webSocket) {
+    const { backlogBytes } = this.#rules;
+    if (this.#watchesNative || backlogBytes === Infinity) return;
+    this.#watchesNative = true;
+    const { send } = webSocket;
+    webSocket.send = (/** @type {unknown[]} */ ...args) => {
+      if (this.#isCut) return DROPPED;
+      const status = webSocket.getBufferedAmount() > backlogBytes ? DROPPED : send.apply(webSocket, args);
+      if (status === DROPPED) this.#cut();
+      return status;
+    };
   }
 
   /** A client that is cut off knows that it has missed something. One whose messages were dropped would not. */
@@ -151,7 +176,9 @@ export class Line {
     setImmediate(() => {
       this.#onCut();
       // An orderly close would wait for the client to read.
-      this.#conn.transport.socket?.terminate?.();
+      const { socket } = this.#conn.transport;
+      if (!this.#watchesNative) socket?.terminate?.();
+      else if (this.#conn.readyState !== 'closed') socket.close();
       this.#conn.onClose('forced close');
     });
   }

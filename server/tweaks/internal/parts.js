@@ -25,7 +25,7 @@ export function seatOnJoin({ apps, seatings, partSize }, connection, outbox) {
     if (!room.clientList?.[id]) return;
     const seating = seatings.get(room) ?? new Seating(roomName, Number(partSize));
     seatings.set(room, seating);
-    outbox.roomNames.set(roomName, seating.seat(id).name);
+    outbox.roomNames.set(roomName, seating.seat(id, outbox.roomNames.get(roomName)).name);
   });
 }
 
@@ -79,7 +79,10 @@ export function translateRequests({ hooks, outboxes }) {
       const byStem = new Map(Object.keys(asked).map((name) => [stemOf(name), name]));
       message.msgData.roomJoin = renameRequests(asked, (name) => {
         const stem = asked[name]?.roomStatus === 'join' && /^(.+)\.\d+$/.exec(name)?.[1];
-        return stem ? (byStem.get(stem) ?? stem) : name;
+        if (!stem) return name;
+        const whole = byStem.get(stem) ?? stem;
+        outboxes.get(socket)?.roomNames.set(whole, name);
+        return whole;
       });
     }
     proceed(socket, id, message, ...rest);

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 
-/** @typedef {{ name: string, ids: Set<string> }} Part */
+/** @typedef {{ name: string, number: number, ids: Set<string> }} Part */
 
 /** EasyRTC allows 32 characters in a room's name, and a part's number needs some. */
 const LONGEST_STEM = 24;
@@ -20,7 +20,10 @@ export class Seating {
   #open = new Set();
   /** @type {Map<string, Part>} by client */
   #seats = new Map();
-  #parts = 0;
+  /** @type {Map<number, Part>} those that somebody is in */
+  #parts = new Map();
+  /** No lower number is free. */
+  #lowestFree = 1;
   #stem;
   #size;
 
@@ -42,11 +45,20 @@ export class Seating {
     return this.#seats.get(id);
   }
 
-  /** @param {string} id */
-  seat(id) {
+  /**
+   * @param {string} id
+   * @param {string} [wish] the name of the part that it was in before, which it gets if that has a seat
+   */
+  seat(id, wish = '') {
     const taken = this.#seats.get(id);
     if (taken) return taken;
-    const [part = { name: `${this.#stem}.${++this.#parts}`, ids: new Set() }] = this.#open;
+    const wished = Number(/\.([1-9]\d{0,6})$/.exec(wish)?.[1]);
+    const isGranted = wished && (this.#parts.get(wished)?.ids.size ?? 0) < this.#size;
+    while (this.#parts.has(this.#lowestFree)) this.#lowestFree++;
+    const [gap] = this.#open;
+    const number = isGranted ? wished : (gap?.number ?? this.#lowestFree);
+    const part = this.#parts.get(number) ?? { name: `${this.#stem}.${number}`, number, ids: new Set() };
+    this.#parts.set(number, part);
     this.#seats.set(id, part);
     if (part.ids.add(id).size < this.#size) this.#open.add(part);
     else this.#open.delete(part);
@@ -59,6 +71,9 @@ export class Seating {
     if (!part) return;
     this.#seats.delete(id);
     part.ids.delete(id);
-    this.#open.add(part);
+    if (part.ids.size > 0) return void this.#open.add(part);
+    this.#open.delete(part);
+    this.#parts.delete(part.number);
+    this.#lowestFree = Math.min(this.#lowestFree, part.number);
   }
 }

@@ -15,6 +15,8 @@ import { findEasyrtc } from './versions.js';
 /** Global, so that two copies of this package find each other's hooks and do not stack them. */
 const SERVER = Symbol.for('signalbench-tweaks.server');
 
+const EVENTS = ['easyrtcCmd', 'easyrtcMsg'];
+
 /** @type {WeakMap<object, Line>} by Engine.IO connection, which may outlive a socket */
 const lines = new WeakMap();
 
@@ -105,6 +107,7 @@ function hookSocket(server, socket) {
     );
   const line = lines.get(socket.conn) ?? new Line(socket.conn, server.lineRules, warn);
   lines.set(socket.conn, line);
+  if (server.relays || server.updates === 'shared') bypassAdapter(socket);
   const outbox = new Outbox(socket, line, server.tick);
   server.outboxes.set(socket, outbox);
 
@@ -112,7 +115,7 @@ function hookSocket(server, socket) {
     const [event, message] = args;
     // Socket.IO 1 and 2 broadcast through this method too.
     const isForOthers = socket._rooms?.length > 0 || socket.flags?.broadcast;
-    if (isForOthers || (event !== 'easyrtcCmd' && event !== 'easyrtcMsg')) return outbox.emit(...args);
+    if (isForOthers || !EVENTS.includes(event)) return outbox.emit(...args);
     if (server.partSize && message)
       args[1] = event === 'easyrtcCmd' ? nameParts(outbox, message) : addressToPart(server, outbox, message);
     if (event === 'easyrtcCmd') takeUpdate(server, outbox, args);
@@ -138,6 +141,20 @@ function hookSocket(server, socket) {
     };
   };
   return outbox;
+}
+
+/**
+ * With recovery, Socket.IO sends each event through its adapter, which may go to Redis and back first. A shared write
+ * would overtake it, so EasyRTC's events stay in this process, where their receiver is.
+ * @param {any} socket
+ */
+function bypassAdapter(socket) {
+  if (!socket.server.opts?.connectionStateRecovery) return;
+  const emit = socket.emit.bind(socket);
+  socket.emit = (/** @type {any[]} */ ...args) => {
+    if (EVENTS.includes(args[0])) socket.flags.local = true;
+    return emit(...args);
+  };
 }
 
 /** @param {Server} server */

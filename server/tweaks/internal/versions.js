@@ -1,6 +1,7 @@
 /** Finds EasyRTC's insides, and refuses the versions whose insides the tweaks were not written for. */
 import { createRequire } from 'node:module';
 
+const LATEST_SOCKET_IO = 4;
 const SERVED = 'easyrtc 1.1 and open-easyrtc 2.0 with Socket.IO 1 or 2, and open-easyrtc 2.1 with 3 or 4';
 
 /**
@@ -30,10 +31,32 @@ export function checkSocketIo(pub, io) {
     throw new Error(
       `it cannot serve ${io.version ? `Socket.IO ${io.version}` : 'this io'}. It serves ${SERVED}`,
     );
+  const release = findSocketIoVersion(namespace.server);
+  if (!release)
+    throw new Error(
+      `it cannot tell which Socket.IO this is; leave that out of your bundle. It serves ${SERVED}`,
+    );
+  if (parseInt(release) > LATEST_SOCKET_IO)
+    throw new Error(`it cannot serve Socket.IO ${release}. It serves ${SERVED}`);
   const isRecent = namespace.sockets instanceof Map;
   const version = pub.getVersion();
   if (isRecent !== version.startsWith('2.1.')) {
     const pair = `EasyRTC ${version} with Socket.IO ${isRecent ? '3 or later' : '1 or 2'}`;
     throw new Error(`it cannot serve ${pair}, where no login succeeds. Use Socket.IO ${isRecent ? 2 : 4}`);
   }
+}
+
+/**
+ * A server does not know its version, so this looks among the loaded modules for the package that made it.
+ * @param {object} server
+ * @returns {string | undefined}
+ */
+function findSocketIoVersion(server) {
+  for (const [path, loaded] of Object.entries(createRequire(import.meta.url).cache)) {
+    const made = /[/\\](lib|dist)[/\\]index\.c?js$/.test(path) && loaded?.exports;
+    if (typeof made !== 'function') continue;
+    if (!Object.prototype.isPrototypeOf.call((made.Server ?? made).prototype ?? {}, server)) continue;
+    return createRequire(path)('../package.json').version;
+  }
+  return undefined;
 }
