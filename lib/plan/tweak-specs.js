@@ -40,9 +40,6 @@ export function describeTweaks(parts) {
     delayMs: parts.reduce((sum, part) => sum + delayOf(part), 0),
     /** Whether every client knows all who are in its room, or in its part of a split one. */
     keepsRosters: metas.every(({ rosters }) => rosters === 'right' || rosters === 'split'),
-    splitsRooms: metas.some(({ rosters }) => rosters === 'split'),
-    givesUp: [...new Set(metas.map(({ givesUp }) => givesUp))].filter((text) => text !== 'nothing'),
-    reduces: [...new Set(metas.flatMap(({ reduces }) => reduces))],
   };
 }
 
@@ -109,7 +106,7 @@ function expandBrackets(spec) {
  * @returns {TweakPart[]}
  */
 export function parseTweak(label) {
-  const parts = label.split('+').map(parsePart);
+  const parts = splitParts(label).map(parsePart);
   const owners = parts.filter(({ name, path }) => !path && TWEAKS[name].ownsFanOut).map(({ name }) => name);
   if (owners.length > 1) {
     throw new UsageError(
@@ -119,12 +116,30 @@ export function parseTweak(label) {
   return parts;
 }
 
+/** @param {string} text */
+const splitSettings = (text) => text.trim().split(/:(?![\\/])/);
+
+/**
+ * Splits at each `+` that is not in the path of a file. The longest such path wins.
+ * @param {string} label
+ * @returns {string[]}
+ */
+function splitParts(label) {
+  const pieces = label.split('+');
+  const last = pieces.findLastIndex((_, at) => {
+    const [path] = splitSettings(pieces.slice(0, at + 1).join('+'));
+    return at === 0 || (path.split('+').length > at && isModulePath(path) && existsSync(path));
+  });
+  const rest = pieces.splice(last + 1);
+  return [pieces.join('+'), ...(rest.length > 0 ? splitParts(rest.join('+')) : [])];
+}
+
 /**
  * @param {string} text
  * @returns {TweakPart}
  */
 function parsePart(text) {
-  const [typed, ...settings] = text.trim().split(/:(?![\\/])/);
+  const [typed, ...settings] = splitSettings(text);
   const pairs = settings.map((setting) => {
     const match = /^(\w+)=(.+)$/.exec(setting);
     if (!match) throw new UsageError(`--tweak: expected name:key=value, not "${text}"`);

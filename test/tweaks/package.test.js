@@ -25,20 +25,8 @@ test('every tweak loads by require and import, is listed, and is in the manual',
 
 test('a combination is described with its defaults applied', () => {
   const describe = (label) => describeTweaks(parseTweak(label));
-  assert.deepEqual(describe('stock+dedupe'), {
-    delayMs: 0,
-    keepsRosters: true,
-    splitsRooms: false,
-    givesUp: [],
-    reduces: ['roomUpdates'],
-  });
-  assert.deepEqual(describe('coalesce+relay:window=20ms+rooms'), {
-    delayMs: 120,
-    keepsRosters: true,
-    splitsRooms: true,
-    givesUp: ['coalesce', 'relay', 'rooms'].map((name) => TWEAKS[name].givesUp),
-    reduces: ['roomUpdates', 'messages'],
-  });
+  assert.deepEqual(describe('stock+dedupe'), { delayMs: 0, keepsRosters: true });
+  assert.deepEqual(describe('coalesce+relay:window=20ms+rooms'), { delayMs: 120, keepsRosters: true });
   assert.deepEqual(
     ['silent', 'relay+no-roster'].map((label) => describe(label).keepsRosters),
     [false, false],
