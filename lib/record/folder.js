@@ -1,9 +1,22 @@
 import { randomUUID } from 'node:crypto';
-import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { UsageError, messageOf } from '../base/errors.js';
 import { RECORD_FILE } from './format.js';
+
+/** Everything that a run or a report writes beside the record: files, and folders with the names of their files. */
+const FILES = [
+  'summary.json',
+  'summary.yaml',
+  'junit.xml',
+  'report.md',
+  'report.html',
+  'timeline.jsonl',
+  'resources.csv',
+  'connections.csv',
+];
+const FOLDERS = { charts: /\.png$/i, logs: /^server-\d+\.log$/i, profiles: /^trial-\d+\./i };
 
 const CAUSES = new Map([
   ['EACCES', 'permission denied'],
@@ -40,7 +53,7 @@ export async function replaceFile(path, content) {
 }
 
 /**
- * Makes the folder for a run's results, and never takes one that holds a run.
+ * Makes the folder for a run's results, and never takes one in which they would replace something.
  * @param {string | null} chosen
  * @param {string} name for the default, `reports/<time>-<name>`
  */
@@ -48,12 +61,7 @@ export function createFolder(chosen, name) {
   const stem = join('reports', `${new Date().toISOString().replace(/[-:]|\..*/g, '')}-${name}`);
   for (let attempt = 1; ; attempt++) {
     const folder = chosen ?? (attempt === 1 ? stem : `${stem}-${attempt}`);
-    if (
-      chosen &&
-      [RECORD_FILE, 'summary.json', 'report.html'].some((file) => existsSync(join(folder, file)))
-    ) {
-      throw new UsageError(`${folder} already holds a run, which is never overwritten; choose another --out`);
-    }
+    if (chosen) refuseTaken(chosen);
     try {
       const isNew = makeFolders(resolve(folder));
       accessSync(`${folder}/.`, constants.W_OK);
@@ -62,6 +70,32 @@ export function createFolder(chosen, name) {
       throw new UsageError(`${describeWriteError(folder, error)}; choose another --out`);
     }
   }
+}
+
+/** @param {string} folder */
+function refuseTaken(folder) {
+  const holds = (/** @type {string} */ name) => {
+    try {
+      return Boolean(lstatSync(join(folder, name)));
+    } catch {
+      return false;
+    }
+  };
+  if (holds(RECORD_FILE))
+    throw new UsageError(`${folder} already holds a run, which is never overwritten; choose another --out`);
+  const inFolders = Object.entries(FOLDERS).flatMap(([name, pattern]) => {
+    try {
+      return readdirSync(join(folder, name)).flatMap((file) => (pattern.test(file) ? join(name, file) : []));
+    } catch {
+      // It is missing, or it is no folder that we can use.
+      return [name];
+    }
+  });
+  const taken = [...FILES, ...inFolders].find(holds);
+  if (taken)
+    throw new UsageError(
+      `${folder} already holds ${taken}, which would be overwritten; choose another --out`,
+    );
 }
 
 /**
