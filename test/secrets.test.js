@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { everyOutput, launch, ownServer, tempPath } from './support/harness.js';
+import { everyOutput, launch, ownServer, read, study, tempPath } from './support/harness.js';
 import { createScrubber } from '../lib/base/secrets.js';
 
 test('no secret survives the scrubber, even where secrets overlap', () => {
-  const secret = fc.string({ unit: fc.constantFrom('a', 'b', 'c'), minLength: 4 });
+  const secret = fc.string({ unit: fc.constantFrom('a', 'b', 'c'), minLength: 8 });
   fc.assert(
     fc.property(fc.array(secret, { minLength: 1 }), fc.string(), (secrets, filler) => {
       const clean = createScrubber(secrets)(`<${secrets.join(filler)}>`);
@@ -62,7 +62,7 @@ test('a secret is blanked in any usual encoding, and in one inside an escaped te
       // What may be left is base64's padding, and its digits for the text around the secret.
       const [, before, after] = /^you sent (.*?)\*\*\*(?:.*\*\*\*)?(.*)$/s.exec(clean) ?? assert.fail(clean);
       assert.match(before, /^\w{0,2}$/);
-      assert.match(after.replace(/%3d|&#x3d;|=|%0[ad]|\\[rn]|&#x0[ad];|\s/gi, ''), /^\w{0,2}$/);
+      assert.match(after.replace(/%3d|(&#x|^)3d;|=|%0[ad]|\\[rn]|&#x0[ad];|\s/gi, ''), /^\w{0,2}$/);
     }),
     { numRuns: 3000 },
   );
@@ -77,6 +77,40 @@ test('text that holds no secret is left as it is, and the parts of a header are 
   const scrub = createScrubber([`Basic ${btoa('ann:open sesame')}`, 'sid=s%3Aabc.def; theme=x']);
   fc.assert(fc.property(fc.string({ unit: 'binary', size: 'medium' }), (text) => scrub(text) === text));
   assert.equal(scrub('password open sesame, session s:abc.def'), 'password ***, session ***');
+});
+
+test('a short secret is blanked only as a whole word, and true and false never are', () => {
+  const scrub = createScrubber(['true', 'False', 'stru', 'k3y9']);
+  assert.equal(scrub('construed as true or False'), 'construed as true or False');
+  assert.equal(scrub('stru, a_k3y9 %20k3y9 \x1b[32mk3y9\x1b[0m'), '***, a_*** %20*** \x1b[32m***\x1b[0m');
+});
+
+test('the login of a URL is blanked though nobody gave it, and other URLs stay', () => {
+  const scrub = createScrubber([]);
+  const password = fc.stringMatching(/^Q[\w!#$%&*+,/:=?@^~-]{0,30}$/);
+  const escaping = fc.constantFrom('plain', 'percent', 'json', 'phpJson', 'html');
+  fc.assert(
+    fc.property(fc.constantFrom('', 'app'), password, escaping, (name, word, how) => {
+      const [before, after] = ['at pg://', '@db:5432/x for ann@example.com'].map(ESCAPING[how]);
+      assert.equal(scrub(before + ESCAPING[how](`${name}:${word}`) + after), `${before}***${after}`);
+    }),
+  );
+  assert.equal(scrub('https://t0ken@git/x, cut at pg://app:pas'), 'https://***@git/x, cut at pg://***');
+  for (const url of [
+    'http://h:80/@vite',
+    'file:///a/@b/c.js:1',
+    'ws://[::1]:80',
+    'ws://h?to=a@b',
+    'ws://h:80.',
+  ])
+    assert.equal(scrub(url), url);
+});
+
+test('a plain value is not blanked inside the words of a server', async (t) => {
+  const errorText = 'construed as true';
+  const { url } = await ownServer(t, { refusal: { errorCode: 'LOGIN_BAD_AUTH', errorText } });
+  const { out } = await study({ url, n: 1, query: ['debug=true', 'kind=cons'] });
+  assert.match(read(out, 'record.ndjson'), /construed as true/);
 });
 
 test('no output of a run holds a secret that the server repeated', async (t) => {

@@ -85,16 +85,18 @@ function digits(digit, encoding, bits, alignments) {
   };
 }
 
-/** Those of URLs and forms, of JSON and other string literals, and of HTML. */
+/** Those of URLs and forms, of JSON, other string literals and regular expressions, of HTML, and colours. */
 export const ESCAPES = [
   escapes(/%([\da-f]{2})/gi, ([, hex]) => fromHex(hex)),
-  escapes(/(?:\\u[\da-fA-F]{4})+|\\x([\da-fA-F]{2})|\\([nrtbf\\/"'`])/g, ([units, hex, letter]) => {
+  escapes(/(?:\\u[\da-fA-F]{4})+|\\x([\da-fA-F]{2})|\\([nrtbf -/:-@[-`{-~])/g, ([units, hex, letter]) => {
     if (hex) return fromHex(hex);
     return letter ? (NAMED[letter] ?? letter) : asBytes(JSON.parse(`"${units}"`));
   }),
   escapes(/&(?:#(\d{1,6}|[xX][\da-fA-F]{1,5})|(amp|lt|gt|quot|apos));/g, ([, number, name]) =>
     name ? NAMED[name] : asBytes(String.fromCodePoint(Number(`0${number}`))),
   ),
+  // eslint-disable-next-line no-control-regex
+  escapes(/\x1b\[[\d;]*m/g, () => ' '),
 ];
 
 /** Base64 in either alphabet, hex in either case, and a list of bytes such as JSON makes of a Buffer. */

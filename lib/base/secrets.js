@@ -5,8 +5,8 @@ import { DIGITS, ESCAPES, asBytes } from './encodings.js';
 export const HIDDEN = '***';
 /** Anything shorter turns up in ordinary text by chance. */
 const SHORTEST_SECRET = 4;
-/** A shorter one in another letter case is likely to be an ordinary word. */
-const SHORTEST_RECASED = 8;
+/** A shorter one is likely to be ordinary text when it is inside a word, or in another letter case. */
+const SHORTEST_DISTINCT = 8;
 /** A long secret may have been cut off, by the server or by us. This much of its start gives it away. */
 const TELLING_START = 20;
 /** How many encodings may lie on top of each other, as with base64 in a URL. */
@@ -15,35 +15,49 @@ const LAYERS = 2;
 /** Of those that turn up during a run, at least this many of the latest are known. */
 const LEARNT_SECRETS = 100_000;
 
+/**
+ * What lies between `://` and `@`. A password may hold a slash or an `@` of its own. Where a text was cut off before
+ * the `@`, the login is told from a host by having no port after its colon.
+ */
+const URL_LOGIN =
+  /(?<=:\/\/)(?:[^\s/:"<>[]{0,200}:(?!\d+[/?,])[^\s"<>]{0,500}(?=@)|[^\s/?"<>,]{1,500}(?=@)|[\w.%-]{0,200}:(?!\d{1,5}\b)[^\s"<>@]{1,500}$)/g;
+
 /** @typedef {[start: number, end: number]} Span */
 
 /**
- * Returns a function that blanks the given secrets in a text, plain or encoded. It decodes the text rather than
- * encoding each secret, so it takes time in proportion to the text, however many secrets there are.
+ * Returns a function that blanks the given secrets and the login of any URL in a text, plain or encoded. It decodes the
+ * text rather than encoding each secret, so it takes time in proportion to the text, however many secrets there are.
  * @param {Iterable<string>} values
  */
 export function createScrubber(values) {
   const given = createFinder(values);
   let [older, newer] = [createFinder([]), createFinder([])];
-  const findPlain = (/** @type {Buffer} */ bytes) =>
-    [given, older, newer].flatMap((each) => each.find(bytes));
 
-  /** @type {(bytes: Buffer, layers: number, decoders: import('./encodings.js').Decoder[]) => Span[]} */
-  const find = (bytes, layers, decoders) =>
-    findPlain(bytes).concat(
-      (layers > 0 ? decoders : []).flatMap((decode) =>
-        decode(bytes).flatMap((reading) =>
-          find(reading.bytes, layers - 1, DIGITS.includes(decode) ? ESCAPES : decoders).map((span) =>
-            reading.source(...span),
-          ),
-        ),
+  /**
+   * @param {Buffer} bytes
+   * @param {number} layers
+   * @param {boolean} isText what was read from digits lies among noise, and has no words
+   * @returns {Span[]}
+   */
+  const find = (bytes, layers, isText) => [
+    ...[given, older, newer]
+      .flatMap((each) => each.find(bytes))
+      .filter((span) => !isText || standsOut(bytes, span)),
+    ...(isText ? findLogins(bytes) : []),
+    ...(layers === 0 ? [] : isText ? [...ESCAPES, ...DIGITS] : ESCAPES).flatMap((decode) =>
+      decode(bytes).flatMap((reading) =>
+        find(reading.bytes, layers - 1, isText && !DIGITS.includes(decode)).flatMap(([start, end]) => {
+          const source = reading.source(start, end);
+          // What lies between the numbers of a list is copied, and has been judged as text already.
+          return DIGITS.includes(decode) && source[1] - source[0] === end - start ? [] : [source];
+        }),
       ),
-    );
+    ),
+  ];
 
   const scrub = (/** @type {string} */ text) => {
-    if (given.size() + newer.size() + older.size() === 0) return text;
     const bytes = Buffer.from(text);
-    const spans = find(bytes, LAYERS, [...ESCAPES, ...DIGITS]).sort((a, b) => a[0] - b[0]);
+    const spans = find(bytes, LAYERS, true).sort((a, b) => a[0] - b[0]);
     if (spans.length === 0) return text;
     let clean = '';
     let copiedTo = 0;
@@ -64,20 +78,47 @@ export function createScrubber(values) {
 }
 
 /**
+ * @param {Buffer} bytes
+ * @returns {Span[]}
+ */
+function findLogins(bytes) {
+  if (!bytes.includes('://')) return [];
+  return [...bytes.toString('latin1').matchAll(URL_LOGIN)].map(({ 0: login, index }) => [
+    index,
+    index + login.length,
+  ]);
+}
+
+/**
+ * A short secret counts only as a whole word.
+ * @param {Buffer} bytes
+ * @param {Span} span
+ */
+function standsOut(bytes, [start, end]) {
+  const isInWord = (/** @type {number} */ at) =>
+    /^[a-z\d]{2}$/i.test(bytes.toString('latin1', Math.max(0, at - 1), at + 1));
+  return end - start >= SHORTEST_DISTINCT || !(isInWord(start) || isInWord(end));
+}
+
+/**
  * A value, and what a server may make of it before repeating it: "abc" from "Bearer abc" or "sid=abc; x=y", the
- * password from a Basic header, a cookie with its escapes read, a form's "+" for a space, and one letter case.
+ * password from a Basic header, a cookie with its escapes read, one line of a key or one item of a list, a form's "+"
+ * for a space, and one letter case.
  * @param {string} value
  */
 function formsOf(value) {
   const parts = value.split(';').map((part) => part.trim().replace(/^[\w-]+[ =](?=[^=])/, ''));
   if (/^basic /i.test(value)) parts.push(String(Buffer.from(parts[0], 'base64')).replace(/^[^:]*:/, ''));
+  parts.push(...value.split(/\s*[\n,]\s*/).filter((part) => part.length >= SHORTEST_DISTINCT));
   const forms = [...new Set([value, ...parts])].flatMap((form) => [
     form,
     unescape(form),
     form.replaceAll(' ', '+'),
-    ...(form.length >= SHORTEST_RECASED ? [form.toLowerCase(), form.toUpperCase()] : []),
+    ...(form.length >= SHORTEST_DISTINCT ? [form.toLowerCase(), form.toUpperCase()] : []),
   ]);
-  return [...new Set(forms)].filter((form) => form.length >= SHORTEST_SECRET).map(asBytes);
+  return [...new Set(forms)]
+    .filter((form) => form.length >= SHORTEST_SECRET && !/^(true|false)$/i.test(form))
+    .map(asBytes);
 }
 
 /** @param {Iterable<string>} values */

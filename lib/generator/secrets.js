@@ -2,6 +2,8 @@
 
 /** @typedef {(message: import('./messages.js').FromShard) => void} Send */
 
+const SECRET_FIELD = /pass|pwd|secret|token|key|code|otp|pin|auth|cookie/i;
+
 /**
  * @param {Send} sendBare
  * @returns {{ send: Send, hide: NonNullable<import('../net/wire.js').Route['hide']> }}
@@ -24,4 +26,31 @@ export function tellingSecretsFirst(sendBare) {
       if (isUrgent) tell();
     },
   };
+}
+
+/**
+ * The values that a scenario's request sends under a name such as `password`.
+ * @param {URL} url
+ * @param {Record<string, unknown>} headers
+ * @param {unknown} [body] as it is sent, in JSON or as a form
+ */
+export function secretsInRequest(url, headers, body = '') {
+  const fields = [...Object.entries(headers), ...url.searchParams];
+  try {
+    JSON.parse(String(body), (name, value) => (fields.push([name, value]), value));
+  } catch {
+    for (const field of new URLSearchParams(String(body))) fields.push(field);
+  }
+  return fields.flatMap(([name, value]) => (SECRET_FIELD.test(name) ? textsIn(value) : []));
+}
+
+/**
+ * @param {unknown} value
+ * @param {number} [depth]
+ * @returns {string[]}
+ */
+export function textsIn(value, depth = 5) {
+  if (typeof value === 'string' || typeof value === 'number') return [String(value)];
+  if (typeof value !== 'object' || value === null || depth === 0) return [];
+  return Object.values(value).flatMap((each) => textsIn(each, depth - 1));
 }

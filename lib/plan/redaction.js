@@ -1,16 +1,13 @@
 /** The ways in which an option's value can hold a secret. Each option that can hold one names its way. */
 import { unescape } from 'node:querystring';
 import { HIDDEN } from '../base/secrets.js';
+import { readCommand, secretsOfCommand } from './command-secrets.js';
 
 /**
  * @typedef {object} Redaction
  * @property {(text: string) => string} hide the text as it may be stored and shown, even if it is malformed
  * @property {(value: any) => string[]} find the secrets in one parsed value, in case a server repeats them
  */
-
-const URL_LOGIN = /(:\/\/)([^\s/]*)@/g;
-const NAMED_SECRET =
-  /((?:token|secret|pass|key|auth|credential)\w*=|--[\w-]*(?:token|secret|password|key) )("[^"]*"|'[^']*'|[^\s'"]+)/gi;
 
 /** @type {Redaction} */
 export const WHOLE_VALUE = { hide: () => HIDDEN, find: (text) => [text] };
@@ -36,10 +33,4 @@ export const URL_CREDENTIALS = {
 };
 
 /** @type {Redaction} */
-export const COMMAND_CREDENTIALS = {
-  hide: (text) => text.replace(URL_LOGIN, `$1${HIDDEN}@`).replace(NAMED_SECRET, `$1${HIDDEN}`),
-  find: (/** @type {string} */ text) => [
-    ...[...text.matchAll(URL_LOGIN)].map(([, , login]) => unescape(login.replace(/^[^:]*:/, ''))),
-    ...[...text.matchAll(NAMED_SECRET)].map(([, , value]) => value.replace(/^["']|["']$/g, '')),
-  ],
-};
+export const COMMAND_CREDENTIALS = { hide: (text) => readCommand(text).shown, find: secretsOfCommand };

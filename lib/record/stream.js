@@ -5,6 +5,8 @@
 
 /** The fields that can hold words from a server or a user's module. */
 const FOREIGN_FIELDS = new Set(['message', 'text', 'room']);
+/** A profile also names the server's functions, files and events. */
+const FOREIGN_IN_PROFILE = new Set([...FOREIGN_FIELDS, 'name', 'file']);
 
 /**
  * No listener ever sees a secret, and each sees the same figures as the record.
@@ -13,20 +15,20 @@ const FOREIGN_FIELDS = new Set(['message', 'text', 'room']);
  * @returns {Publish}
  */
 export function createStream(scrub, listeners) {
-  /** @type {(value: any, key: string) => any} */
-  const clean = (value, key) => {
+  /** @type {(value: any, key: string, foreign: Set<string>) => any} */
+  const clean = (value, key, foreign) => {
     if (typeof value === 'number') return key.endsWith('Ms') ? Math.round(value * 1000) / 1000 : value;
-    if (typeof value === 'string') return FOREIGN_FIELDS.has(key) ? scrub(value) : value;
+    if (typeof value === 'string') return foreign.has(key) ? scrub(value) : value;
     if (typeof value !== 'object' || value === null) return value;
-    if (Array.isArray(value)) return value.map((item) => clean(item, ''));
+    if (Array.isArray(value)) return value.map((item) => clean(item, '', foreign));
     const { isForeignCode, ...copy } = value;
-    for (const name of Object.keys(copy)) copy[name] = clean(copy[name], name);
+    for (const name of Object.keys(copy)) copy[name] = clean(copy[name], name, foreign);
     // Our own codes stay whole, even when a header's value happens to be part of one.
     if (isForeignCode === true) copy.code = scrub(copy.code);
     return copy;
   };
   return (type, entry) => {
-    const line = clean({ type, ...entry }, '');
+    const line = clean({ type, ...entry }, '', type === 'profile' ? FOREIGN_IN_PROFILE : FOREIGN_FIELDS);
     for (const listener of listeners) listener(line);
   };
 }

@@ -1,0 +1,119 @@
+/**
+ * A server's output. One whose pipe is not emptied at once stalls, or hoards what it has yet to write, so while it runs
+ * its words are only collected. They are scrubbed and written when it has ended.
+ */
+import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+const RUN_BYTES = 20e6;
+/** A search does not know how many trials it will take, so each gets this share of what is left. */
+const TRIAL_SHARE = 1 / 20;
+const MAX_LINE_CHARACTERS = 65_536;
+/** At a cut, the rest of the line goes, up to this much, since it may hold a piece of a secret. */
+const CUT_MARGIN_CHARACTERS = 8192;
+const NOTE_BYTES = 100;
+
+/**
+ * @param {import('../base/child.js').Child} child
+ * @param {string} path
+ * @param {(text: string) => string} scrub
+ */
+export function keepLog(child, path, scrub) {
+  child.scrub = scrub;
+  const ends = new Ends(
+    Math.floor(((RUN_BYTES - bytesOfLogs(dirname(path))) * TRIAL_SHARE - NOTE_BYTES) / 2),
+  );
+  const open = new Set([child.process.stdout, child.process.stderr].filter((stream) => stream !== null));
+  for (const stream of open) {
+    // Whole lines only, so that the other stream never cuts a secret in two.
+    let partial = '';
+    stream.on('data', (/** @type {string} */ chunk) => {
+      const cut = partial.length > MAX_LINE_CHARACTERS ? chunk.length : chunk.lastIndexOf('\n') + 1;
+      if (cut > 0) ends.add(partial + chunk.slice(0, cut));
+      partial = cut > 0 ? chunk.slice(cut) : partial + chunk;
+    });
+    stream.on('close', () => {
+      ends.add(partial);
+      open.delete(stream);
+      if (open.size === 0) writeLog(path, ends.join(scrub));
+    });
+  }
+}
+
+/**
+ * Goes over a finished log again, for the secrets that were not known when it was written.
+ * @param {string} path
+ * @param {(text: string) => string} scrub
+ */
+export function scrubLog(path, scrub) {
+  try {
+    writeFileSync(path, scrub(readFileSync(path, 'utf8')));
+  } catch {
+    // There is no log, or one that cannot be made safe.
+    rmSync(path, { force: true });
+  }
+}
+
+/**
+ * @param {string} path
+ * @param {string} text
+ */
+function writeLog(path, text) {
+  if (!text) return;
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text.replace(/[^\P{Cc}\t\r\n]/gu, '\ufffd'));
+  } catch {
+    // The record is on the same disk, and its writer tells the user.
+  }
+}
+
+/** @param {string} folder */
+function bytesOfLogs(folder) {
+  const names = existsSync(folder)
+    ? readdirSync(folder).filter((name) => /^server-\d+\.log$/.test(name))
+    : [];
+  return names.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+}
+
+/** The head and the tail of a text of any length. */
+class Ends {
+  /** @type {Buffer[]} */
+  #head = [];
+  /** @type {Buffer[]} */
+  #tail = [];
+  #tailBytes = 0;
+  #bytes = 0;
+  #size;
+
+  /** @param {number} size of each, in bytes */
+  constructor(size) {
+    this.#size = size;
+  }
+
+  /** @param {string} text */
+  add(text) {
+    const chunk = Buffer.from(text);
+    const isHead = this.#bytes < this.#size;
+    (isHead ? this.#head : this.#tail).push(chunk);
+    if (!isHead) this.#tailBytes += chunk.length;
+    this.#bytes += chunk.length;
+    if (this.#tailBytes <= 2 * this.#size) return;
+    this.#tail = [Buffer.concat(this.#tail).subarray(-this.#size)];
+    this.#tailBytes = this.#size;
+  }
+
+  /** @param {(text: string) => string} scrub */
+  join(scrub) {
+    if (this.#size <= 0) return '';
+    const kept = Buffer.concat([...this.#head, ...this.#tail]);
+    if (this.#bytes <= 2 * this.#size) return scrub(String(kept));
+    const [head, tail] = [kept.subarray(0, this.#size), kept.subarray(-this.#size)].map((end) =>
+      scrub(String(end)),
+    );
+    const headEnd = Math.max(head.lastIndexOf('\n'), head.length - CUT_MARGIN_CHARACTERS, 0);
+    const tailStart = Math.min(tail.indexOf('\n') + 1 || Infinity, CUT_MARGIN_CHARACTERS);
+    const note = `[The middle of this log is left out. The server wrote ${this.#bytes} bytes.]`;
+    return `${head.slice(0, headEnd)}\n${note}\n${tail.slice(tailStart)}`;
+  }
+}
