@@ -73,7 +73,6 @@ export function createScrubber(values) {
       if (newer.size() >= LEARNT_SECRETS) [older, newer] = [newer, createFinder([])];
       more.forEach(newer.add);
     },
-    hasLearnt: () => older.size() + newer.size() > 0,
   });
 }
 

@@ -22,6 +22,8 @@ export function tellingSecretsFirst(sendBare) {
       sendBare(message);
     },
     hide(secrets, isUrgent) {
+      // There may be no next message: the shard is closed at once when the server dies during the probe.
+      if (untold.size === 0) setImmediate(tell);
       for (const secret of secrets) untold.add(secret);
       if (isUrgent) tell();
     },

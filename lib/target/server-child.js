@@ -2,7 +2,7 @@
 import { Failure } from '../base/errors.js';
 import { parseTweak } from '../plan/tweak-specs.js';
 
-export { keepLog, scrubLog } from './server-log.js';
+export { keepLog } from './server-log.js';
 
 /** A short `--timeout` is meant for the clients, not for a server's start. */
 export const MIN_START_MS = 15_000;

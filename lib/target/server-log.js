@@ -1,8 +1,8 @@
 /**
  * A server's output. One whose pipe is not emptied at once stalls, or hoards what it has yet to write, so while it runs
- * its words are only collected. They are scrubbed and written when it has ended.
+ * its words are only collected. They are scrubbed and written when its trial has ended.
  */
-import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
 const RUN_BYTES = 20e6;
@@ -13,52 +13,31 @@ const MAX_LINE_CHARACTERS = 65_536;
 const CUT_MARGIN_CHARACTERS = 8192;
 const NOTE_BYTES = 100;
 
+/** @type {Map<string, Ends>} the logs that are not written yet, by their paths */
+const collected = new Map();
+
 /**
+ * Collects a child's output for `writeLog`.
  * @param {import('../base/child.js').Child} child
  * @param {string} path
  * @param {(text: string) => string} scrub
  */
 export function keepLog(child, path, scrub) {
   child.scrub = scrub;
-  const ends = new Ends(
-    Math.floor(((RUN_BYTES - bytesOfLogs(dirname(path))) * TRIAL_SHARE - NOTE_BYTES) / 2),
-  );
-  const open = new Set([child.process.stdout, child.process.stderr].filter((stream) => stream !== null));
-  for (const stream of open) {
-    // Whole lines only, so that the other stream never cuts a secret in two.
-    let partial = '';
-    stream.on('data', (/** @type {string} */ chunk) => {
-      const cut = partial.length > MAX_LINE_CHARACTERS ? chunk.length : chunk.lastIndexOf('\n') + 1;
-      if (cut > 0) ends.add(partial + chunk.slice(0, cut));
-      partial = cut > 0 ? chunk.slice(cut) : partial + chunk;
-    });
-    stream.on('close', () => {
-      ends.add(partial);
-      open.delete(stream);
-      if (open.size === 0) writeLog(path, ends.join(scrub));
-    });
-  }
+  const size = Math.floor(((RUN_BYTES - bytesOfLogs(dirname(path))) * TRIAL_SHARE - NOTE_BYTES) / 2);
+  const ends = collected.get(path) ?? new Ends(size);
+  collected.set(path, ends);
+  for (const stream of [child.process.stdout, child.process.stderr]) if (stream) ends.follow(stream);
 }
 
 /**
- * Goes over a finished log again, for the secrets that were not known when it was written.
+ * Call it once the clients have gone too, since a server may log a session before its client has heard of it.
  * @param {string} path
  * @param {(text: string) => string} scrub
  */
-export function scrubLog(path, scrub) {
-  try {
-    writeFileSync(path, scrub(readFileSync(path, 'utf8')));
-  } catch {
-    // There is no log, or one that cannot be made safe.
-    rmSync(path, { force: true });
-  }
-}
-
-/**
- * @param {string} path
- * @param {string} text
- */
-function writeLog(path, text) {
+export function writeLog(path, scrub) {
+  const text = collected.get(path)?.join(scrub);
+  collected.delete(path);
   if (!text) return;
   try {
     mkdirSync(dirname(path), { recursive: true });
@@ -82,6 +61,8 @@ class Ends {
   #head = [];
   /** @type {Buffer[]} */
   #tail = [];
+  /** @type {Map<object, string>} the line that each stream has begun */
+  #partials = new Map();
   #tailBytes = 0;
   #bytes = 0;
   #size;
@@ -91,8 +72,21 @@ class Ends {
     this.#size = size;
   }
 
+  /**
+   * Takes whole lines only, so that another stream never cuts a secret in two.
+   * @param {import('node:stream').Readable} stream
+   */
+  follow(stream) {
+    stream.on('data', (/** @type {string} */ chunk) => {
+      const partial = this.#partials.get(stream) ?? '';
+      const cut = partial.length > MAX_LINE_CHARACTERS ? chunk.length : chunk.lastIndexOf('\n') + 1;
+      if (cut > 0) this.#add(partial + chunk.slice(0, cut));
+      this.#partials.set(stream, cut > 0 ? chunk.slice(cut) : partial + chunk);
+    });
+  }
+
   /** @param {string} text */
-  add(text) {
+  #add(text) {
     const chunk = Buffer.from(text);
     const isHead = this.#bytes < this.#size;
     (isHead ? this.#head : this.#tail).push(chunk);
@@ -106,6 +100,7 @@ class Ends {
   /** @param {(text: string) => string} scrub */
   join(scrub) {
     if (this.#size <= 0) return '';
+    for (const partial of this.#partials.values()) this.#add(partial);
     const kept = Buffer.concat([...this.#head, ...this.#tail]);
     if (this.#bytes <= 2 * this.#size) return scrub(String(kept));
     const [head, tail] = [kept.subarray(0, this.#size), kept.subarray(-this.#size)].map((end) =>

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
@@ -25,7 +25,7 @@ const SERVER = join(ROOT, 'test/support/telling-server.cjs');
 const env = { DATABASE_URL: 'postgres://app:in-the-url@db/app', TURN_SHARED: 'inherited+9/value' };
 const commandFor = (fault) =>
   `MYSQL_PWD=assigned-in-front STRIPE_SK='quoted in front' node ${SERVER} ${fault} --db-pass given-as-flag`;
-const LEAK = /in-the-url|inherited\\*\+|assigned-|quoted in|given-as-flag|from-a-config-file/;
+const LEAK = /in-the-url|inherited\\*\+|assigned-|quoted in|given-as-|from-a-config-file/;
 const leakIn = ({ out, stdout, stderr }) => LEAK.exec(everyOutput(out) + stdout + stderr)?.[0];
 
 test("a server's last words, its log and its command hold none of its secrets", async () => {
@@ -56,14 +56,23 @@ test("a monitor blanks its server's secrets, which the tester cannot know", asyn
   assert.match(read(result.out, 'profiles/trial-1.cpuprofile'), /RegExp: /);
 });
 
+test('a run that is killed leaves no secret behind', async () => {
+  const out = tempPath();
+  const flags = ['-n', '5', '--scenario=echo', '--duration=60s', `--out=${out}`];
+  const { child, done } = launch([`--server-cmd=${commandFor('admit')}`, ...flags], { env });
+  await until(
+    () => existsSync(join(out, 'record.ndjson')) && /"connection"/.test(read(out, 'record.ndjson')),
+  );
+  child.kill('SIGKILL');
+  assert.equal(leakIn({ out, ...(await done) }), undefined);
+});
+
 test('of a long log, the start and the end are kept', async () => {
-  const result = await cli([`--server-cmd=${commandFor('chat')}`, '-n', '2', '--repeat=2'], { env });
+  const result = await cli([`--server-cmd=${commandFor('chat')}`, '-n', '2'], { env });
   assert.equal(leakIn(result), undefined);
-  for (const name of ['server-1.log', 'server-2.log']) {
-    const log = read(result.out, 'logs', name);
-    between(log.length, 400_000, 1_000_000);
-    assert.match(log, /^first: [^]*\nlast: .*\n$/);
-  }
+  const log = read(result.out, 'logs/server-1.log');
+  between(log.length, 400_000, 1_000_000);
+  assert.match(log, /^first: [^]*\nlast: .*\n$/);
 });
 
 test("a file of the user's that a run would write is never replaced", async () => {

@@ -1,4 +1,5 @@
 /** A Socket.IO server that tells its secrets wherever it can. Its argument says what else it does. */
+const { randomUUID } = require('node:crypto');
 const { createServer } = require('node:http');
 const express = require('express');
 const easyrtc = require('open-easyrtc');
@@ -19,6 +20,7 @@ const faults = {
     console.error(`${'.'.repeat(290)} ${MYSQL_PWD}`);
     throw new Error(`cannot connect: ${told}`);
   },
+  admit: (next) => next(null),
   chat(next) {
     const lines = `${'x'.repeat(60)} ${told}\n`.repeat(20_000);
     process.stdout.write(`${lines}last: ${told}\n`, () => next(null));
@@ -28,6 +30,12 @@ easyrtc.events.on('authenticate', (...args) => faults[fault](args.at(-1)));
 
 const app = express();
 const http = createServer(app);
-easyrtc.listen(app, require('socket.io')(http), { appIceServers: [], logLevel: 'none' }, () =>
+const io = require('socket.io')(http);
+io.engine.on('initial_headers', (headers) => {
+  const session = `given-as-cookie-${randomUUID()}`;
+  console.log(session);
+  headers['set-cookie'] = `session=${session}`;
+});
+easyrtc.listen(app, io, { appIceServers: [], logLevel: 'none' }, () =>
   http.listen(process.env.PORT, '127.0.0.1'),
 );
