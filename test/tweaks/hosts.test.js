@@ -1,6 +1,6 @@
 /** The tweaks on servers whose Socket.IO is set up otherwise than by default. */
 import assert from 'node:assert/strict';
-import { cpSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -88,6 +88,12 @@ test('a tweak refuses a major version of Socket.IO that it was not tested on', (
   const later = require(join(folder, 'dist/index.js'))({ serveClient: false });
   for (const io of [later, later.of('/rtc')]) assert.throws(() => install(io), /Socket\.IO 5\.0\.0/);
 
-  class Own extends require('socket.io').Server {}
+  const app = tempPath('app');
+  mkdirSync(join(app, 'lib'), { recursive: true });
+  symlinkSync(join(ROOT, 'node_modules'), join(app, 'node_modules'));
+  writeFileSync(join(app, 'package.json'), JSON.stringify({ name: 'app', version: '7.0.0' }));
+  writeFileSync(join(app, 'lib/index.js'), "module.exports = class extends require('socket.io').Server {};");
+  delete require.cache[require.resolve('socket.io')];
+  const Own = require(join(app, 'lib/index.js'));
   for (const io of [new Own(), new Own().of('/rtc')]) install(io);
 });

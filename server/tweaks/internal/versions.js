@@ -1,5 +1,7 @@
 /** Finds EasyRTC's insides, and refuses the versions whose insides the tweaks were not written for. */
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 
 const LATEST_SOCKET_IO = 4;
 const SERVED = 'easyrtc 1.1 and open-easyrtc 2.0 with Socket.IO 1 or 2, and open-easyrtc 2.1 with 3 or 4';
@@ -56,7 +58,10 @@ function findSocketIoVersion(server) {
     const made = /[/\\](lib|dist)[/\\]index\.c?js$/.test(path) && loaded?.exports;
     if (typeof made !== 'function') continue;
     if (!Object.prototype.isPrototypeOf.call((made.Server ?? made).prototype ?? {}, server)) continue;
-    return createRequire(path)('../package.json').version;
+    // The application may export a subclass from a file of the same name.
+    const manifest = join(path, '../../package.json');
+    const { name, version } = existsSync(manifest) ? createRequire(path)(manifest) : {};
+    if (name === 'socket.io') return version;
   }
   return undefined;
 }
