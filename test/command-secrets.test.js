@@ -82,10 +82,15 @@ test("of the environment, the secrets are sought and the machine's ordinary sett
   const secret = {
     GITHUB_TOKEN: 'first',
     npm_config__authToken: 'second',
-    UNHEARD_OF: 'th1rd',
+    UNHEARD_OF: 'thirdword',
     CACHE: 'redis://:fourth@cache',
   };
-  assert.deepEqual(secretsInVariables({ ...ordinary, ...secret }), ['first', 'second', 'th1rd', 'fourth']);
+  assert.deepEqual(secretsInVariables({ ...ordinary, ...secret }), [
+    'first',
+    'second',
+    'thirdword',
+    'fourth',
+  ]);
   for (const holder of [
     { CONFIG: '{"db":{"password":"fifth"}}' },
     { DATABASE: 'host=db password=fifth' },

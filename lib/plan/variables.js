@@ -28,7 +28,7 @@ const ADDRESS = /^(localhost|\d{1,3}(\.\d{1,3}){3}|\[?::1?\]?)?(\d{0,5}:\d{1,5})
 const FILE = /^[\w@./\\:~-]+\.([cm]?[jt]sx?|py|rb|php|sh|jar|go|exs|json|ya?ml|toml|conf|ini|env|pem|log)$/;
 const URL_PARTS = /^([a-z][\w+.:-]*:\/\/)(?:([^/?]*|[^/?]*:(?!\d+[/?]).*)@)?([^/?]*)([^?]*)(.*)$/is;
 /** Such a word is in ordinary text too, where blanking it would only hide what the server said. */
-const PLAIN_WORD = /^([A-Za-z][a-z]{0,11}|[A-Z]{1,12})$/;
+const PLAIN_WORD = /^([A-Za-z][a-z]{0,6}|[A-Z]{1,7})$/;
 
 /** @param {string} name such as `dbPass`, `--db-pass` or `DB_PASS` */
 const wordsOf = (name) =>
