@@ -11,6 +11,8 @@ const GUARD_SCRIPT =
 
 /** A child process that cannot outlive this one, and whose whole process group stops with it. */
 export class Child {
+  /** Blanks the secrets in its last words, before a cut can leave a piece of one. */
+  scrub = (/** @type {string} */ text) => text;
   #stderr = '';
   #guard;
   #requests = 0;
@@ -68,7 +70,7 @@ export class Child {
   /** The end of its stderr without stack frames, as a sentence to append, or nothing. */
   get lastWords() {
     // A line whose start was cut off could begin in the middle of a secret.
-    const lines = this.#stderr
+    const lines = this.scrub(this.#stderr)
       .split('\n')
       .slice(Number(this.#stderr.length === KEPT_STDERR_CHARACTERS))
       .filter((line) => /\w/.test(line) && !/^\s+at |^Node\.js v/.test(line));

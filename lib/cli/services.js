@@ -5,6 +5,8 @@ import { listeningUrl } from '../base/addresses.js';
 import { UsageError, messageOf } from '../base/errors.js';
 import { printable } from '../base/format.js';
 import { listen, refuseUnguarded } from '../base/listening.js';
+import { createScrubber } from '../base/secrets.js';
+import { secretsInVariables, secretsOfCommand } from '../plan/command-secrets.js';
 import { readCertificates } from '../plan/endpoint.js';
 import { collectGiven, parseGiven } from '../plan/given.js';
 import { findModule } from '../plan/modules.js';
@@ -130,7 +132,8 @@ async function monitorCommand({ pid, host, port }, token, words, signal) {
   const http = createServer();
   const url = await listen(http, host, port);
   const server = await startMonitored(words);
-  http.on('request', publishMetrics(server.read, token, server.agents));
+  const scrub = createScrubber([...secretsInVariables(process.env), ...secretsOfCommand(words.join(' '))]);
+  http.on('request', publishMetrics(server.read, token, server.agents, scrub));
   if (server.pid) say(`Process ${server.pid} and its children have metrics at ${url}/metrics`);
   const ending = await Promise.race([
     server.ended,

@@ -7,6 +7,7 @@ import { explainPage } from '../net/client-certificate.js';
 import { Cookies } from '../net/cookies.js';
 import { requestOn } from '../net/request.js';
 import { STILL_STARTING, Wire, httpFailure } from '../net/wire.js';
+import { secretsInRequest, textsIn } from './secrets.js';
 
 /** @typedef {import('../public.js').Grant} Grant */
 /** @typedef {import('../public.js').Visitor} Visitor */
@@ -14,7 +15,6 @@ import { STILL_STARTING, Wire, httpFailure } from '../net/wire.js';
 
 const STAGE = 'beforeConnect';
 const PARTS = ['headers', 'auth', 'query', 'credential'];
-const SECRET_FIELD = /pass|pwd|secret|token|key|code|otp|pin|auth|cookie/i;
 const RETRY_MS = 250;
 
 /**
@@ -105,13 +105,12 @@ async function request(own, serverHeaders, target, { method, headers = {}, form,
   if (!/^https?:$/.test(url.protocol)) throw new TypeError('request needs a path, or an http or https URL');
   const isServer = url.origin === own.route.url.origin;
   const wire = isServer ? own : own.branch(url);
-  const fields = Object.entries({ ...headers, ...form, ...(typeof json === 'object' && json) });
-  own.route.hide?.(fields.flatMap(([name, value]) => (SECRET_FIELD.test(name) ? textsIn(value) : [])));
   const [type, content] = form
     ? ['application/x-www-form-urlencoded', String(new URLSearchParams(form))]
     : json === undefined
       ? [undefined, body]
       : ['application/json', JSON.stringify(json)];
+  own.route.hide?.(secretsInRequest(url, headers, content));
   const all = {
     'user-agent': `signalbench/${VERSION}`,
     ...(content !== undefined && { origin: own.route.url.origin }),
@@ -126,17 +125,6 @@ async function request(own, serverHeaders, target, { method, headers = {}, form,
   if (answer.status < 400) return answer;
   const detail = `${method} ${isServer ? '' : url.origin}${url.pathname}`;
   throw (explainPage(wire.route, answer) ?? httpFailure(answer.status, detail)).at(STAGE);
-}
-
-/**
- * @param {unknown} value
- * @param {number} [depth]
- * @returns {string[]}
- */
-function textsIn(value, depth = 5) {
-  if (typeof value === 'string' || typeof value === 'number') return [String(value)];
-  if (typeof value !== 'object' || value === null || depth === 0) return [];
-  return Object.values(value).flatMap((each) => textsIn(each, depth - 1));
 }
 
 /**

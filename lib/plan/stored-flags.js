@@ -1,4 +1,5 @@
 /** What a run's record keeps of its options, and what must be kept out of it. */
+import { secretsInVariables } from './command-secrets.js';
 import { hideSecrets } from './given.js';
 import { OPTIONS, findOption } from './options.js';
 
@@ -29,12 +30,13 @@ export function comparedFlags(flags) {
 }
 
 /**
- * Every secret among the options and the identities.
+ * Every secret among the options, the identities and the environment.
  * @param {Record<string, any>} values by key, as parsed
  * @param {import('../public.js').Identity[]} identities
  * @param {string | null} [privateKey] PEM text
  */
 export function* secretsOf(values, identities, privateKey) {
+  yield* secretsInVariables(process.env);
   yield* privateKey?.match(/^[\w+/=]{16,}$/gm) ?? [];
   for (const { key, redact } of OPTIONS) {
     if (redact) for (const value of [values[key]].flat()) if (value) yield* redact.find(value);

@@ -2,6 +2,7 @@
 import { messageOf } from '../base/errors.js';
 import { bearsToken } from '../base/listening.js';
 import { formatMetrics } from './metrics.js';
+import { scrubbedJson } from './profile/scrubbed.js';
 
 /** Only a monitor that started its server has this metric: the number of processes with the agent in them. */
 export const AGENTS_METRIC = 'signalbench_agents';
@@ -14,9 +15,10 @@ const ABANDONED_MS = 120_000;
  * @param {() => Promise<import('./process-tree.js').Reading | null>} read
  * @param {string | null} token
  * @param {import('./agents.js').Agents} [agents]
+ * @param {(text: string) => string} [scrub] for the server's secrets, which a tester elsewhere cannot know
  * @returns {import('node:http').RequestListener}
  */
-export function publishMetrics(read, token, agents) {
+export function publishMetrics(read, token, agents, scrub = String) {
   const requests = agents && agentRequests(agents);
   return async (request, response) => {
     if (token && !bearsToken(request.headers.authorization, token)) {
@@ -29,7 +31,7 @@ export function publishMetrics(read, token, agents) {
       const answer = requests?.get(String(name));
       if (!answer) return void response.writeHead(404).end('There is no such request.\n');
       return void answer().then(
-        (result) => response.end(JSON.stringify(result ?? null)),
+        (result) => response.end(scrubbedJson(result ?? null, scrub)),
         (error) => response.writeHead(500).end(messageOf(error)),
       );
     }

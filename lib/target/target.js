@@ -7,6 +7,7 @@ import { startCommand } from './command.js';
 import { httpGet } from '../net/http-get.js';
 import { watchMetrics } from './metrics-client.js';
 import { watchProcess } from './process-tree.js';
+import { scrubbedJson } from './profile/scrubbed.js';
 
 /**
  * @typedef {object} TargetContext
@@ -84,8 +85,8 @@ export async function openTarget(context) {
         );
         return null;
       }
-      await writeFile(`${pathStem}.cpuprofile`, JSON.stringify(profile.cpu));
-      await writeFile(`${pathStem}.heapprofile`, JSON.stringify(profile.heap));
+      await writeFile(`${pathStem}.cpuprofile`, scrubbedJson(profile.cpu, plan.scrub));
+      await writeFile(`${pathStem}.heapprofile`, scrubbedJson(profile.heap, plan.scrub));
       return /** @type {import('../record/schema.js').Entry<'profile'>} */ (profile.entry);
     },
     stop: server.stop,
