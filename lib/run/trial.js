@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, toFailure, unlessAborted, withDeadline } from '../base/errors.js';
 import { formatCount, formatMs } from '../base/format.js';
 import { shardOf } from '../plan/layout.js';
-import { scrubLog } from '../target/server-child.js';
+import { writeLog } from '../target/server-log.js';
 import { openTarget } from '../target/target.js';
 import { Admission } from './admission.js';
 import { chooseWorkers } from './limits.js';
@@ -107,8 +107,7 @@ export class Trial {
       // The server goes first, so that it never has to announce the leavers.
       await this.#target?.stop();
       await this.#shards?.close();
-      // A server may log a session before the client that gets it has heard of it.
-      if (plan.scrub.hasLearnt()) scrubLog(this.#logPath, plan.scrub);
+      writeLog(this.#logPath, plan.scrub);
     }
     const { peakInFlight, peakOnline } = this.#admission;
     publish('trialEnd', {
