@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, toFailure, unlessAborted, withDeadline } from '../base/errors.js';
 import { formatCount, formatMs } from '../base/format.js';
 import { shardOf } from '../plan/layout.js';
-import { scrubLog } from '../target/server-child.js';
+import { writeLog } from '../target/server-log.js';
 import { openTarget } from '../target/target.js';
 import { Admission } from './admission.js';
 import { chooseWorkers } from './limits.js';
@@ -109,8 +109,7 @@ export class Trial {
       // One that shuts down gracefully may wait for its clients, though.
       await Promise.race([stopping, sleep(AFTERMATH_MS, null, { ref: false })]);
       await Promise.all([stopping, this.#shards?.close()]);
-      // A server may log a session before the client that gets it has heard of it.
-      if (plan.scrub.hasLearnt()) scrubLog(this.#logPath, plan.scrub);
+      writeLog(this.#logPath, plan.scrub);
     }
     const { peakInFlight, peakOnline } = this.#admission;
     publish('trialEnd', {

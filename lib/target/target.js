@@ -9,6 +9,7 @@ import { httpGet } from '../net/http-get.js';
 import { meterFamily } from './meter.js';
 import { watchMetrics } from './metrics-client.js';
 import { watchFamily } from './process-tree.js';
+import { scrubbedJson } from './profile/scrubbed.js';
 
 /**
  * @typedef {object} TargetContext
@@ -86,8 +87,8 @@ export async function openTarget(context) {
         );
         return null;
       }
-      await writeFile(`${pathStem}.cpuprofile`, JSON.stringify(profile.cpu));
-      await writeFile(`${pathStem}.heapprofile`, JSON.stringify(profile.heap));
+      await writeFile(`${pathStem}.cpuprofile`, scrubbedJson(profile.cpu, plan.scrub));
+      await writeFile(`${pathStem}.heapprofile`, scrubbedJson(profile.heap, plan.scrub));
       return /** @type {import('../record/schema.js').Entry<'profile'>} */ (profile.entry);
     },
     stop: server.stop,
