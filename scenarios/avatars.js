@@ -25,26 +25,52 @@ function entity({ client, index, random }, isFirstSync) {
   };
 }
 
+/** Where clients come and go, an entity is missed only after this long, and only if both ends are still there. */
+const SWAP_MS = 2000;
+/** @type {WeakMap<User, Map<string, 'greeted' | 'expected' | 'heard'>>} how far the swap with each peer has got */
+const swaps = new WeakMap();
+
 /**
  * Logs in with no room, joins one, and swaps a whole entity with each occupant.
  * @param {User} user
  */
 export async function login(user) {
   const { client } = user;
-  const greeted = new Set();
+  const peers = new Map();
+  swaps.set(user, peers);
   const greet = (/** @type {string} */ peer) => {
-    if (greeted.has(peer)) return;
-    greeted.add(peer);
+    if (peers.has(peer)) return;
+    peers.set(peer, 'greeted');
     client.sendTo(peer, 'u', entity(user, true)).catch((error) => user.fail(error, peer));
   };
-  client.onMessage('u', (_, from) => greet(from));
+  client.onMessage('u', (_, from) => {
+    greet(from);
+    if (peers.get(from) === 'greeted') user.count('expected');
+    if (peers.get(from) !== 'heard') user.count('delivered');
+    peers.set(from, 'heard');
+  });
   await client.login(null);
   (await client.join(user.room ?? 'default')).forEach(greet);
+}
+
+/**
+ * Whichever half of a swap is lost, the newcomer goes without an entity. A stranger in the room owes it none.
+ * @param {User} user
+ */
+async function expectEntities(user) {
+  if (user.params.stages || user.params.stayMs) await user.sleep(SWAP_MS);
+  const peers = swaps.get(user);
+  for (const { id } of user.signal.aborted ? [] : user.members) {
+    if (peers?.get(id) !== 'greeted') continue;
+    peers.set(id, 'expected');
+    user.count('expected');
+  }
 }
 
 /** @param {User} user */
 export default async function move(user) {
   const { client } = user;
+  expectEntities(user);
   client.onStamp('um', user.received);
 
   await user.pace(async (plannedAt) => {

@@ -68,7 +68,7 @@ describe('the bundled scenarios', { concurrency: 2 }, () => {
     assert.match(summary.findings.join(), /every roster was right again/);
   });
 
-  test('avatars join after the login and deliver every pose', async () => {
+  test('avatars join after the login and deliver every entity and pose', async () => {
     const { trial } = await study({ scenario: 'avatars', n: 8, roomSize: 4, duration: '1s' });
     assert.deepEqual(
       [
@@ -77,7 +77,7 @@ describe('the bundled scenarios', { concurrency: 2 }, () => {
         trial.roomUpdates.messages,
         trial.latencyMs.roomJoin.count,
       ],
-      [360, 360, 12, 8],
+      [384, 384, 12, 8],
     );
   });
 });

@@ -2,13 +2,12 @@
 import { median } from 'simple-statistics';
 import { Failure, toFailure } from '../base/errors.js';
 import { formatCount } from '../base/format.js';
+import { NO_ANSWER } from '../net/knock.js';
 import { PATIENCE_MS, checkRosters, drain } from './drain.js';
 
 /** @typedef {import('./context.js').ShardContext} ShardContext */
 
-const HUNG_UP = ['CLOSED', 'ECONNRESET', 'EPIPE'];
-/** Any other refusal is an answer, and shows that the server lives. */
-const NO_ANSWER = /^(CLOSED|ECONN\w+|EPIPE|E\w+UNREACH|TIMEOUT|HTTP_50[234])$/;
+export const HUNG_UP = ['CLOSED', 'ECONNRESET', 'EPIPE'];
 /** No idle timeout is shorter, and a longer one is not worth waiting for a second time. */
 const IDLE_MS = { least: 900, most: 65_000 };
 

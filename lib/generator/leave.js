@@ -1,5 +1,12 @@
+/** The end of the visits, which is load like any other, and whether the server outlives it. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pingServer } from './drain.js';
+import { Failure } from '../base/errors.js';
+import { formatCount } from '../base/format.js';
+import { NO_ANSWER } from '../net/knock.js';
+import { HUNG_UP } from './conclude.js';
+import { answerLimitMs, pingServer } from './drain.js';
+
+/** @typedef {import('./context.js').ShardContext} ShardContext */
 
 const SMALLEST_BATCH = 5;
 /** Each leaver is announced to its room, so a batch is sized by the updates that it causes. */
@@ -7,42 +14,76 @@ const UPDATES_PER_BATCH = 2000;
 const LARGEST_BATCH = 100;
 const ANSWER_MS = 2000;
 const PAUSE_MS = 10;
+/** A limit on the rate of connections turns a request away just as a proxy with no server does, but not for long. */
+const SECOND_TRY_MS = 1000;
 
 /**
- * Leaves a few clients at a time, at the pace that the server takes them. A mass disconnect can stall a server
- * for seconds, and closing a client in the middle of its login crashes some.
- * @param {import('./context.js').ShardContext} shard
- * @param {number} limitMs after this, whoever is left goes at once
+ * @param {ShardContext} shard
+ * @param {Extract<import('./messages.js').ToShard, { type: 'leave' }>} order
+ * @returns {Promise<Failure | undefined>} what became of the server, if it did not survive
  */
-export async function leaveGently(shard, limitMs) {
-  const deadline = performance.now() + limitMs;
-  for (
-    const end = performance.now() + ANSWER_MS;
-    shard.users.some((user) => user.isJoining) && performance.now() < end;
-  )
-    await sleep(PAUSE_MS);
+export async function leave(shard, { limitMs, mayStay, aftermathMs }) {
+  const { users } = shard;
+  await waitForLogins(shard);
+  const visitor = users.find(({ client }) => client.connectedAt !== null)?.client;
+  // Where clients were cut off before, more of the same says nothing about the leaving.
+  const witnesses = users.some((user) => user.lost) ? [] : shard.online;
+  await leaveGently(shard, performance.now() + limitMs, mayStay);
+  await sleep((aftermathMs ?? 5 * PAUSE_MS) + shard.spec.slackMs);
+  if (aftermathMs === null || !visitor) return;
 
+  // A server may well hang up on a leaver's one partner. More show a process that ended, even if it is back by now.
+  const cutOff = witnesses.filter(({ lost }) => lost && HUNG_UP.includes(lost.code)).length;
+  if (cutOff > 1) return died(`it lost ${formatCount(cutOff, 'client')} who had not`);
+  const isGone = (/** @type {string} */ code) =>
+    NO_ANSWER.test(code) && code !== visitor.config.dialect.knocked;
+  const waitMs = answerLimitMs(shard.spec);
+  let code = await visitor.knock(waitMs);
+  if (isGone(code) && !['ECONNREFUSED', 'TIMEOUT'].includes(code))
+    code = await sleep(SECOND_TRY_MS).then(() => visitor.knock(waitMs));
+  // A server that is full may turn newcomers away, and still serve those who stay.
+  if (!isGone(code) || (shard.online.length > 0 && (await pingServer(shard, ANSWER_MS)))) return;
+  if (code !== 'TIMEOUT') return died(`it takes no new connection (${code})`);
+  const message = `The server stopped answering when clients left: it sent nothing for ${Math.round(waitMs / 1000)} s.`;
+  return new Failure('server', 'SERVER_FROZEN', message);
+}
+
+/** @param {string} evidence */
+const died = (evidence) =>
+  new Failure('server', 'SERVER_DIED', `The server died when clients left: ${evidence}.`);
+
+/** @param {ShardContext} shard closing a client in the middle of its login crashes some servers */
+async function waitForLogins({ users }) {
+  const deadline = performance.now() + ANSWER_MS;
+  while (users.some((user) => user.isJoining) && performance.now() < deadline) await sleep(PAUSE_MS);
+}
+
+/**
+ * Leaves a few clients at a time, at the pace that the server takes them, since a mass disconnect can stall it for
+ * seconds. The last to come go first, which empties whole rooms. The first, whom a server may take for a room's
+ * owner, always goes, and last.
+ * @param {ShardContext} shard
+ * @param {number} deadline after this, whoever is left goes at once
+ * @param {boolean} mayStay or stays, as the server is about to be stopped
+ */
+async function leaveGently(shard, deadline, mayStay) {
+  const { users } = shard;
   const { connections, roomSize } = shard.spec.params;
   const batch = Math.min(
     Math.max(SMALLEST_BATCH, Math.floor(UPDATES_PER_BATCH / (roomSize ?? connections))),
     LARGEST_BATCH,
     Math.ceil(connections / 10),
   );
-  const wereOnline = new Set(shard.online);
-  let cutOff = 0;
-  // The first to arrive are the last to go, and the one that pings is among them.
-  while (shard.users.length > 0) {
-    const leaving = shard.users.splice(-batch);
-    cutOff += leaving.filter((user) => user.lost && wereOnline.has(user)).length;
+  while (users.length > 0) {
+    const leaving = users.splice(-batch);
     const wasAnyOnline = leaving.some((user) => user.isOnline);
     for (const user of leaving) user.close();
-    if (!wasAnyOnline || performance.now() > deadline) continue;
+    if (!wasAnyOnline) continue;
+    if (performance.now() > deadline) {
+      if (mayStay) return users.shift()?.close();
+      continue;
+    }
     await sleep(PAUSE_MS);
     await pingServer(shard, ANSWER_MS);
   }
-  if (cutOff > 0)
-    shard.notify(
-      'The server cut off its remaining clients while the others were leaving. Check that it is still up.',
-    );
-  await sleep(5 * PAUSE_MS + shard.spec.slackMs);
 }

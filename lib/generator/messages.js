@@ -47,8 +47,8 @@
  *   | { type: 'admitted' }
  *   | { type: 'release' } & Gathered
  *   | { type: 'stop', pings: boolean }
- *   | { type: 'leave', limitMs: number }
- * } ToShard
+ *   | { type: 'leave', limitMs: number, mayStay: boolean, aftermathMs: number | null }
+ * } ToShard `leave` with an aftermath asks whether the server is still there that long after it
  */
 /**
  * @typedef {{ type: 'ready' }
@@ -59,7 +59,7 @@
  *   | { type: 'secrets', values: string[] }
  *   | { type: 'barrier', barrier: Barrier } & Gathered
  *   | { type: 'done' }
- *   | { type: 'left' }
+ *   | { type: 'left', failure?: StoredFailure }
  *   | { type: 'fatal', failure: StoredFailure, isGone?: boolean }
  * } FromShard
  */

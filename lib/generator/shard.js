@@ -12,7 +12,7 @@ import { loadParser } from '../protocols/socket-io/parser.js';
 import { prepareProbe } from './before-connect.js';
 import { ShardContext } from './context.js';
 import { pingServer } from './drain.js';
-import { leaveGently } from './leave.js';
+import { leave } from './leave.js';
 import { Metrics } from './metrics.js';
 import { probeServer } from './probe.js';
 import { logIn } from './virtual-user.js';
@@ -130,10 +130,9 @@ export async function openShard(spec, send, hide) {
       return shard.finish();
     },
 
-    async leave({ limitMs }) {
+    async leave(order) {
       shard.stop();
-      await leaveGently(shard, limitMs);
-      send({ type: 'left' });
+      send({ type: 'left', failure: await leave(shard, order) });
     },
   };
   return (message) => handlers[message.type]?.(/** @type {any} */ (message));

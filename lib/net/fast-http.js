@@ -1,5 +1,6 @@
 /** HTTP/1.1 requests one after another on one kept connection, at a fraction of the cost of Node's own client. */
 import { Failure } from '../base/errors.js';
+import { decodeBody } from './content-encoding.js';
 import { cookiesIn } from './cookies.js';
 import { MAX_MESSAGE_BYTES, oversized } from './frames.js';
 import { READ_BUFFER, httpFailure } from './wire.js';
@@ -9,6 +10,9 @@ import { READ_BUFFER, httpFailure } from './wire.js';
 const MAX_HEAD_BYTES = 64 * 1024;
 /** A connection is not used again this close to the time at which the server said that it would close it. */
 const KEEP_ALIVE_MARGIN_MS = 1000;
+/** Such as 103 Early Hints, which the real answer follows. */
+const INTERIM = /^HTTP\/1\.\d 1\d\d/;
+const BODILESS = /^HTTP\/1\.\d [23]04/;
 
 /** @param {string} what */
 const malformed = (what) => new Failure('connect', 'MALFORMED', `the server's HTTP answer ${what}`);
@@ -44,11 +48,13 @@ export class ResponseReader {
   read(bytes) {
     let rest = this.#held ? Buffer.concat([this.#held, bytes]) : bytes;
     this.#held = null;
-    if (this.head === null) {
+    while (this.head === null) {
       const end = rest.indexOf('\r\n\r\n');
       if (end < 0) return this.#hold(rest);
-      this.#readHead(rest.toString('latin1', 0, end + 2));
+      const head = rest.toString('latin1', 0, end + 2);
       rest = rest.subarray(end + 4);
+      if (INTERIM.test(head)) continue;
+      this.#readHead(head);
       if (this.#endsBy === 'length' && rest.length >= this.#left) return rest.subarray(0, this.#left);
     }
     for (;;) {
@@ -82,7 +88,7 @@ export class ResponseReader {
     if (!head.startsWith('HTTP/1.')) throw malformed('is not HTTP');
     this.head = head;
     this.#lowerHead = head.toLowerCase();
-    const length = this.header('content-length');
+    const length = BODILESS.test(head) ? 0 : this.header('content-length');
     if (length !== undefined) this.#left = Number(length);
     else if (this.header('transfer-encoding')) this.#endsBy = 'chunks';
     else [this.#endsBy, this.#left] = ['close', Infinity];
@@ -168,6 +174,16 @@ export class HttpLine {
     if (reader.header('set-cookie')) this.#wire.keepCookies(cookiesIn(head), request.split(' ', 2)[1]);
     const status = Number(head.slice(9, 12));
     if (status !== 200) this.#wire.note(httpFailure(status, reader.header('location')));
-    answer(status === 200 ? body : null);
+    answer(status === 200 ? this.#decode(body, reader.header('content-encoding')) : null);
+  }
+
+  /** @type {(...args: Parameters<typeof decodeBody>) => Buffer | null} */
+  #decode(body, encoding) {
+    try {
+      return decodeBody(body, encoding);
+    } catch (failure) {
+      this.#wire.note(failure);
+      return null;
+    }
   }
 }

@@ -1,6 +1,7 @@
 /** A WebSocket client that reads into one buffer for all sockets, and hands over text without decoding it. */
 import { writeSync } from 'node:fs';
 import { Failure } from '../base/errors.js';
+import { Deflate } from './deflate.js';
 import { notePushRead } from './flood.js';
 import { FrameReader, MAX_HEADER_BYTES, OPCODE, encodeFrame, maskPayload, writeHeader } from './frames.js';
 import { beginUpgrade } from './upgrade.js';
@@ -87,6 +88,8 @@ export class FastWebSocket {
    * @param {Buffer} tail
    */
   reply(head, buffer, start, end, tail) {
+    if (this.#frames.deflate)
+      return this.#sendFrame(OPCODE.text, Buffer.concat([head, buffer.subarray(start, end), tail]));
     const payloadBytes = head.length + end - start + tail.length;
     if (replyBytes + MAX_HEADER_BYTES + payloadBytes > replies.length) this.#flushReplies();
     const payloadStart = writeHeader(replies, replyBytes, OPCODE.text, payloadBytes);
@@ -135,6 +138,7 @@ export class FastWebSocket {
       if (this.#upgrade) {
         const rest = this.#upgrade.read(READ_BUFFER, length);
         if (!rest) return true;
+        if (this.#wire.compression) this.#frames.deflate = new Deflate(this.#wire.compression);
         this.#upgrade = null;
         this.#receiver.onOpen();
         this.#frames.read(rest, rest.length);
@@ -184,7 +188,7 @@ export class FastWebSocket {
    */
   #sendFrame(opcode, payload) {
     this.#flushReplies();
-    const frame = encodeFrame(opcode, payload);
+    const frame = encodeFrame(opcode, payload, this.#frames.deflate);
     this.#write(frame, frame.length);
   }
 

@@ -7,18 +7,25 @@ export const OPCODE = { continuation: 0, text: 1, binary: 2, close: 8, ping: 9, 
 export const MAX_MESSAGE_BYTES = 16 * 2 ** 20;
 export const MAX_HEADER_BYTES = 14;
 const MAX_FRAGMENTS = 2 ** 16;
+/** The bit of a message's first byte that says that it is compressed. */
+const COMPRESSED = 0x40;
 
 /** @param {string} fault */
 const malformed = (fault) => new Failure('connect', 'MALFORMED', `the server sent ${fault}`);
 export const oversized = () =>
   new Failure('connect', 'OVERSIZED', 'the server sent a message of over 16 MiB');
+/** @param {any} error zlib's */
+export const unpackingFailure = (error) =>
+  error.code === 'ERR_BUFFER_TOO_LARGE' ? oversized() : malformed('compressed data that cannot be read');
 
 /** Finds whole messages in a stream of bytes. A frame that lies within one read is not copied. */
 export class FrameReader {
+  /** @type {import('./deflate.js').Deflate | null} set once it is agreed */
+  deflate = null;
   /** @type {Buffer | null} the start of a frame, with room for its rest (or for the rest of its header) */
   #partial = null;
   #filled = 0;
-  /** @type {{ opcode: number, parts: Buffer[], bytes: number } | null} */
+  /** @type {{ opcode: number, isCompressed: boolean, parts: Buffer[], bytes: number } | null} */
   #fragmented = null;
   #receiver;
 
@@ -84,7 +91,9 @@ export class FrameReader {
    * @param {Buffer} payload
    */
   #readRareFrame(first, payload) {
-    const opcode = first & 0x7f;
+    const startsMessage = (first & 0x0f) === OPCODE.text || (first & 0x0f) === OPCODE.binary;
+    const isCompressed = Boolean(this.deflate && startsMessage && first & COMPRESSED);
+    const opcode = first & (isCompressed ? 0x3f : 0x7f);
     const isFinal = first >= 0x80;
     if (!Object.values(OPCODE).includes(opcode)) throw malformed('bytes that are not a WebSocket frame');
     if (opcode >= OPCODE.close) {
@@ -93,13 +102,15 @@ export class FrameReader {
     }
     if ((opcode === OPCODE.continuation) !== Boolean(this.#fragmented))
       throw malformed('fragments out of order');
-    const message = (this.#fragmented ??= { opcode, parts: [], bytes: 0 });
+    const message = (this.#fragmented ??= { opcode, isCompressed, parts: [], bytes: 0 });
     message.bytes += payload.length;
     if (message.bytes > MAX_MESSAGE_BYTES || message.parts.push(Buffer.from(payload)) > MAX_FRAGMENTS)
       throw oversized();
     if (!isFinal) return;
     this.#fragmented = null;
-    this.#receiver.onMessage(message.opcode, Buffer.concat(message.parts), 0, message.bytes);
+    const whole = Buffer.concat(message.parts);
+    const data = this.deflate && message.isCompressed ? this.deflate.unpack(whole) : whole;
+    this.#receiver.onMessage(message.opcode, data, 0, data.length);
   }
 }
 
@@ -145,8 +156,12 @@ export function maskPayload(target, start, end) {
 /**
  * @param {number} opcode
  * @param {string | Buffer} payload
+ * @param {import('./deflate.js').Deflate | null} [deflate] control frames are never compressed
+ * @returns {Buffer}
  */
-export function encodeFrame(opcode, payload) {
+export function encodeFrame(opcode, payload, deflate) {
+  if (deflate && opcode < OPCODE.close)
+    return encodeFrame(opcode | COMPRESSED, deflate.pack(Buffer.from(payload)));
   const payloadBytes = Buffer.byteLength(payload);
   const frame = Buffer.allocUnsafe(MAX_HEADER_BYTES + payloadBytes);
   const start = writeHeader(frame, 0, opcode, payloadBytes);

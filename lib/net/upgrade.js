@@ -1,11 +1,15 @@
 /** The HTTP exchange that opens a WebSocket. */
 import { createHash, randomBytes } from 'node:crypto';
 import { Failure } from '../base/errors.js';
+import { ACCEPT_ENCODING } from './content-encoding.js';
 import { cookiesIn } from './cookies.js';
+import { OFFER } from './deflate.js';
 import { httpFailure } from './wire.js';
 
 const ACCEPT_SUFFIX = '258EAFA5-E914-47DA-95CA-C5AB0DC85B11';
 const MAX_RESPONSE_HEAD_BYTES = 64 * 1024;
+/** Such as 103 Early Hints, which the real answer follows. */
+const INTERIM_ANSWERS = /^(HTTP\/1\.\d 1(?!01)\d\d.*\r\n(.+\r\n)*\r\n)+/;
 
 /** @param {string} what */
 const notWebSocket = (what) =>
@@ -14,21 +18,34 @@ const notWebSocket = (what) =>
 /**
  * @param {string} target the path and query
  * @param {Record<string, string>} headers
- * @param {import('./wire.js').Wire} [wire] keeps the cookies that the answer sets
+ */
+export function requestHead(target, headers) {
+  const lines = Object.entries(headers).flatMap(([name, value]) => (value ? `${name}: ${value}\r\n` : []));
+  return `GET ${target} HTTP/1.1\r\n${lines.join('')}\r\n`;
+}
+
+/** @param {Record<string, string>} headers */
+export const upgradeHeaders = (headers) => ({
+  'accept-encoding': ACCEPT_ENCODING,
+  ...headers,
+  connection: 'Upgrade',
+  upgrade: 'websocket',
+  'sec-websocket-version': '13',
+  'sec-websocket-key': randomBytes(16).toString('base64'),
+  'sec-websocket-extensions': OFFER,
+});
+
+/**
+ * @param {string} target the path and query
+ * @param {Record<string, string>} headers
+ * @param {import('./wire.js').Wire} [wire] keeps the cookies that the answer sets, and the compression that it agrees to
  */
 export function beginUpgrade(target, headers, wire) {
-  const key = randomBytes(16).toString('base64');
-  const all = {
-    ...headers,
-    connection: 'Upgrade',
-    upgrade: 'websocket',
-    'sec-websocket-version': '13',
-    'sec-websocket-key': key,
-  };
-  const lines = Object.entries(all).flatMap(([name, value]) => (value ? `${name}: ${value}\r\n` : []));
+  const all = upgradeHeaders(headers);
+  const key = all['sec-websocket-key'];
   let received = '';
   return {
-    request: `GET ${target} HTTP/1.1\r\n${lines.join('')}\r\n`,
+    request: requestHead(target, all),
 
     /**
      * @param {Buffer} buffer
@@ -37,7 +54,7 @@ export function beginUpgrade(target, headers, wire) {
      * @throws {Failure} when the server declines
      */
     read(buffer, length) {
-      received += buffer.toString('latin1', 0, length);
+      received = (received + buffer.toString('latin1', 0, length)).replace(INTERIM_ANSWERS, '');
       if (!'HTTP/1.'.startsWith(received.slice(0, 7))) throw notWebSocket('is not HTTP');
       const end = received.indexOf('\r\n\r\n');
       if (end < 0) {
@@ -55,6 +72,7 @@ export function beginUpgrade(target, headers, wire) {
         .update(key + ACCEPT_SUFFIX)
         .digest('base64');
       if (header('sec-websocket-accept') !== accept) throw notWebSocket('has the wrong key');
+      if (wire) wire.compression = header('sec-websocket-extensions') || null;
       return Buffer.from(received.slice(end + 4), 'latin1');
     },
   };

@@ -7,6 +7,7 @@ import { hostOf, portOf } from '../base/addresses.js';
 import { Failure, toFailure } from '../base/errors.js';
 import { trustAlso } from '../base/trust.js';
 import { explainAlert } from './client-certificate.js';
+import { ACCEPT_ENCODING, decodeBody } from './content-encoding.js';
 import { Cookies } from './cookies.js';
 import { MAX_MESSAGE_BYTES, oversized } from './frames.js';
 import { Tunnel } from './tunnel.js';
@@ -100,6 +101,8 @@ export class Wire {
   problem = null;
   /** When the server last sent anything. */
   heardAt = 0;
+  /** @type {string | null | undefined} the extensions that its WebSocket has agreed on, once one has opened */
+  compression;
   /** Nothing more leaves it. */
   isCut = false;
   /** @type {Cookies | null} */
@@ -228,11 +231,17 @@ export class Wire {
     agent.addRequest = (/** @type {http.ClientRequest} */ request, /** @type {unknown} */ options) => {
       const cookie = this.cookieHeader(request.getHeader('cookie'), request.path);
       if (cookie) request.setHeader('cookie', cookie);
+      if (!request.hasHeader('accept-encoding')) request.setHeader('accept-encoding', ACCEPT_ENCODING);
       const keep = (/** @type {http.IncomingMessage} */ { headers }) =>
         this.keepCookies(headers['set-cookie'] ?? [], request.path);
       request.on('error', (error) => this.note(error)).on('response', keep);
       request.on('response', (response) => this.#watch(response));
-      if (request.hasHeader('upgrade')) request.on('upgrade', keep);
+      if (request.hasHeader('upgrade')) {
+        request.on('upgrade', (response) => {
+          keep(response);
+          this.compression = response.headers['sec-websocket-extensions'] || null;
+        });
+      }
       addRequest(request, options);
     };
     this.#agent = agent;
@@ -255,17 +264,29 @@ export class Wire {
     }
   }
 
-  /** @param {http.IncomingMessage} response */
+  /**
+   * The stock transports decode nothing, so the body is held back from its readers until it is whole and decoded.
+   * @param {http.IncomingMessage} response
+   */
   #watch(response) {
-    const { statusCode = 0 } = response;
-    if (statusCode >= 300) this.note(httpFailure(statusCode, response.headers.location));
+    const { statusCode = 0, headers } = response;
+    if (statusCode >= 300) this.note(httpFailure(statusCode, headers.location));
+    const push = response.push.bind(response);
+    /** @type {Buffer[]} */
+    const chunks = [];
     let bytes = 0;
-    response.on('data', (chunk) => {
-      bytes += chunk.length;
-      if (bytes <= MAX_MESSAGE_BYTES) return;
-      this.note(oversized());
-      response.destroy(oversized());
-    });
+    response.push = (/** @type {Buffer | null} */ chunk) => {
+      try {
+        if (chunk && (bytes += chunk.length) > MAX_MESSAGE_BYTES) throw oversized();
+        if (chunk) return chunks.push(chunk) > 0;
+        push(decodeBody(Buffer.concat(chunks), headers['content-encoding']));
+        return push(null);
+      } catch (/** @type {any} */ failure) {
+        this.note(failure);
+        response.destroy(failure);
+        return false;
+      }
+    };
   }
 
   /** Closes the connections that the agent has kept, so that an idle one takes no place at the server. */

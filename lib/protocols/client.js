@@ -2,7 +2,7 @@
  * What the engine knows of a client, whatever its protocol: who and where it is, and that every wait has a
  * deadline and fails with the real cause. A protocol extends this class.
  */
-import { Failure, timedOut } from '../base/errors.js';
+import { Failure, timedOut, withDeadline } from '../base/errors.js';
 import { Wire } from '../net/wire.js';
 
 /** @typedef {Required<Omit<import('../public.js').Identity, 'username'>>} Credentials */
@@ -26,6 +26,10 @@ import { Wire } from '../net/wire.js';
  * @property {number} changedAt when a member was last added or removed
  */
 /** @typedef {(data: any, from: string) => void} MessageListener */
+
+const KNOCK_MS = 2000;
+/** A pong that has not come by then may never come. */
+const PONG_MS = 500;
 
 /** @param {string} what */
 const lacks = (what) => new TypeError(`this protocol cannot ${what}`);
@@ -171,12 +175,64 @@ export class Client {
   keepRoster() {}
 
   /**
-   * Resolves once the server has worked through what it was sent before.
+   * A WebSocket ping, which the server's own process answers, if any does, and none of its listeners sees.
    * @param {number} _timeoutMs
-   * @returns {Promise<unknown> | null} null when there is no way to ask
+   * @returns {Promise<unknown> | null} null when there is no WebSocket
    */
-  ping(_timeoutMs) {
+  pingWebSocket(_timeoutMs) {
     return null;
+  }
+
+  /**
+   * Makes a request that the protocol obliges a server to turn down. It works after this client has left, too.
+   * @param {number} _timeoutMs
+   * @returns {Promise<string>} what came of it, as a Failure's code
+   */
+  async knock(_timeoutMs) {
+    throw lacks('knock');
+  }
+
+  /**
+   * Stands in for a ping where there is no WebSocket, or the server answers none.
+   * @param {number} timeoutMs
+   * @returns {Promise<unknown>}
+   */
+  async pingOtherwise(timeoutMs) {
+    if (this.connectedAt === null) return;
+    if (['TIMEOUT', 'HTTP_504'].includes(await this.knock(timeoutMs))) throw timedOut('drain', timeoutMs);
+  }
+
+  /**
+   * Resolves once the server has shown that it is at work, in whichever way it is known to.
+   * @param {number} timeoutMs
+   */
+  async ping(timeoutMs) {
+    const { answersPings } = this.config.dialect;
+    const pong = answersPings === false ? null : this.pingWebSocket(timeoutMs);
+    if (!pong) return this.pingOtherwise(timeoutMs);
+    if (answersPings) return pong;
+    await withDeadline(pong, PONG_MS, 'drain').catch(() =>
+      Promise.any([pong, this.pingOtherwise(timeoutMs)]).catch(() => pong),
+    );
+  }
+
+  /**
+   * For a probe: tries out, while the server is calm, what the trial will later rely on.
+   * @returns {Promise<import('./protocol.js').Manners>}
+   */
+  async learnManners() {
+    const isOpen = this.connectedAt !== null && !this.ended;
+    const pong = isOpen
+      ? this.pingWebSocket(KNOCK_MS + 2 * PONG_MS)?.then(
+          () => true,
+          () => false,
+        )
+      : undefined;
+    const knocked = await this.knock(KNOCK_MS);
+    const hasPonged = pong && (await withDeadline(pong, PONG_MS, 'connect').catch(() => false));
+    // A server that answers neither may only be busy.
+    const answersPings = hasPonged || (knocked === 'TIMEOUT' ? undefined : hasPonged);
+    return { compression: this.wire.compression, answersPings, knocked };
   }
 
   /** Closes what the protocol has opened. */

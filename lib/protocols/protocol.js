@@ -19,8 +19,14 @@
  *   for a probe that connects twice and may have spent a one-time ticket
  */
 /**
+ * @typedef {object} Manners what no protocol promises, as the probe found it. What it could not try is left out
+ * @property {string | null} [compression] the WebSocket extensions that the server agreed to
+ * @property {boolean} [answersPings]
+ * @property {string} [knocked] what came of a client's `knock` before any load
+ */
+/**
  * @typedef {object} Probed
- * @property {{ socketIo?: number, transport?: string }} dialect JSON, which every client finds in its config
+ * @property {{ socketIo?: number, transport?: string } & Manners} dialect JSON, which every client finds in its config
  * @property {string[]} notices
  * @property {boolean} firstGoesAlone the first login must end before another may start
  */

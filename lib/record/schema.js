@@ -125,7 +125,13 @@ export const SCHEMAS = {
     givenUp: z.optional(z.array(text)),
     role: z.optional(z.enum(['profile', 'margin'])),
   }),
-  target: z.object({ url: text, socketIo: maybeAmount, transport: maybeText }),
+  // `compression` is null where none was agreed, and absent where the probe opened no WebSocket.
+  target: z.object({
+    url: text,
+    socketIo: maybeAmount,
+    transport: maybeText,
+    compression: z.optional(maybeText),
+  }),
   phase: z.object({ atMs: amount, name: z.enum(['joined', 'act', 'acted', 'end']) }),
   connection: z.object({
     index: whole,

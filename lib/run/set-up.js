@@ -57,6 +57,7 @@ export async function setUpShards(
     url: origin,
     socketIo: dialect.socketIo ?? null,
     transport: dialect.transport ?? null,
+    compression: dialect.compression,
   });
   shards.broadcast({ type: 'prepare', endpoint, dialect, echo });
   await replies('prepared');

@@ -31,7 +31,10 @@ import { watchSuspension } from './suspension.js';
 const STOP_MS = 3000;
 /** When a server dies, its clients need a moment to find out, and a child process to be reaped. */
 const AFTERMATH_MS = 300;
-const LEAVE_MS = { complete: 120_000, otherwise: 5000 };
+/** From a server that is about to be stopped, only those leave who can do so in a moment. */
+const LEAVE_MS = { complete: 120_000, otherwise: 5000, beforeStop: 250 };
+/** What a shard may need after that, beyond `--timeout`, to find out whether the server is still there. */
+const LAST_LOOK_MS = 15_000;
 const REST_AFTER_LEAVING_MS = 1000;
 
 export class Trial {
@@ -101,10 +104,11 @@ export class Trial {
     signal.removeEventListener('abort', interrupt);
     const suspendedMs = readSuspension();
     try {
-      await this.#windDown(status);
+      const death = await this.#windDown(status);
+      if (death) [status, failure] = ['failed', death];
     } finally {
       await this.#watch?.stop();
-      // The server goes first, so that it never has to announce the leavers.
+      // The server goes first, so that it does not have to announce those who stayed.
       const stopping = this.#target?.stop();
       // One that shuts down gracefully may wait for its clients, though.
       await Promise.race([stopping, sleep(AFTERMATH_MS, null, { ref: false })]);
@@ -194,41 +198,54 @@ export class Trial {
     }
     this.#shards.broadcast({ type: 'stop', pings: failure?.code === 'NO_PROGRESS' });
     await withDeadline(this.#shards.replies('done'), STOP_MS, 'generator').catch(() => {});
-    return (
-      failure &&
-      new Failure(
-        failure.stage,
-        failure.code,
-        `${failure.headline.replace(/\.$/, '')}, ${when}.`,
-        failure.more,
-      )
-    );
+    return failure && withContext(failure, when);
   }
 
-  /** @param {import('../public.js').Status} status */
+  /**
+   * The figures end before anyone leaves, but a server that dies of the leaving has still failed.
+   * @param {import('../public.js').Status} status
+   * @returns {Promise<Failure | undefined>}
+   */
   async #windDown(status) {
     const { plan, signal } = this.#context;
-    const [watch, shards] = [this.#watch, this.#shards];
-    if (!watch || !shards) return;
+    const [watch, shards, target] = [this.#watch, this.#shards, this.#target];
+    if (!watch || !shards || !target) return;
     await watch.mark('end');
     if (plan.settings.profile) await watch.saveProfile();
-    const watchesMemory = plan.scenario.watchesMemory && status === 'complete';
+    const isComplete = status === 'complete';
+    const watchesMemory = plan.scenario.watchesMemory && isComplete;
     if (!watchesMemory) await watch.stop();
-    if (plan.target.isFresh && !watchesMemory) return;
+    if (plan.target.isFresh && !isComplete) return;
 
-    const limitMs = status === 'complete' ? LEAVE_MS.complete : LEAVE_MS.otherwise;
-    shards.broadcast({ type: 'leave', limitMs });
+    const mayStay = plan.target.isFresh && !watchesMemory;
+    const limitMs = mayStay ? LEAVE_MS.beforeStop : isComplete ? LEAVE_MS.complete : LEAVE_MS.otherwise;
+    shards.broadcast({ type: 'leave', limitMs, mayStay, aftermathMs: isComplete ? AFTERMATH_MS : null });
     // An interruption while they leave cuts the wait short.
     const interrupted = new Promise((done) =>
       signal.addEventListener('abort', () => setTimeout(done, LEAVE_MS.otherwise).unref(), { once: true }),
-    );
-    await withDeadline(
+    ).then(() => []);
+    const replies = await withDeadline(
       Promise.race([shards.replies('left'), interrupted]),
-      limitMs + STOP_MS,
+      limitMs + (isComplete ? plan.settings.timeoutMs + LAST_LOOK_MS : STOP_MS),
       'generator',
-    ).catch(() => {});
-    if (!watchesMemory) return;
-    await sleep(REST_AFTER_LEAVING_MS);
-    await watch.readAfterLeaving();
+    ).catch(() => []);
+    if (!isComplete || signal.aborted) return;
+
+    const noticed = replies.find(({ failure }) => failure)?.failure;
+    if (noticed || watchesMemory) await sleep(noticed ? AFTERMATH_MS : REST_AFTER_LEAVING_MS);
+    if (watchesMemory) await watch.readAfterLeaving();
+    // The end of a process that is not our child shows only when it is read.
+    else if (plan.settings.pid) await target.read?.(true);
+    const exit = await Promise.race([target.died, sleep(0)]);
+    if (exit) return withContext(exit, 'when its clients left');
+    return noticed && Failure.from(noticed);
   }
+}
+
+/**
+ * @param {Failure} failure
+ * @param {string} when
+ */
+function withContext({ stage, code, headline, more }, when) {
+  return new Failure(stage, code, `${headline.replace(/\.$/, '')}, ${when}.`, more);
 }

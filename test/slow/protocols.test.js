@@ -32,7 +32,9 @@ describe('the real servers', { concurrency: 3 }, () => {
         assert.equal(trial.latencyMs.ack, undefined);
         if (RELAYED[scenario]) assert.equal(trial.relayed.messages, RELAYED[scenario][protocol]);
         if (scenario === 'call') assert.equal(trial.counters.calls.count, 6);
-        if (scenario === 'broadcast' || scenario === 'avatars') assert.equal(trial.messages.delivered, 60);
+        const swaps = scenario === 'avatars' && protocol === 'naf' ? 30 : 0;
+        if (scenario === 'broadcast' || scenario === 'avatars')
+          assert.equal(trial.messages.delivered, 60 + swaps);
         if (scenario === 'churn') assert.ok(trial.counters.visits.count > 0);
         if (scenario === 'reconnect') assert.equal(trial.latencyMs.rejoin.count, 6);
         if (options.latency) assert.ok(trial.latencyMs.call.min >= 75);

@@ -18,7 +18,7 @@ export async function startRedis(t, flags, prefix = []) {
     const client = new Redis(url);
     const all = await client.keys('*').finally(() => client.disconnect());
     return all.filter(
-      (key) => !/^signalbench:shards:(meta|id|events|marker|stalled|stalled-check)$/.test(key),
+      (key) => !/^signalbench:\{shards\}:(meta|id|events|marker|stalled|stalled-check)$/.test(key),
     );
   }
   return { ...server, port, url, keys };

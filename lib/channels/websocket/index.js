@@ -17,7 +17,7 @@ export function listen(at, serve) {
 /** @type {import('../load.js').ChannelModule['connect']} */
 export async function connect({ reach, onClose }) {
   const { host, port } = await reach('tcp');
-  const socket = new WebSocket(listeningUrl(host, port), { perMessageDeflate: false });
+  const socket = new WebSocket(listeningUrl(host, port));
   onClose(() => socket.terminate());
   await once(
     socket.on('error', () => {}),

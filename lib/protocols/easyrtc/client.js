@@ -194,16 +194,11 @@ export class EasyrtcClient extends SocketIoClient {
     return this.on(kind, ({ msgData, senderEasyrtcid }) => listener(msgData, String(senderEasyrtcid)));
   }
 
-  /**
-   * Polling has no WebSocket to ping, so there a command that changes nothing stands in.
-   * @param {number} timeoutMs
-   */
-  ping(timeoutMs) {
+  /** @type {SocketIoClient['pingOtherwise']} A command that changes nothing waits its turn, as a ping does. */
+  pingOtherwise(timeoutMs) {
+    if (!this.id) return super.pingOtherwise(timeoutMs);
     const command = { msgType: 'setUserCfg', msgData: { setUserCfg: USER_CONFIG } };
-    return (
-      super.ping(timeoutMs) ??
-      (this.id ? this.ask('drain', ['easyrtcCmd', command], () => {}, timeoutMs) : null)
-    );
+    return this.ask('drain', ['easyrtcCmd', command], () => {}, timeoutMs);
   }
 
   /**

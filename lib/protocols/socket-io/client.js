@@ -1,9 +1,11 @@
 /** A client of any Socket.IO server. A protocol that runs on Socket.IO adds its own messages to this. */
+import { randomUUID } from 'node:crypto';
 import { Failure, messageOf, textOf } from '../../base/errors.js';
+import { knock } from '../../net/knock.js';
 import { Client } from '../client.js';
 import { watchEngine } from './engine-watch.js';
 import { trimListeners } from './fast-transports.js';
-import { openSocket } from './socket.js';
+import { openSocket, requestHeaders } from './socket.js';
 
 /** @typedef {import('socket.io-client').Socket} Socket */
 
@@ -156,12 +158,17 @@ export class SocketIoClient extends Client {
     }));
   }
 
-  /**
-   * A WebSocket ping, which the server's own process answers and none of its listeners sees.
-   * @param {number} timeoutMs
-   * @returns {Promise<unknown> | null}
-   */
-  ping(timeoutMs) {
+  /** @type {Client['knock']} Engine.IO refuses a session that it does not know, whichever transports it has. */
+  knock(timeoutMs) {
+    const { path, socketIo } = this.config.dialect;
+    const own = { EIO: socketIo < 3 ? '3' : '4', transport: 'polling', sid: randomUUID() };
+    const query = new URLSearchParams({ ...this.credentials('query'), ...own });
+    const headers = requestHeaders(this.wire.route.url, this.credentials('headers'));
+    return knock(this.wire, `${path.replace(/\/$/, '')}/?${query}`, headers, timeoutMs);
+  }
+
+  /** @type {Client['pingWebSocket']} */
+  pingWebSocket(timeoutMs) {
     const webSocket = /** @type {any} */ (this.#socket?.io.engine.transport)?.ws;
     if (!webSocket) return null;
     /** @type {Parameters<Client['wait']>[1]} */

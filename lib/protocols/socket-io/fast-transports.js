@@ -5,6 +5,7 @@
  */
 import { createRequire } from 'node:module';
 import { NodeWebSocket, NodeXHR } from 'socket.io-client';
+import { ACCEPT_ENCODING } from '../../net/content-encoding.js';
 import { HttpLine } from '../../net/fast-http.js';
 import { FastWebSocket } from '../../net/fast-websocket.js';
 import { noteSent } from './engine-watch.js';
@@ -220,6 +221,7 @@ export class FastPollingTransport extends NodeXHR {
   #headers = Object.entries({
     host: this.#client.wire.route.url.host,
     accept: '*/*',
+    'accept-encoding': ACCEPT_ENCODING,
     ...this.opts.extraHeaders,
     cookie: '',
   })

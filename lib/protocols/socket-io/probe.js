@@ -20,8 +20,13 @@ const PROBE_TIMEOUT_MS = 5000;
 /** A bare Socket.IO server never answers a path that is not its own, so a guess gets less time. */
 const GUESS_TIMEOUT_MS = 1500;
 const RETRY_MS = 250;
+/** @type {import('../protocol.js').Manners} */
+const OF_BUNDLED = { compression: null, answersPings: true, knocked: 'HTTP_400' };
 /** A redirect to a login page is one too. */
 const REFUSALS = ['HTTP_302', 'HTTP_303', 'HTTP_401', 'HTTP_403', 'HANDSHAKE_REFUSED'];
+/** Generations 1 and 2 put its length first, as text or as bytes. */
+// eslint-disable-next-line no-control-regex
+const HANDSHAKE = /^(\d+:|\0[\0-\t]+\ufffd)?0\{.*?"sid":\s*"([^"]+)"/;
 /** How a connection ends whose first packet one side cannot read. */
 const UNREAD = /^(CLOSED|MALFORMED|HTTP_400|ECONNRESET|EPIPE)$/;
 /** @param {Failure} failure no other path, transport or generation would do better */
@@ -38,7 +43,7 @@ export async function probeSocketIo(shared, spec) {
   const { bundledSocketIo: socketIo, transport } = spec;
   if (socketIo)
     return {
-      dialect: { socketIo, transport, compresses: false, path: '/socket.io', namespace: '/' },
+      dialect: { socketIo, transport, path: '/socket.io', namespace: '/', ...OF_BUNDLED },
       notices: [],
     };
   for (const deadline = performance.now() + spec.patienceMs; ; await sleep(RETRY_MS)) {
@@ -110,7 +115,6 @@ async function probePath(config, spec, polling, path, namespaces) {
     const dialect = {
       socketIo: generations[0],
       transport: spec.transport,
-      compresses: false,
       path,
       namespace: namespaces[0],
     };
@@ -129,7 +133,7 @@ async function probePath(config, spec, polling, path, namespaces) {
   for (const transport of [spec.transport, ...fallback]) {
     for (const socketIo of generations) {
       for (const namespace of namespaces) {
-        const dialect = { socketIo, transport, compresses: false, path, namespace };
+        const dialect = { socketIo, transport, path, namespace };
         try {
           const notices = await tryClient({ ...config, dialect }, spec).catch(async (error) => {
             if (!spec.renewIdentity || !REFUSALS.includes(error.code)) throw error;
@@ -140,6 +144,8 @@ async function probePath(config, spec, polling, path, namespaces) {
               `WebSocket does not get through (${failures[0].message}), so the clients poll, as a browser would.`,
             );
           }
+          if (socketIo < 3 && Object.keys({ ...config.credentials.auth, ...spec.identity.auth }).length > 0)
+            notices.push(`Socket.IO ${socketIo} has no auth in its handshake, so none is sent.`);
           return { dialect, notices };
         } catch (error) {
           const failure = toFailure('connect', error);
@@ -161,7 +167,8 @@ async function probePath(config, spec, polling, path, namespaces) {
 }
 
 /**
- * Every generation answers this request, each in its own way.
+ * Every generation answers this request, each in its own way. It is the one that a browser makes: with `b64`, some
+ * servers that speak all generations answer as an old one.
  * @param {Config} config
  * @param {ProbeSpec} spec
  * @param {string} path
@@ -176,7 +183,6 @@ async function tryPolling({ route, credentials, timeoutMs }, { identity }, path)
     ...identity.query,
     EIO: '4',
     transport: 'polling',
-    b64: '1',
   });
   /** @type {(target: string, method?: string, body?: string) => ReturnType<typeof requestOn>} */
   const fetchText = (target, method, body) =>
@@ -194,7 +200,7 @@ async function tryPolling({ route, credentials, timeoutMs }, { identity }, path)
     const { status, headers: answered, text: body } = await fetchText(`?${query}`);
     if (body.startsWith('Welcome to socket.io'))
       throw new Failure('connect', 'VERSION_MISMATCH', 'the server runs Socket.IO 0.9');
-    const [, length, sid] = /^(\d+:)?0\{.*?"sid":"([^"]+)"/.exec(body) ?? [];
+    const [, length, sid] = HANDSHAKE.exec(body) ?? [];
     if (!sid) {
       const detail = answered.location ?? /"message":"([^"]*)"/.exec(body)?.[1];
       const failure =
@@ -214,7 +220,7 @@ async function tryPolling({ route, credentials, timeoutMs }, { identity }, path)
 }
 
 /**
- * Connects and logs in once, and notes in the dialect whether the server compresses.
+ * Connects and logs in once, and notes in the dialect how the server treated that client.
  * @param {Config} config
  * @param {ProbeSpec} spec
  * @returns {Promise<string[]>} notices
@@ -224,17 +230,21 @@ async function tryClient(config, spec) {
   const client = new Client(config, identity);
   const { engine } = /** @type {any} */ (client.socket.io);
   const upgraded = new Promise((resolve) => engine.once('upgrade', resolve).once('upgradeError', resolve));
+  const goOn = async (/** @type {string[]} */ ...notices) => {
+    Object.assign(config.dialect, await client.learnManners());
+    return notices;
+  };
   try {
     await client.connect();
     if (config.dialect.transport === 'upgrade') await withDeadline(upgraded, 1000, 'connect').catch(() => {});
-    config.dialect.compresses = String(engine.transport.ws?.extensions).includes('permessage-deflate');
     if (!isAnonymous) await login?.(client);
-    return [];
+    return await goOn();
   } catch (error) {
     const { stage, code, message } = toFailure('connect', error);
-    if (isAnonymous && REFUSALS.includes(code)) return [];
+    if (isAnonymous && REFUSALS.includes(code)) return await goOn();
     // A slow login is a result to measure, not a reason to stop.
-    if (stage !== 'connect' && code === 'TIMEOUT') return [`The probe's login got ${message}; going on.`];
+    if (stage !== 'connect' && code === 'TIMEOUT')
+      return await goOn(`The probe's login got ${message}; going on.`);
     if (client.hasOpened && client.connectedAt === null && UNREAD.test(code)) await tryParsers(config, spec);
     throw error;
   } finally {

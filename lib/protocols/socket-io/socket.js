@@ -1,6 +1,7 @@
 /** Opens a Socket.IO socket of the generation and transport that the server needs. */
 import { NodeWebSocket, NodeXHR, io } from 'socket.io-client';
 import { VERSION } from '../../base/product.js';
+import { AS_CHROME } from '../../net/deflate.js';
 import { MAX_MESSAGE_BYTES } from '../../net/frames.js';
 import { FastPollingTransport, FastWebSocketTransport, loadOldLibrary } from './fast-transports.js';
 
@@ -8,7 +9,6 @@ import { FastPollingTransport, FastWebSocketTransport, loadOldLibrary } from './
  * @typedef {object} Dialect what the probe found, or what we know of the bundled server
  * @property {number} socketIo the generation, 1 to 4
  * @property {string} transport `websocket`, `polling` or `upgrade`
- * @property {boolean} compresses
  * @property {string} path
  * @property {string} namespace
  */
@@ -51,13 +51,13 @@ export function requestHeaders(url, given) {
  * @returns {import('socket.io-client').Socket}
  */
 export function openSocket(client) {
-  const { socketIo, transport, compresses, path, namespace } = /** @type {Dialect} */ (client.config.dialect);
+  const { socketIo, transport, path, namespace } = /** @type {Dialect} */ (client.config.dialect);
   const { wire } = client;
   const { url } = wire.route;
   const auth = client.credentials('auth');
   const isCurrent = socketIo >= 3;
   const { parser } = client.config;
-  const isFast = client.shortcut !== null && !compresses && !parser;
+  const isFast = client.shortcut !== null && !parser;
   const classes = isFast
     ? { polling: FastPollingTransport, websocket: FastWebSocketTransport }
     : { polling: NodeXHR, websocket: PlainWebSocket };
@@ -72,6 +72,7 @@ export function openSocket(client) {
       transports: TRANSPORTS[transport].map((name) => (isCurrent ? classes[name] : name)),
       agent: isFast && (isCurrent || transport === 'websocket') ? false : wire.agent,
       maxPayload: MAX_MESSAGE_BYTES,
+      perMessageDeflate: AS_CHROME,
       forceNew: true,
       autoConnect: false,
       reconnection: false,

@@ -1,8 +1,11 @@
 /** A client of any plain WebSocket server. A protocol that runs on one adds its own messages to this. */
 import { WebSocket } from 'ws';
 import { Failure } from '../../base/errors.js';
+import { AS_CHROME } from '../../net/deflate.js';
 import { FastWebSocket } from '../../net/fast-websocket.js';
 import { MAX_MESSAGE_BYTES } from '../../net/frames.js';
+import { knock } from '../../net/knock.js';
+import { upgradeHeaders } from '../../net/upgrade.js';
 import { Client } from '../client.js';
 import { requestHeaders } from '../socket-io/socket.js';
 
@@ -18,7 +21,12 @@ class PlainWebSocket {
 
   /** @param {ConstructorParameters<typeof FastWebSocket>} parts */
   constructor(...[wire, target, headers, receiver]) {
-    const options = { agent: wire.agent, headers, maxPayload: MAX_MESSAGE_BYTES, perMessageDeflate: false };
+    const options = {
+      agent: wire.agent,
+      headers,
+      maxPayload: MAX_MESSAGE_BYTES,
+      perMessageDeflate: AS_CHROME,
+    };
     this.#socket = new WebSocket(wire.route.url.origin + target, options)
       .on('open', () => receiver.onOpen())
       .on('message', (/** @type {Buffer} */ data, isBinary) => {
@@ -57,6 +65,7 @@ export class WebSocketClient extends Client {
   /** @type {Promise<void> | null} */
   #connected = null;
   #onOpen = () => {};
+  #target = '';
 
   /** @returns {Record<string, string>} the query string of the request */
   query() {
@@ -66,12 +75,12 @@ export class WebSocketClient extends Client {
   connect() {
     return (this.#connected ??= this.wait('connect', (resolve) => {
       const query = String(new URLSearchParams(this.query()));
-      const target = this.config.dialect.path + (query && `?${query}`);
+      this.#target = this.config.dialect.path + (query && `?${query}`);
       const headers = requestHeaders(this.wire.route.url, this.credentials('headers'));
       this.#onOpen = () => resolve(undefined);
       this.#socket = new (this.config.isFast ? FastWebSocket : PlainWebSocket)(
         this.wire,
-        target,
+        this.#target,
         headers,
         this,
       );
@@ -119,11 +128,14 @@ export class WebSocketClient extends Client {
     this.lose(new Failure('stay', cause, `the server closed the WebSocket with ${how}`));
   }
 
-  /**
-   * A WebSocket ping, which the server's own process answers and none of its listeners sees.
-   * @param {number} timeoutMs
-   */
-  ping(timeoutMs) {
+  /** @type {Client['knock']} This client's own handshake, in a version of WebSocket that there is not. */
+  knock(timeoutMs) {
+    const headers = upgradeHeaders(requestHeaders(this.wire.route.url, this.credentials('headers')));
+    return knock(this.wire, this.#target, { ...headers, 'sec-websocket-version': '255' }, timeoutMs);
+  }
+
+  /** @type {Client['pingWebSocket']} */
+  pingWebSocket(timeoutMs) {
     const socket = this.#socket;
     if (!socket) return null;
     /** @type {Parameters<Client['wait']>[1]} */

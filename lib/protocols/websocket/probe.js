@@ -28,18 +28,22 @@ export async function probeWebSocket(shared, spec) {
     // The last try may have spent a one-time ticket.
     const identity = (firstFailure && (await spec.renewIdentity?.())) || spec.identity;
     const client = new Client({ ...shared, dialect, timeoutMs, traffic: createTraffic() }, identity);
+    const goOn = async (/** @type {string[]} */ ...notices) => ({
+      dialect: { ...dialect, ...(await client.learnManners()) },
+      notices,
+    });
     try {
       await client.connect();
       if (!isAnonymous) await login?.(client);
-      return { dialect, notices: [] };
+      return await goOn();
     } catch (error) {
       const failure = toFailure('connect', error);
       const { stage, code, message } = failure;
       // The clients' own headers may well get in, and trying one would spend it.
-      if (isAnonymous && REFUSED.test(code)) return { dialect, notices: [] };
+      if (isAnonymous && REFUSED.test(code)) return await goOn();
       // A slow login is a result to measure, not a reason to stop.
       if (stage !== 'connect' && code === 'TIMEOUT')
-        return { dialect, notices: [`The probe's login got ${message}; going on.`] };
+        return await goOn(`The probe's login got ${message}; going on.`);
       if (stage !== 'connect' || !WRONG_PATH.test(code)) throw failure;
       firstFailure ??= failure;
     } finally {

@@ -12,6 +12,7 @@ import {
   WORKER_OPTIONS,
   connectRedis,
   inTime,
+  isDenied,
   redisLost,
   streamsOf,
 } from './redis.js';
@@ -26,6 +27,8 @@ const WATCH_INTERVAL_MS = 1000;
 /** The streams expire this long after their coordinator has gone, which is how its workers know to stop. */
 const EXPIRY_MS = 12_000;
 const WATCHER = 'watcher';
+/** One step, so that no stream is ever without its expiry. Unlike a transaction, it says what was refused. */
+const OPEN_STREAM = `redis.call('XADD', KEYS[1], '*', 'opened', '[]') redis.call('PEXPIRE', KEYS[1], ARGV[1])`;
 
 /**
  * Resolves once `count` workers have each taken a shard and can run it.
@@ -40,18 +43,18 @@ export async function recruitWorkers({ settings, endpoint, scenario, protocol, p
   const queue = new Queue(QUEUE, { connection, prefix: PREFIX, streams: { events: { maxLen: 100 } } });
   // It takes no job. It only runs BullMQ's check for stalled ones, in case no worker is left to do so.
   const watcher = new Worker(QUEUE, null, { ...WORKER_OPTIONS, connection, name: WATCHER, autorun: false });
-  queue.on('error', () => {});
-  watcher.on('error', () => {});
   const trialId = randomUUID();
   const jobIds = Array.from({ length: count }, (_, shard) => `${trialId}-${shard}`);
   const keys = jobIds.flatMap((jobId) => Object.values(streamsOf(jobId)));
   /** @type {Slot[]} */
   const slots = [];
+  const loseAll = (/** @type {unknown} */ error) => slots.forEach((slot) => slot.lose(redisLost(error)));
+  const onError = (/** @type {unknown} */ error) => isDenied(error) && loseAll(error);
+  queue.on('error', onError);
+  watcher.on('error', onError);
 
   async function post() {
-    await Promise.all(
-      keys.map((key) => connection.multi().xadd(key, '*', 'opened', '[]').pexpire(key, EXPIRY_MS).exec()),
-    );
+    await Promise.all(keys.map((key) => connection.eval(OPEN_STREAM, 1, key, EXPIRY_MS)));
     const readers = await Promise.allSettled(jobIds.map(() => connectRedis(access)));
     for (const [shard, reader] of readers.entries())
       if (reader.status === 'fulfilled') slots.push(openSlot(connection, reader.value, jobIds[shard]));
@@ -82,9 +85,7 @@ export async function recruitWorkers({ settings, endpoint, scenario, protocol, p
     await Promise.all(checks);
   }
   const watching = setInterval(() => {
-    withDeadline(watch(), EXPIRY_MS, 'generator').catch((error) =>
-      slots.forEach((slot) => slot.lose(redisLost(error))),
-    );
+    withDeadline(watch(), EXPIRY_MS, 'generator').catch(loseAll);
   }, WATCH_INTERVAL_MS);
 
   async function closeAll() {
@@ -106,7 +107,8 @@ export async function recruitWorkers({ settings, endpoint, scenario, protocol, p
       signal.throwIfAborted();
       const failure = slots.find((slot) => slot.failure)?.failure;
       if (failure) throw failure;
-      if (performance.now() > deadline) throw await tooFewWorkers(queue, slots, connection.options.db);
+      if (performance.now() > deadline)
+        throw await tooFewWorkers(queue, slots, Number(new URL(access.redis).pathname.slice(1)));
       await sleep(GATHER_POLL_MS);
     }
   } catch (error) {
@@ -121,9 +123,9 @@ export async function recruitWorkers({ settings, endpoint, scenario, protocol, p
 /**
  * @param {Queue} queue
  * @param {Slot[]} slots
- * @param {number} [database] BullMQ lists the workers of every database
+ * @param {number} database BullMQ lists the workers of every database
  */
-async function tooFewWorkers(queue, slots, database = 0) {
+async function tooFewWorkers(queue, slots, database) {
   const taken = slots.filter((slot) => slot.isTaken).length;
   // A hosted Redis may forbid the command that this needs.
   const listed = await inTime(queue.getWorkers()).catch(() => []);
@@ -140,8 +142,8 @@ async function tooFewWorkers(queue, slots, database = 0) {
 
 /**
  * The link to whichever worker takes one shard.
- * @param {import('ioredis').Redis} writer
- * @param {import('ioredis').Redis} reader
+ * @param {import('./redis.js').Connection} writer
+ * @param {import('./redis.js').Connection} reader
  * @param {string} jobId
  */
 function openSlot(writer, reader, jobId) {

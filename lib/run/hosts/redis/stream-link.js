@@ -13,8 +13,8 @@ export class StreamLink {
 
   /**
    * @param {object} ends
-   * @param {import('ioredis').Redis} ends.writer
-   * @param {import('ioredis').Redis} ends.reader a connection of its own, since reading blocks it; closed with the link
+   * @param {import('./redis.js').Connection} ends.writer
+   * @param {import('./redis.js').Connection} ends.reader a connection of its own, since reading blocks it; closed with the link
    * @param {string} ends.from
    * @param {string} ends.to
    * @param {(message: any) => void} ends.onMessage
@@ -58,7 +58,7 @@ export class StreamLink {
       if (entries.length === 0) continue;
       last = entries[entries.length - 1][0];
       // What has been read goes at once: it may hold credentials.
-      reader.xdel(from, ...entries.map(([id]) => id)).catch(() => {});
+      reader.xdel(from, ...entries.map(([id]) => id)).catch((error) => this.#lose(error));
     }
   }
 

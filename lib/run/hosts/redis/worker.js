@@ -2,12 +2,12 @@
 import { once } from 'node:events';
 import { hostname } from 'node:os';
 import { Worker } from 'bullmq';
-import { messageOf } from '../../../base/errors.js';
+import { messageOf, unlessAborted } from '../../../base/errors.js';
 import { formatCount } from '../../../base/format.js';
 import { VERSION } from '../../../base/product.js';
 import { bundledNames, findModule } from '../../../plan/modules.js';
 import { forkShard } from '../local.js';
-import { QUEUE, WORKER_OPTIONS, connectRedis, inTime, streamsOf } from './redis.js';
+import { QUEUE, WORKER_OPTIONS, connectRedis, inTime, isDenied, redisLost, streamsOf } from './redis.js';
 import { StreamLink } from './stream-link.js';
 
 /** @typedef {import('./redis.js').ShardJob} ShardJob */
@@ -27,20 +27,24 @@ import { StreamLink } from './stream-link.js';
  */
 export async function work(config, say, signal) {
   const connection = await connectRedis(config, { reconnects: true });
+  const denial = new AbortController();
+  const onError = (/** @type {unknown} */ error) => {
+    if (isDenied(error)) denial.abort(redisLost(error));
+  };
   /** @type {Set<Promise<void>>} */
   const running = new Set();
   /** @param {import('bullmq').Job<ShardJob>} job */
   function processor({ id, data }) {
     const task = serveJob(String(id), data, config, say, signal)
-      .catch((error) => say(`A shard failed: ${messageOf(error)}`))
+      .catch((error) => (isDenied(error) ? onError(error) : say(`A shard failed: ${messageOf(error)}`)))
       .finally(() => running.delete(task));
     running.add(task);
     return task;
   }
   const options = { ...WORKER_OPTIONS, connection, concurrency: config.slots, runRetryDelay: 2000 };
-  const worker = new Worker(QUEUE, processor, options).on('error', () => {});
+  const worker = new Worker(QUEUE, processor, options).on('error', onError);
   try {
-    await inTime(worker.waitUntilReady());
+    await inTime(worker.waitUntilReady()).catch((error) => Promise.reject(redisLost(error)));
     const sayReady = () =>
       say(
         `Waiting for work from ${new URL(config.redis).host}, ${formatCount(config.slots, 'shard')} at a time`,
@@ -49,7 +53,7 @@ export async function work(config, say, signal) {
     connection.on('ready', sayReady).on('ready', watchForLoss);
     watchForLoss();
     sayReady();
-    if (!signal.aborted) await once(signal, 'abort');
+    if (!signal.aborted) await unlessAborted(once(signal, 'abort'), denial.signal);
   } finally {
     // Closing waits for Redis, which may be gone. The shards end without it.
     await Promise.all([inTime(worker.close()).catch(() => {}), ...running]);
@@ -103,7 +107,7 @@ function matchJob(job, { offered }) {
 /**
  * @param {string} id
  * @param {ShardJob} job
- * @param {import('ioredis').Redis} writer
+ * @param {import('./redis.js').Connection} writer
  * @param {WorkerConfig} config
  * @param {AbortSignal} signal
  * @returns {Promise<string>} how it ended
@@ -113,7 +117,7 @@ async function runJob(id, job, writer, config, signal) {
   const { modules, refusal } = matchJob(job, config);
   const reader = await connectRedis(config);
   const shard = modules && forkShard((text) => process.stderr.write(text));
-  /** @type {(ending: { text: string, lastWord?: object }) => void} */
+  /** @type {(ending: { text: string, lastWord?: object, failure?: Error }) => void} */
   let end = () => {};
   /** @type {Promise<Parameters<typeof end>[0]>} */
   const ended = new Promise((resolve) => (end = resolve));
@@ -130,7 +134,7 @@ async function runJob(id, job, writer, config, signal) {
     reader,
     from: toWorker,
     to: toCoordinator,
-    onLost: () => end({ text: 'stopped: its coordinator or Redis has gone' }),
+    onLost: (failure) => end({ text: 'stopped: its coordinator or Redis has gone', failure }),
     onMessage(message) {
       if (message.type === 'dismissed') return end({ text: 'is done', lastWord: { type: 'bye' } });
       if (message.type === 'init')
@@ -144,11 +148,12 @@ async function runJob(id, job, writer, config, signal) {
   else if (signal.aborted) onStop();
   else link.send({ type: 'taken' });
 
-  const { text, lastWord } = await ended;
+  const { text, lastWord, failure } = await ended;
   signal.removeEventListener('abort', onStop);
   await shard?.close();
   if (lastWord) link.send(lastWord);
   await inTime(link.flush()).catch(() => {});
   link.close();
+  if (isDenied(failure)) throw failure;
   return text;
 }
