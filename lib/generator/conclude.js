@@ -7,7 +7,7 @@ import { PATIENCE_MS, checkRosters, drain } from './drain.js';
 
 /** @typedef {import('./context.js').ShardContext} ShardContext */
 
-export const HUNG_UP = ['CLOSED', 'ECONNRESET', 'EPIPE'];
+const HUNG_UP = ['CLOSED', 'ECONNRESET', 'EPIPE'];
 /** No idle timeout is shorter, and a longer one is not worth waiting for a second time. */
 const IDLE_MS = { least: 900, most: 65_000 };
 

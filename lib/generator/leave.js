@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../base/errors.js';
 import { formatCount } from '../base/format.js';
 import { NO_ANSWER } from '../net/knock.js';
-import { HUNG_UP } from './conclude.js';
 import { answerLimitMs, pingServer } from './drain.js';
 
 /** @typedef {import('./context.js').ShardContext} ShardContext */
@@ -33,7 +32,7 @@ export async function leave(shard, { limitMs, mayStay, aftermathMs }) {
   if (aftermathMs === null || !visitor) return;
 
   // A server may well hang up on a leaver's one partner. More show a process that ended, even if it is back by now.
-  const cutOff = witnesses.filter(({ lost }) => lost && HUNG_UP.includes(lost.code)).length;
+  const cutOff = witnesses.filter(({ lost }) => lost && isForgotten(lost.code)).length;
   if (cutOff > 1) return died(`it lost ${formatCount(cutOff, 'client')} who had not`);
   const isGone = (/** @type {string} */ code) =>
     NO_ANSWER.test(code) && code !== visitor.config.dialect.knocked;
@@ -47,6 +46,9 @@ export async function leave(shard, { limitMs, mayStay, aftermathMs }) {
   const message = `The server stopped answering when clients left: it sent nothing for ${Math.round(waitMs / 1000)} s.`;
   return new Failure('server', 'SERVER_FROZEN', message);
 }
+
+/** @param {string} code a new process answers the next poll of an old one's client with 400 */
+const isForgotten = (code) => NO_ANSWER.test(code) || code === 'HTTP_400';
 
 /** @param {string} evidence */
 const died = (evidence) =>

@@ -109,6 +109,8 @@ export class HttpLine {
   /** @type {{ reader: ResponseReader, request: string, answer: Answer } | null} */
   #pending = null;
   #usableUntil = Infinity;
+  /** The request is on a kept connection, which has brought nothing since. The server may just have closed that. */
+  #mayBeStale = false;
   #wire;
 
   /** @param {import('./wire.js').Wire} wire */
@@ -123,6 +125,7 @@ export class HttpLine {
   send(request, answer) {
     if (performance.now() > this.#usableUntil) this.close();
     this.#pending = { reader: new ResponseReader(), request, answer };
+    this.#mayBeStale = this.#socket !== null;
     (this.#socket ??= this.#dial()).write(request);
   }
 
@@ -144,12 +147,17 @@ export class HttpLine {
     return socket.on('close', () => {
       if (socket !== this.#socket) return;
       this.#socket = null;
+      if (this.#pending && this.#mayBeStale && !this.#wire.isCut) {
+        this.#wire.forgiveReset();
+        return this.send(this.#pending.request, this.#pending.answer);
+      }
       this.#settle(this.#pending?.reader.finish() ?? null);
     });
   }
 
   /** @param {Buffer} bytes */
   #read(bytes) {
+    this.#mayBeStale = false;
     try {
       const body = this.#pending?.reader.read(bytes);
       if (body) this.#settle(body);

@@ -1,15 +1,13 @@
 /** One client's own way to the server: its connections, cookies and TLS, shared with no other client. */
 import http from 'node:http';
-import https from 'node:https';
 import net from 'node:net';
 import tls from 'node:tls';
 import { hostOf, portOf } from '../base/addresses.js';
 import { Failure, toFailure } from '../base/errors.js';
 import { trustAlso } from '../base/trust.js';
+import { createAgent } from './agent.js';
 import { explainAlert } from './client-certificate.js';
-import { ACCEPT_ENCODING, decodeBody } from './content-encoding.js';
 import { Cookies } from './cookies.js';
-import { MAX_MESSAGE_BYTES, oversized } from './frames.js';
 import { Tunnel } from './tunnel.js';
 
 /**
@@ -27,9 +25,9 @@ import { Tunnel } from './tunnel.js';
 
 /** Each read is handled to its end before the next, so all sockets can share this. */
 export const READ_BUFFER = Buffer.allocUnsafe(256 * 1024);
-const IDLE_CONNECTION_MS = 60_000;
 /** A shorter value is a setting or a server's number, and would blank ordinary words. */
 const SHORTEST_SECRET_COOKIE = 8;
+const RESET = ['ECONNRESET', 'EPIPE'];
 const MAX_UNSENT_BYTES = 64 * 2 ** 20;
 /** Roughly what Node keeps for each write that waits, beyond its bytes. */
 const WRITE_OVERHEAD_BYTES = 512;
@@ -197,6 +195,11 @@ export class Wire {
     this.problem ??= toFailure('connect', error);
   }
 
+  /** The end of a kept connection is no cause of anything, if its request is made again. */
+  forgiveReset() {
+    if (RESET.includes(String(this.problem?.code))) this.problem = null;
+  }
+
   /**
    * @param {unknown} given a Cookie header from the user
    * @param {string} [target] the path that is asked for, with any query
@@ -222,30 +225,22 @@ export class Wire {
 
   /** For the stock transports, which both generations of the client let us reach only through an agent. */
   get agent() {
-    if (this.#agent) return this.#agent;
-    const { Agent } = this.route.secureContext ? https : http;
-    // With a timeout set, Node heeds the server's Keep-Alive hint and does not reuse a connection about to close.
-    const agent = /** @type {any} */ (new Agent({ keepAlive: true, timeout: IDLE_CONNECTION_MS }));
-    const addRequest = agent.addRequest.bind(agent);
-    agent.createConnection = () => this.dial();
-    agent.addRequest = (/** @type {http.ClientRequest} */ request, /** @type {unknown} */ options) => {
-      const cookie = this.cookieHeader(request.getHeader('cookie'), request.path);
-      if (cookie) request.setHeader('cookie', cookie);
-      if (!request.hasHeader('accept-encoding')) request.setHeader('accept-encoding', ACCEPT_ENCODING);
-      const keep = (/** @type {http.IncomingMessage} */ { headers }) =>
-        this.keepCookies(headers['set-cookie'] ?? [], request.path);
-      request.on('error', (error) => this.note(error)).on('response', keep);
-      request.on('response', (response) => this.#watch(response));
-      if (request.hasHeader('upgrade')) {
-        request.on('upgrade', (response) => {
-          keep(response);
-          this.compression = response.headers['sec-websocket-extensions'] || null;
-        });
-      }
-      addRequest(request, options);
-    };
-    this.#agent = agent;
-    return /** @type {http.Agent} */ (agent);
+    return (this.#agent ??= createAgent(this));
+  }
+
+  /** @param {http.Agent} agent once it has been put away, its connections end by our own doing */
+  isUsing(agent) {
+    return agent === this.#agent && !this.isCut;
+  }
+
+  /**
+   * @param {http.IncomingMessage} answer one that came through the agent
+   * @param {string} target the path that was asked for, with any query
+   */
+  takeAnswer({ statusCode = 0, headers }, target) {
+    this.keepCookies(headers['set-cookie'] ?? [], target);
+    if (statusCode === 101) this.compression = headers['sec-websocket-extensions'] || null;
+    if (statusCode >= 300) this.note(httpFailure(statusCode, headers.location));
   }
 
   /**
@@ -264,31 +259,6 @@ export class Wire {
     }
   }
 
-  /**
-   * The stock transports decode nothing, so the body is held back from its readers until it is whole and decoded.
-   * @param {http.IncomingMessage} response
-   */
-  #watch(response) {
-    const { statusCode = 0, headers } = response;
-    if (statusCode >= 300) this.note(httpFailure(statusCode, headers.location));
-    const push = response.push.bind(response);
-    /** @type {Buffer[]} */
-    const chunks = [];
-    let bytes = 0;
-    response.push = (/** @type {Buffer | null} */ chunk) => {
-      try {
-        if (chunk && (bytes += chunk.length) > MAX_MESSAGE_BYTES) throw oversized();
-        if (chunk) return chunks.push(chunk) > 0;
-        push(decodeBody(Buffer.concat(chunks), headers['content-encoding']));
-        return push(null);
-      } catch (/** @type {any} */ failure) {
-        this.note(failure);
-        response.destroy(failure);
-        return false;
-      }
-    };
-  }
-
   /** Closes the connections that the agent has kept, so that an idle one takes no place at the server. */
   rest() {
     this.#agent?.destroy();
@@ -302,8 +272,7 @@ export class Wire {
   }
 
   close() {
-    const agent = this.#agent;
     // Polling says goodbye with one more request.
-    if (agent) setTimeout(() => agent.destroy(), 1000).unref();
+    if (this.#agent) setTimeout(() => this.rest(), 1000).unref();
   }
 }
