@@ -21,11 +21,10 @@ const PROBE_TIMEOUT_MS = 5000;
 const GUESS_TIMEOUT_MS = 1500;
 const RETRY_MS = 250;
 /** @type {import('../protocol.js').Manners} */
-const OF_BUNDLED = { compression: null, answersPings: true, knocked: 'HTTP_400' };
+const OF_BUNDLED = { answersPings: true, knocked: 'HTTP_400' };
 /** A redirect to a login page is one too. */
 const REFUSALS = ['HTTP_302', 'HTTP_303', 'HTTP_401', 'HTTP_403', 'HANDSHAKE_REFUSED'];
 /** Generations 1 and 2 put its length first, as text or as bytes. */
-// eslint-disable-next-line no-control-regex
 const HANDSHAKE = /^(\d+:|\0[\0-\t]+\ufffd)?0\{.*?"sid":\s*"([^"]+)"/;
 /** How a connection ends whose first packet one side cannot read. */
 const UNREAD = /^(CLOSED|MALFORMED|HTTP_400|ECONNRESET|EPIPE)$/;
@@ -41,11 +40,11 @@ const isFinal = ({ stage, code }) =>
  */
 export async function probeSocketIo(shared, spec) {
   const { bundledSocketIo: socketIo, transport } = spec;
-  if (socketIo)
-    return {
-      dialect: { socketIo, transport, path: '/socket.io', namespace: '/', ...OF_BUNDLED },
-      notices: [],
-    };
+  if (socketIo) {
+    const compression = transport === 'polling' ? undefined : null;
+    const dialect = { socketIo, transport, compression, path: '/socket.io', namespace: '/', ...OF_BUNDLED };
+    return { dialect, notices: [] };
+  }
   for (const deadline = performance.now() + spec.patienceMs; ; await sleep(RETRY_MS)) {
     try {
       return await probePaths(shared, spec);
