@@ -5,16 +5,12 @@ import { roomCommand } from '../support/rooms.js';
 
 const LOAD = { scenario: 'broadcast', n: 4, duration: '500ms', messageRate: 4, timeout: '2s' };
 
-describe('a server that answers no WebSocket ping', { concurrency: 3 }, () => {
+describe('a server that answers no WebSocket ping', { concurrency: 5 }, () => {
   for (const socketIo of [true, false]) {
     const on = socketIo ? 'Socket.IO' : 'a plain WebSocket';
 
     test(`passes when it is healthy, on ${on}`, async () => {
-      const { trial } = await study({
-        ...roomCommand({ socketIo, neverPongs: true }),
-        ...LOAD,
-        stay: '300ms',
-      });
+      const { trial } = await study({ ...roomCommand({ socketIo, neverPongs: true }), ...LOAD });
       assert.deepEqual([trial.status, trial.errors], ['complete', []]);
     });
 
