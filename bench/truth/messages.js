@@ -97,7 +97,8 @@ export const cases = [
         command({ movesAbove: 10 }),
         '--scenario=avatars -n 14 -c 1 --message-rate=3 --duration=1s',
       );
-      deepEqual([...outcomes(result), result.trial.messages?.expected], [0, 306, 0, 0, 306]);
+      // 306 poses, and 90 entities among the ten who were told who is in their room.
+      deepEqual([...outcomes(result), result.trial.messages?.expected], [0, 396, 0, 0, 396]);
     },
   },
   {
