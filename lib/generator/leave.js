@@ -62,8 +62,8 @@ async function waitForLogins({ users }) {
 
 /**
  * Leaves a few clients at a time, at the pace that the server takes them, since a mass disconnect can stall it for
- * seconds. The last to come go first, which empties whole rooms. The first, whom a server may take for a room's
- * owner, always goes, and last.
+ * seconds. The last to come go first, which empties whole rooms. The first few, one of whom a server may take for a
+ * room's owner, always go, and last.
  * @param {ShardContext} shard
  * @param {number} deadline after this, whoever is left goes at once
  * @param {boolean} mayStay or stays, as the server is about to be stopped
@@ -77,15 +77,15 @@ async function leaveGently(shard, deadline, mayStay) {
     Math.ceil(connections / 10),
   );
   while (users.length > 0) {
-    const leaving = users.splice(-batch);
+    const isLate = performance.now() > deadline;
+    const isLast = isLate && mayStay;
+    const leaving = isLast ? users.splice(0, batch) : users.splice(-batch);
     const wasAnyOnline = leaving.some((user) => user.isOnline);
     for (const user of leaving) user.close();
-    if (!wasAnyOnline) continue;
-    if (performance.now() > deadline) {
-      if (mayStay) return users.shift()?.close();
-      continue;
+    if (wasAnyOnline && (isLast || !isLate)) {
+      await sleep(PAUSE_MS);
+      await pingServer(shard, ANSWER_MS);
     }
-    await sleep(PAUSE_MS);
-    await pingServer(shard, ANSWER_MS);
+    if (isLast) return;
   }
 }
