@@ -1,5 +1,6 @@
 /** The end of a trial on one shard: what is still missing, and whether the server is still there. */
 import { median } from 'simple-statistics';
+import { isOfClass } from '../base/error-codes.js';
 import { Failure, toFailure } from '../base/errors.js';
 import { formatCount } from '../base/format.js';
 import { NO_ANSWER } from '../net/knock.js';
@@ -7,7 +8,6 @@ import { PATIENCE_MS, checkRosters, drain } from './drain.js';
 
 /** @typedef {import('./context.js').ShardContext} ShardContext */
 
-const HUNG_UP = ['CLOSED', 'ECONNRESET', 'EPIPE'];
 /** No idle timeout is shorter, and a longer one is not worth waiting for a second time. */
 const IDLE_MS = { least: 900, most: 65_000 };
 
@@ -50,9 +50,7 @@ export function frozen(waitedMs) {
  * @param {ShardContext} shard
  */
 async function examineCutOffs(shard) {
-  const cutOff = shard.users.filter(
-    ({ lost, client }) => lost && client.ended && HUNG_UP.includes(lost.code),
-  );
+  const cutOff = shard.users.filter(({ lost, client }) => client.ended && isOfClass(lost, 'hungUp'));
   if (cutOff.length === 0) return;
   const silenceMs = median(cutOff.map((user) => user.silenceMs));
   const client = shard.createClient(cutOff[0].identity).shareAccess(cutOff[0].client);
