@@ -75,7 +75,13 @@ export interface TrialSummary {
   /** Why a failed trial stopped. */
   failure: string | null;
   params: Params;
-  target: { url: string; socketIo: number | null; transport: string | null } | null;
+  /** `compression` is the WebSocket extension that was agreed, null for none, and absent if no WebSocket was tried. */
+  target: {
+    url: string;
+    socketIo: number | null;
+    transport: string | null;
+    compression?: string | null;
+  } | null;
   durationMs: number | null;
   clients: Record<'asked' | 'joined' | 'failed' | 'dropped' | 'peakOnline', number> & {
     peakInFlight: number | null;

@@ -13,7 +13,7 @@ spec:
     spec:
       containers:
         - name: worker
-          image: signalbench:0.1.0
+          image: signalbench:0.2.0
           args: [worker, '--redis=$(REDIS_URL)', --workers=4]
           env:
             - name: REDIS_URL

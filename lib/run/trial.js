@@ -34,7 +34,7 @@ const AFTERMATH_MS = 300;
 /** From a server that is about to be stopped, only those leave who can do so in a moment. */
 const LEAVE_MS = { complete: 120_000, otherwise: 5000, beforeStop: 250 };
 /** What a shard may need after that, beyond `--timeout`, to find out whether the server is still there. */
-const LAST_LOOK_MS = 15_000;
+const LAST_CHECK_MS = 15_000;
 const REST_AFTER_LEAVING_MS = 1000;
 
 export class Trial {
@@ -225,7 +225,7 @@ export class Trial {
     ).then(() => []);
     const replies = await withDeadline(
       Promise.race([shards.replies('left'), interrupted]),
-      limitMs + (isComplete ? plan.settings.timeoutMs + LAST_LOOK_MS : STOP_MS),
+      limitMs + (isComplete ? plan.settings.timeoutMs + LAST_CHECK_MS : STOP_MS),
       'generator',
     ).catch(() => []);
     if (!isComplete || signal.aborted) return;

@@ -78,10 +78,10 @@ function ofVariant(variant) {
         ),
       );
   const [main] = [...timed('main'), ...timed('detail')];
-  const troubled = clients.failed + clients.dropped;
+  const missing = clients.failed + clients.dropped;
   // The verdict is about the period of its problem.
   const period = problems.find(({ kind }) => kind === 'delay')?.period ?? (main ? periods.act : periods.join);
-  const fate = troubled > 0 ? `${formatNumber(troubled)} failed or dropped` : 'none failed';
+  const fate = missing > 0 ? `${formatNumber(missing)} failed or dropped` : 'none failed';
   return [
     params.stages
       ? figure('Clients at the peak', formatNumber(clients.peakOnline), fate)

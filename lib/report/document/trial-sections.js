@@ -115,11 +115,17 @@ function counterRows({ figures, counted, hasSkipped }, metrics) {
 
 /** @param {MeasuredTrial} trial */
 export function describeTransport({ stored: { target }, figures: { upgrades } }) {
-  if (!target?.socketIo) return null;
+  const compression =
+    target?.compression === undefined
+      ? ''
+      : target.compression
+        ? `, compressed with ${target.compression}`
+        : ', not compressed';
+  if (!target?.socketIo) return compression && `WebSocket${compression}`;
   const transport = upgrades
     ? `polling, from which ${formatNumber(upgrades.succeeded)} of ${formatNumber(upgrades.succeeded + upgrades.failed)} upgraded to WebSocket`
     : target.transport;
-  return `Socket.IO ${target.socketIo} over ${transport}`;
+  return `Socket.IO ${target.socketIo} over ${transport}${compression}`;
 }
 
 /**

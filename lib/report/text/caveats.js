@@ -39,7 +39,13 @@ function noticesOf({ notices, damagedLines }) {
 function caveatsOf(trials) {
   const measured = trials.filter(({ figures }) => figures.durationMs !== null);
   return [
-    measured.some(({ stored }) => stored.samples.length === 0) &&
+    new Set(measured.map(({ stored }) => stored.target?.compression).filter((each) => each !== undefined))
+      .size > 1 &&
+      'The servers agreed to different compression, which changes their CPU time, memory and bytes.',
+    measured.some(
+      ({ stored, header }) =>
+        stored.samples.length === 0 && (!header.conditions.isFresh || stored.params.channel),
+    ) &&
       "The server's CPU and memory were not measured. Add --pid for a local process, --metrics-url for a remote one, or let --server-cmd start it.",
     measured.some(
       ({ stored, figures }) =>
