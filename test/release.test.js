@@ -110,3 +110,14 @@ test("a scenario and a tweak of the user's own run, and the library's signal end
     ['interrupted', 2, 5, 7],
   );
 });
+
+test('a stored run gives the figures that its own release gave', async () => {
+  const folder = join(ROOT, 'test/fixtures/run-v1-stages');
+  const summary = await signalbench.report(folder, { out: tempPath() });
+  const assertSame = (then, now, path) => {
+    if (then && typeof then === 'object')
+      for (const key in then) assertSame(then[key], now?.[key], `${path}.${key}`);
+    else assert.ok(then === now || Math.abs(then - now) < 1e-9 * then, path);
+  };
+  assertSame(JSON.parse(read(folder, 'figures.json')), summary, 'summary');
+});

@@ -159,7 +159,7 @@ function describeDoubt({ kind, period, error, variant, trial }) {
     return `The generator was at its limit, and so was the server, at ${server}. This run cannot tell which of them held up the other.`;
   return joinSentences(
     period.serverCores === null
-      ? "The generator had time to spare, and the server's CPU was not measured."
+      ? "The generator had time to spare, and the server's CPU in that period is not known."
       : `The server used ${server}, and the generator had time to spare.`,
     (variant.search?.profiled ?? trial).diagnosis?.cause === 'none' && 'The profile shows no bottleneck.',
     'That does not show a cause.',
