@@ -18,7 +18,8 @@ export async function runAndReport(plan, hooks) {
   const remote = plan.settings.redis ? await import('./run/hosts/redis/coordinator.js') : null;
   const chooseTrials = await chooserFor(plan);
   const baseline = await baselineFor(plan);
-  const aborting = plan.settings.abortOnFail ? await import('./analysis/judge/abort.js') : null;
+  const aborting =
+    plan.settings.abortOnFail || plan.command !== 'run' ? await import('./analysis/judge/abort.js') : null;
   const address = plan.settings.live;
   const live = address && (await (await import('./outputs/live/server.js')).openLive(plan, address));
   if (live) hooks.onPrint?.(`Live page: ${live.url}/ (Prometheus metrics at /metrics)\n`);
@@ -61,14 +62,13 @@ async function baselineFor(plan) {
  * @param {import('./plan/plan.js').Plan} plan
  * @returns {Promise<import('./run/run.js').RunHooks['chooseTrials']>}
  */
-async function chooserFor({ command, variants, target, settings, scenario }) {
+async function chooserFor({ command, variants, settings, scenario }) {
   if (command === 'run') {
     const isGate = parseThresholds(settings.thresholds, scenario).relative.length > 0;
     return isGate ? (await import('./analysis/compare/gate.js')).gateTrials : undefined;
   }
   const { diagnose, searchCapacity } = await import('./analysis/search/search.js');
-  if (command === 'capacity') return (run) => searchCapacity(run, variants);
-  return (run) => diagnose(run, variants[0], target.isFresh || settings.metricsUrl !== null);
+  return (run) => (command === 'capacity' ? searchCapacity(run, variants) : diagnose(run, variants[0]));
 }
 
 /**

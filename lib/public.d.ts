@@ -72,6 +72,8 @@ export interface TrialSummary {
   trial: number;
   variant: string;
   status: Status;
+  /** In a search, what the trial is for if it is not a step of it. */
+  role: 'profile' | 'margin' | 'hold' | 'experiment' | null;
   /** Why a failed trial stopped. */
   failure: string | null;
   params: Params;
@@ -154,6 +156,12 @@ export interface Capacity {
   clients: number;
   /** A threshold's expression, or `server`, `generator`, `ceiling` or `interrupted`. */
   limitedBy: string;
+  /** How long that many clients stayed, in the longest trial that they passed. */
+  heldMs: number | null;
+  /** In that trial: how fast they got in, and what each cost the server. */
+  joinsPerSecond: number | null;
+  cpuMsPerJoin: number | null;
+  bytesPerClient: number | null;
 }
 
 export interface ThresholdResult {
@@ -199,6 +207,8 @@ export interface Summary {
   problems: Problem[];
   /** The one next step. `args` are the words that follow `signalbench`, or null if the step is no command. */
   next: { id: string; text: string; args: string[] | null };
+  /** What a search tried in order to find a cause. `trials` are the numbers of its trials. */
+  experiments: { id: string; question: string; answer: string; trials: number[] }[];
   /** Set when `--abort-on-fail` ended the run: `atMs` into that trial or, where that is null, after it. */
   aborted: { expression: string; variant: string; trial: number; atMs: number | null } | null;
   command: string;

@@ -2,7 +2,7 @@ export const description = 'all drop at once and come back';
 export const inStep = true;
 export const timers = [
   { name: 'stall', role: 'detail', says: 'After the mass drop, the server let nobody in for {min}.' },
-  { name: 'rejoin', role: 'detail', says: 'All were back after {max}.' },
+  { name: 'rejoin', says: 'All were back after {max}.' },
   { name: 'recovery', role: 'detail', says: 'After {max}, every roster was right again.' },
 ];
 export const keepRosters = true;

@@ -6,7 +6,7 @@ import { completeTrials } from './compare/variants.js';
 import { CAUSES } from './judge/blame.js';
 import { isGeneratorLimited } from './judge/limits.js';
 import { abortOf, isFailure } from './judge/problems.js';
-import { relieveTester, tweakFor } from './judge/remedy.js';
+import { canProfile, relieveTester, tweakFor } from './judge/remedy.js';
 import { ADVISED_REPEATS, EXPONENT, LONGER, REACH } from './rules.js';
 
 /** @typedef {import('./index.js').JudgedRuns} JudgedRuns */
@@ -102,25 +102,24 @@ function answer(problem, { variants, isDiagnosis, recommendation }) {
   if (problem.regressions?.every(({ isRepeated }) => !isRepeated))
     return { id: 'repeat', changes: { repeat: ADVISED_REPEATS } };
   if (problem.kind === 'delay' && isGeneratorLimited(period)) return relieveTester(trial, period);
-  if (!['delay', 'cost', 'growth'].includes(problem.kind)) return { id: 'mend' };
-
-  const canProfile = header.conditions.isFresh || 'metrics-url' in optionsOf(header);
   const wasProfiled = variant.tried.some(({ stored }) => stored.profile || stored.role === 'profile');
-  if (
-    problem.kind === 'delay' &&
-    header.command !== 'diagnose' &&
-    !problem.gate &&
-    !problem.regressions &&
-    !wasProfiled
-  )
+  // Refusals and delays have many causes, which the experiments of `diagnose` tell apart.
+  const isOpen =
+    problem.kind === 'delay' ||
+    (problem.id === 'refused' && trial.figures.clients.joined > 0 && !variant.search);
+  if (isOpen && header.command !== 'diagnose' && !problem.gate && !problem.regressions && !wasProfiled)
     return {
       id: 'diagnose',
       command: 'diagnose',
       changes: toSearch(variant, problem.step?.clients ?? problem.onset?.clients),
     };
-  if (!canProfile) return { id: 'start-server' };
-  if (wasProfiled) return { id: 'cannot-tell' };
-  const count = problem.step && { 'no-of-connection': problem.step.clients };
+  if (!['delay', 'cost', 'growth'].includes(problem.kind)) return { id: 'mend' };
+  if (!canProfile(trial) && !header.conditions.isFresh) return { id: 'start-server' };
+  if (wasProfiled || !canProfile(trial)) return { id: cause ? 'profile-elsewhere' : 'cannot-tell' };
+  const count = problem.step && {
+    'no-of-connection': problem.step.clients,
+    ...(trial.stored.role === 'hold' && { duration: `${trial.stored.params.durationMs}ms` }),
+  };
   return { id: 'profile', command: 'run', changes: { ...alone(variant), ...count, profile: true } };
 }
 

@@ -140,6 +140,44 @@ export const SLOW_READINGS = { fewest: 2.95, plenty: 10 };
 /** A search follows a tweak, or is told to go on, up to this many times as far. */
 export const REACH = 4;
 
+/** After a count fails to hold, these shares of it are held in turn. */
+export const HOLD_RETREATS = [0.75, 0.5, 0.2];
+/** Under a limit on the rate, a search goes no higher than the count that gets in within this time. */
+export const LONGEST_ARRIVAL_MS = 30_000;
+
+/**
+ * A figure is climbing when each third of the action is above the one before by a fair part of the whole rise, and
+ * that rise is too large to be noise. A latency must also be on course to pass its limit within the horizon. Resident
+ * memory takes long to level off, so it must rise further than the live heap, and for longer.
+ */
+export const CLIMB = {
+  part: 0.25,
+  ms: 30,
+  horizonMs: 120_000,
+  queuedBytes: 2e6,
+  liveBytes: 15e6,
+  residentBytes: 80e6,
+  memoryMs: 15_000,
+};
+/** Joining or leaving is an illness of its own when the server is flat out for long enough, at this cost for each client. */
+export const COSTLY = { msEach: 15, forMs: 500 };
+
+// Experiments
+
+export const EXPERIMENT = {
+  /** Long enough for a limit that counts by the second to show its rate, and for most periodic jobs to run. */
+  arrivalMs: 4000,
+  idleMs: 8000,
+  /** An arrival stays this far below the rate that the server let in. */
+  ofTheRate: 0.9,
+  /** A cap lets in the same number at any speed, give or take this share. */
+  sameCount: 0.02,
+  /** A server with no load should use far less than this of a core. */
+  idleCores: 0.2,
+  /** A change matters when it makes a message this many times dearer or cheaper. Halving a room can give 2 at most. */
+  ratio: 1.35,
+};
+
 // --abort-on-fail
 
 /** The rest of a trial may bring readings this much faster than its best second. With no timetable, the server decides. */

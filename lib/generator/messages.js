@@ -11,6 +11,7 @@
  * @property {number} shards
  * @property {import('../public.js').Params} params
  * @property {string} executor a file in executors/
+ * @property {number} [actors] only the clients below this index run the scenario's function
  * @property {boolean} hasTurnover the executor ends each visit after about `--stay`
  * @property {import('../plan/modules.js').ModuleFile} scenario
  * @property {import('../plan/modules.js').ModuleFile} protocol

@@ -197,6 +197,7 @@ export class VirtualUser {
 
   /** Runs the scenario's function. It never rejects: an exception is counted against this user. */
   async act() {
+    if (this.index >= (this.shard.spec.actors ?? Infinity)) return;
     try {
       await this.shard.scenario.default?.(this.#user);
     } catch (error) {

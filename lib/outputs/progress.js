@@ -1,7 +1,7 @@
 /** Progress on stderr: a bar on a terminal, and otherwise plain or JSON lines. */
 import cliProgress from 'cli-progress';
 import { formatBytes, formatCount, formatMs, formatNumber, printable } from '../base/format.js';
-import { watchedCounters, watchedTimers } from './headline.js';
+import { describePurpose, watchedCounters, watchedTimers } from './headline.js';
 import { TrialState } from './trial-state.js';
 
 const INTERVAL_MS = { bar: 250, lines: 1000, json: 1000 };
@@ -27,6 +27,8 @@ export function createProgress(plan) {
   const tookMs = new Map();
   let beats = 0;
   let lastTopic = '';
+  /** @type {unknown} */
+  let lastPurpose;
 
   function timeLeft() {
     if (!current || !total || total === 1 || current.number > total || tookMs.size === 0) return '';
@@ -102,6 +104,9 @@ export function createProgress(plan) {
     onLine(line) {
       if (line.type === 'notice') print(`Note: ${printable(line.text)}\n`);
       if (!timer) return;
+      const purpose = line.type === 'trial' && style !== 'json' && describePurpose(line);
+      if (purpose && purpose !== lastPurpose) print(`${purpose}\n`);
+      if (line.type === 'trial') lastPurpose = purpose;
       if (line.type !== 'trial') return current?.add(line);
       if (current) tookMs.set(current.label, performance.now() - current.startedAt);
       [current, beats, lastTopic] = [new TrialState(line, plan), 0, ''];

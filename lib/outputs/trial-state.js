@@ -15,6 +15,7 @@ const PHASE_AFTER = /** @type {const} */ ({
   act: 'acting',
   acted: 'draining',
   end: 'leaving',
+  left: 'leaving',
 });
 const PULSE_MS = 900;
 

@@ -23,6 +23,7 @@ export function announceLength({ command, variants, settings }) {
   for (const params of variants) {
     const own = settings.repeat * counts(params.connections);
     trials += own;
+    if (command !== 'run') totalMs += settings.holdMs;
     totalMs += own * (TRIAL_OVERHEAD_MS + trialMs(params, settings.arrival) + restMs);
   }
   if (totalMs <= LONG_MS) return null;

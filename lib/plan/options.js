@@ -72,6 +72,8 @@ export const OPTION_GROUPS = {
       help: 'Makes the random choices repeatable' },
     { flag: 'max-connections', key: 'maxConnections', parse: clientCount, fallback: '10000', commands: SEARCHES,
       help: 'The ceiling of the search' },
+    { flag: 'hold', key: 'holdMs', parse: parseDuration, fallback: '60s', commands: SEARCHES,
+      help: 'How long the final count must hold; 0s leaves that out' },
   ],
   Scenario: [
     { flag: 'scenario', key: 'scenario', fallback: 'join',

@@ -28,6 +28,7 @@ import { expandTweaks } from './tweak-specs.js';
  * @property {number} repeat
  * @property {number} seed
  * @property {number} maxConnections
+ * @property {number} holdMs
  * @property {string[]} iceServers
  * @property {string} app
  * @property {string | null} room
@@ -91,7 +92,8 @@ export async function buildPlan(command, input) {
   values.metricsToken ??= process.env.SIGNALBENCH_METRICS_TOKEN || null;
   const hasOwnThresholds = values.thresholds.length > 0;
   refuseLists(command, values);
-  if (command !== 'run' && !hasOwnThresholds) values.thresholds = defaultThresholds(scenario.metrics);
+  if (command !== 'run' && !hasOwnThresholds)
+    values.thresholds = defaultThresholds(scenario.metrics, values.join);
 
   const variants = combine(Object.fromEntries(SWEEPS.map(({ key }) => [key, values[key]]))).map((swept) => {
     const { durationMs, stages, mesh } = values;

@@ -34,6 +34,29 @@ export function shapeLoad(values, { name, bundled, defaults, isInStep }) {
     /** A file in lib/generator/executors. */
     executor: stages || hasTurnover ? 'staged' : 'together',
     hasTurnover,
+    actors: /** @type {number | undefined} */ (undefined),
     isSoak: hasTurnover && steadyMs >= SOAK_MS,
+  };
+}
+
+/**
+ * A search's trial may differ from its plan in more than its params.
+ * @template {{ settings: object, scenario: { watchesMemory: boolean }, shape: ReturnType<typeof shapeLoad> }} Plan
+ * @param {Plan} plan
+ * @param {Omit<import('../record/schema.js').Entry<'trial'>, 'trial' | 'shards'>} trial
+ * @returns {Plan}
+ */
+export function planOfTrial(plan, { params, role, actors, isProfiled }) {
+  const { settings, scenario, shape } = plan;
+  const hasTurnover = shape.hasTurnover && actors === undefined;
+  return {
+    ...plan,
+    settings: role === 'profile' || isProfiled ? { ...settings, profile: true } : settings,
+    // A count that is held must not grow the server's memory, and its clients all leave in the end.
+    scenario: {
+      ...scenario,
+      watchesMemory: role === 'hold' || (scenario.watchesMemory && actors === undefined),
+    },
+    shape: { ...shape, actors, hasTurnover, executor: params.stages || hasTurnover ? 'staged' : 'together' },
   };
 }

@@ -177,10 +177,14 @@ export function usualMetrics(declared) {
 }
 
 /**
- * What a capacity search holds a server to when the user names nothing.
+ * What a search holds a server to when the user names nothing: whatever a person waits on.
  * @param {import('../record/schema.js').Metric[]} metrics the scenario's
+ * @param {string} join
  */
-export function defaultThresholds(metrics) {
-  const timers = ['roundtrip', ...metrics.filter(({ role }) => role === 'main').map(({ name }) => name)];
+export function defaultThresholds(metrics, join) {
+  const own = metrics
+    .filter(({ name, role }) => role === 'main' || name === 'beforeConnect')
+    .map(({ name }) => name);
+  const timers = ['roundtrip', ...(join === 'after' ? ['roomJoin'] : []), ...own];
   return [...timers.map((name) => `${name}.p95<${SLOW_MS}ms`), 'errorRate<=0'];
 }

@@ -107,6 +107,8 @@ export const SCHEMAS = {
         hasIdentities: z.boolean(),
         hasOwnThresholds: z.boolean(),
         isSeedTyped: z.optional(z.boolean()),
+        holdMs: z.optional(amount),
+        acts: z.optional(z.boolean()),
       }),
     ),
     variants: z.array(params),
@@ -123,7 +125,16 @@ export const SCHEMAS = {
     params,
     shards: whole,
     givenUp: z.optional(z.array(text)),
-    role: z.optional(z.enum(['profile', 'margin'])),
+    role: z.optional(z.enum(['profile', 'margin', 'hold', 'experiment'])),
+    // In a search, the place of its variant. Its params may differ from that variant's.
+    variant: z.optional(whole),
+    // `of` is the trial that raised the question, and `period` the part of it that the question is about.
+    experiment: z.optional(z.object({ id: text, of: whole, period: z.enum(['join', 'act']) })),
+    // Before the trial, up to this many clients put the same load on the same process, and left again.
+    warmUp: z.optional(whole),
+    // Only so many of the clients run the scenario, and the rest just sit there.
+    actors: z.optional(whole),
+    isProfiled: z.optional(z.boolean()),
   }),
   // `compression` is null where none was agreed, and absent where the probe opened no WebSocket.
   target: z.object({
@@ -132,7 +143,7 @@ export const SCHEMAS = {
     transport: maybeText,
     compression: z.optional(maybeText),
   }),
-  phase: z.object({ atMs: amount, name: z.enum(['joined', 'act', 'acted', 'end']) }),
+  phase: z.object({ atMs: amount, name: z.enum(['joined', 'act', 'acted', 'end', 'left']) }),
   connection: z.object({
     index: whole,
     shard: whole,

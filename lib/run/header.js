@@ -53,6 +53,8 @@ export function describeRun(
       hasIdentities: identities !== null,
       hasOwnThresholds,
       isSeedTyped,
+      holdMs: command === 'run' ? undefined : settings.holdMs,
+      acts: scenario.acts,
     },
     variants,
     arrival: settings.arrival,

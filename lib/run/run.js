@@ -84,7 +84,9 @@ export async function runTrials(
   let needsRest = false;
   let isAborted = false;
   try {
-    for (const planned of chooseTrials?.(soFar) ?? schedule.map((params) => ({ params }))) {
+    /** @type {Iterable<import('./trial.js').PlannedTrial>} */
+    const trials = chooseTrials?.(soFar) ?? schedule.map((params) => ({ params }));
+    for (const planned of trials) {
       if (needsRest) await sleep(settings.settleMs, null, { signal }).catch(() => {});
       if (signal.aborted) break;
       cutShort = new AbortController();
@@ -97,8 +99,8 @@ export async function runTrials(
         // A search goes on to other counts.
         isAborted = !isSearch;
       }
-      // A search expects to break the server.
-      hasFailed ||= Boolean(failure) && !(isSearch && failure?.stage === 'server');
+      // A search expects to break the server, and can do without a profile or an experiment.
+      hasFailed ||= Boolean(failure) && !(isSearch && (failure?.stage === 'server' || planned.role));
       needsRest = !plan.target.isFresh && madeLoad;
       // A server that has answered before may only be recovering from the last trial.
       const isUnreachable =

@@ -53,6 +53,7 @@ export async function watchServer({ plan, publish, folder }, target, trial) {
       if (profile) publish('profile', profile);
     },
 
+    markLeft: () => publish('phase', { name: 'left', atMs: elapsedMs() }),
     /** Reads what the server still holds once everyone has left. */
     async readAfterLeaving() {
       await sampler.sampleNow();

@@ -42,6 +42,7 @@ export function specifyShards(plan, params, shards, identities) {
     iceServers,
     executor: plan.shape.executor,
     hasTurnover: plan.shape.hasTurnover,
+    actors: plan.shape.actors,
     scenario: { kind, name, path, hash, bundled },
     protocol: plan.protocol.file,
     parser: plan.parser,

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, toFailure, unlessAborted, withDeadline } from '../base/errors.js';
 import { formatCount, formatMs } from '../base/format.js';
 import { shardOf } from '../plan/layout.js';
+import { planOfTrial } from '../plan/shape.js';
 import { writeLog } from '../target/server-log.js';
 import { openTarget } from '../target/target.js';
 import { Admission } from './admission.js';
@@ -16,7 +17,7 @@ import { watchSuspension } from './suspension.js';
 
 /** @typedef {import('../public.js').Params} Params */
 /** @typedef {import('../target/target.js').Target} Target */
-/** @typedef {Pick<import('../record/schema.js').Entry<'trial'>, 'role'> & { params: Params }} PlannedTrial */
+/** @typedef {Omit<import('../record/schema.js').Entry<'trial'>, 'trial' | 'shards' | 'givenUp'>} PlannedTrial */
 /**
  * @typedef {object} TrialContext what a trial needs from the run around it
  * @property {import('../plan/plan.js').Plan} plan
@@ -26,6 +27,7 @@ import { watchSuspension } from './suspension.js';
  * @property {(count: number, signal: AbortSignal) => Promise<import('../generator/messages.js').ShardPort[]>} openShards
  * @property {(text: string) => void} notify
  * @property {ReturnType<typeof import('./identity-pool.js').createIdentityPool>} dealIdentities
+ * @property {Target} [lent] a server that another trial has started, and will go on to use
  */
 
 const STOP_MS = 3000;
@@ -35,6 +37,7 @@ const AFTERMATH_MS = 300;
 const LEAVE_MS = { complete: 120_000, otherwise: 5000, beforeStop: 250 };
 /** What a shard may need after that, beyond `--timeout`, to find out whether the server is still there. */
 const LAST_CHECK_MS = 15_000;
+const WARM_UP_MS = 3000;
 const REST_AFTER_LEAVING_MS = 1000;
 
 export class Trial {
@@ -48,7 +51,7 @@ export class Trial {
   #watch = null;
   #context;
   #params;
-  #role;
+  #planned;
   #number;
   #shardCount;
   #admission;
@@ -58,15 +61,12 @@ export class Trial {
    * @param {PlannedTrial} planned
    * @param {number} number from 1
    */
-  constructor(context, { params, role }, number) {
+  constructor(context, planned, number) {
+    const { params } = planned;
     const { workers, notice } = chooseWorkers(context.plan, params);
     if (notice) context.notify(notice);
-    const { plan } = context;
-    this.#context =
-      role === 'profile'
-        ? { ...context, plan: { ...plan, settings: { ...plan.settings, profile: true } } }
-        : context;
-    this.#role = role;
+    this.#context = { ...context, plan: planOfTrial(context.plan, planned) };
+    this.#planned = planned;
     this.#params = params;
     this.#number = number;
     this.#shardCount = workers;
@@ -79,16 +79,15 @@ export class Trial {
 
   /** @returns {Promise<{ failure: Failure | null, madeLoad: boolean }>} */
   async run() {
-    const { plan, publish, signal } = this.#context;
+    const { plan, publish, signal, lent } = this.#context;
     const params = this.#params;
     const interrupt = () => this.#ending.abort();
     signal.addEventListener('abort', interrupt);
     publish('trial', {
       trial: this.#number,
-      params,
+      ...this.#planned,
       shards: this.#shardCount,
       givenUp: givenUpUnder(plan, params),
-      role: this.#role,
     });
     const readSuspension = watchSuspension();
     /** @type {import('../public.js').Status} */
@@ -109,11 +108,11 @@ export class Trial {
     } finally {
       await this.#watch?.stop();
       // The server goes first, so that it does not have to announce those who stayed.
-      const stopping = this.#target?.stop();
+      const stopping = lent ? null : this.#target?.stop();
       // One that shuts down gracefully may wait for its clients, though.
       await Promise.race([stopping, sleep(AFTERMATH_MS, null, { ref: false })]);
       await Promise.all([stopping, this.#shards?.close()]);
-      writeLog(this.#logPath, plan.scrub);
+      if (!lent) writeLog(this.#logPath, plan.scrub);
     }
     const { peakInFlight, peakOnline } = this.#admission;
     publish('trialEnd', {
@@ -136,16 +135,18 @@ export class Trial {
   }
 
   async #setUp() {
-    const { plan, openShards, notify } = this.#context;
+    const { plan, openShards, notify, lent } = this.#context;
     const { signal } = this.#ending;
     const logPath = this.#logPath;
-    const target = (this.#target = await openTarget({ plan, params: this.#params, logPath, notify }));
+    const target = (this.#target =
+      lent ?? (await openTarget({ plan, params: this.#params, logPath, notify })));
     target.ready.catch((error) => this.#fail(toFailure('setup', error)));
     target.died.then(
       (failure) => this.#fail(failure),
       () => {},
     );
 
+    if (this.#planned.warmUp) await this.#warmUp(target, this.#planned.warmUp);
     const shards = (this.#shards = new ShardGroup(await openShards(this.#shardCount, signal), {
       onEntry: (entry) => this.#take(entry),
       onNotice: notify,
@@ -158,6 +159,30 @@ export class Trial {
       shards,
       ...(await setUpShards(this.#context, this.#params, shards, target.ready, signal)),
     };
+  }
+
+  /**
+   * The same load once before, of which nothing is recorded.
+   * @param {Target} lent
+   * @param {number} clients
+   */
+  async #warmUp(lent, clients) {
+    const { plan } = this.#context;
+    const { signal } = this.#ending;
+    const { connections, durationMs } = this.#params;
+    const params = {
+      ...this.#params,
+      connections: Math.min(connections, clients),
+      durationMs: durationMs && Math.min(durationMs, WARM_UP_MS),
+      stages: null,
+    };
+    const unprofiled = { ...plan, settings: { ...plan.settings, profile: false } };
+    await new Trial(
+      { ...this.#context, plan: unprofiled, signal, lent, publish() {} },
+      { params },
+      this.#number,
+    ).run();
+    signal.throwIfAborted();
   }
 
   /** @param {{ target: Target, shards: ShardGroup, firstGoesAlone: boolean }} ready */
@@ -206,7 +231,7 @@ export class Trial {
    * @returns {Promise<Failure | undefined>}
    */
   async #windDown(status) {
-    const { plan, signal } = this.#context;
+    const { plan, signal, lent } = this.#context;
     const [watch, shards, target] = [this.#watch, this.#shards, this.#target];
     if (!watch || !shards || !target) return;
     await watch.mark('end');
@@ -216,7 +241,7 @@ export class Trial {
     if (!watchesMemory) await watch.stop();
     if (plan.target.isFresh && !isComplete) return;
 
-    const mayStay = plan.target.isFresh && !watchesMemory;
+    const mayStay = plan.target.isFresh && !watchesMemory && !lent;
     const limitMs = mayStay ? LEAVE_MS.beforeStop : isComplete ? LEAVE_MS.complete : LEAVE_MS.otherwise;
     shards.broadcast({ type: 'leave', limitMs, mayStay, aftermathMs: isComplete ? AFTERMATH_MS : null });
     // An interruption while they leave cuts the wait short.
@@ -230,6 +255,7 @@ export class Trial {
     ).catch(() => []);
     if (!isComplete || signal.aborted) return;
 
+    if (watchesMemory) watch.markLeft();
     const noticed = replies.find(({ failure }) => failure)?.failure;
     if (noticed || watchesMemory) await sleep(noticed ? AFTERMATH_MS : REST_AFTER_LEAVING_MS);
     if (watchesMemory) await watch.readAfterLeaving();

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { nextCount } from '../../lib/analysis/search/capacity.js';
+import { nextCount } from '../../lib/analysis/search/steps.js';
 import { analyseGrowth, findSlowPoint } from '../../lib/analysis/measure/growth.js';
 import { verdictOf } from '../../lib/analysis/compare/comparison.js';
 import { judgeRetention } from '../../lib/analysis/judge/retention.js';

@@ -35,7 +35,7 @@ export function tempFile(name, content) {
 /** Runs in this process as the library does, but draws no PNG, which would take longer than most runs. */
 export async function study(options, command = 'run') {
   const out = tempPath();
-  const plan = await buildPlan(command, { out, ...options });
+  const plan = await buildPlan(command, { out, ...(command !== 'run' && { hold: '0s' }), ...options });
   const { summary, writeError } = await commands.runAndReport(plan, { skipsPictures: true });
   assert.equal(writeError, null);
 

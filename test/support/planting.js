@@ -120,7 +120,7 @@ export async function plantedRun(command, options, model, alterHeader) {
   const trials = {
     run: () => interleave(plan.variants, plan.settings.repeat).map((params) => ({ params })),
     capacity: () => searchCapacity(run, plan.variants),
-    diagnose: () => diagnose(run, plan.variants[0], plan.target.isFresh),
+    diagnose: () => diagnose(run, plan.variants[0]),
   }[command]();
   for (const planned of trials)
     plant(

@@ -12,7 +12,7 @@ export function analyse(...inputs) {
 }
 
 export async function plannedRun(options, command = 'run') {
-  const plan = await buildPlan(command, options);
+  const plan = await buildPlan(command, { ...(command !== 'run' && { hold: '0s' }), ...options });
   const ceiling =
     command === 'run'
       ? null
@@ -46,7 +46,7 @@ export function addTrial(run, params, { roundtripOf, cpuSeconds = 1, starvedSeco
       ...traffic,
       cpuSeconds: cpuSeconds * share,
       starvedSeconds: starvedSeconds * share,
-      heapBytes: null,
+      heapBytes: run.header.conditions.isFresh ? 1e7 : null,
       pendingAcks: null,
     });
     add('tick', {

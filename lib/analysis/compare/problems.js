@@ -10,7 +10,7 @@ import { regressionsOf } from './comparison.js';
  * @typedef {import('../judge/problems.js').Problem & {
  *   variant: Variant,
  *   trial: Variant['trial'],
- *   step?: import('../search/capacity.js').Step,
+ *   step?: import('../search/steps.js').Step,
  *   gate?: Result,
  *   regressions?: ReturnType<typeof regressionsOf>,
  * }} RunProblem one that ended a search has that `step`, and one against a baseline has its `gate` or `regressions`
@@ -73,7 +73,7 @@ function ofTrials(variant) {
  * @returns {RunProblem[]}
  */
 function ofSearch(variant, results) {
-  const { limit, clients } = /** @type {NonNullable<Variant['search']>} */ (variant.search);
+  const { limit, clients, besides } = /** @type {NonNullable<Variant['search']>} */ (variant.search);
   const { trial } = variant;
   const afresh = results.flatMap(({ threshold, passed, value }) =>
     !passed && clients > 0 && 'limit' in threshold
@@ -92,7 +92,11 @@ function ofSearch(variant, results) {
   return [
     ...afresh,
     ...(limit?.problem ? [{ ...limit.problem, variant, trial: limit.trial, step: limit }] : []),
-    ...ofTrials(variant).filter((problem) => clients > 0 && !isFailure(problem) && problem.kind !== 'delay'),
+    ...besides.map((each) => ({ ...each.problem, variant, trial: each.trial })),
+    ...ofTrials(variant).filter(
+      (problem) =>
+        clients > 0 && !isFailure(problem) && problem.kind !== 'delay' && problem.id !== 'climbing',
+    ),
   ];
 }
 

@@ -40,12 +40,19 @@ export function groupVariants(runs, thresholdsOf) {
     // `diagnose` adds a variant as it goes.
     const added =
       run.header.command === 'diagnose'
-        ? run.trials.find(({ params }) => !agreeOn(params, run.header.variants[0], identity))
+        ? run.trials.find(
+            ({ params, variant }) => variant ?? !agreeOn(params, run.header.variants[0], identity),
+          )
         : null;
-    return [...run.header.variants, ...(added ? [added.params] : [])].map((params) => ({
+    return [
+      ...run.header.variants,
+      ...(added ? [{ ...run.header.variants[0], tweak: added.params.tweak }] : []),
+    ].map((params, at) => ({
       run,
       params,
-      stored: run.trials.filter((trial) => agreeOn(trial.params, params, identity)),
+      stored: run.trials.filter((trial) =>
+        trial.variant === undefined ? agreeOn(trial.params, params, identity) : trial.variant === at,
+      ),
     }));
   });
   // The count at which a search begins says nothing of what it found, so it sets no two searches apart.

@@ -53,8 +53,9 @@ export function watchThresholds(plan, header) {
     if (line.type === 'trial') {
       trial = line.trial;
       run.trials.length = 0;
-      forecast =
-        line.role === 'profile' ? null : new Forecast({ ...settings, params: line.params, scenario });
+      // A count that is held for long is always given up once it is lost.
+      const isWatched = line.role ? line.role === 'hold' : settings.abortOnFail;
+      forecast = isWatched ? new Forecast({ ...settings, params: line.params, scenario }) : null;
     }
     if (!forecast) return;
     const hasSuccessor = !isSearch && trial < settings.repeat * variants.length;

@@ -6,6 +6,11 @@ import { isGeneratorLimited } from './limits.js';
 /** @typedef {{ id: string, side: import('../../base/error-codes.js').Side, evidence: any }} Cause */
 
 /**
+ * @typedef {Record<string, any> & { isYes: boolean, question: string, answer: () => string }} Reading what an
+ *   experiment showed. Evidence lists those that it rests on as `shownBy`.
+ */
+
+/**
  * @typedef {object} Words
  * @property {string} name a phrase that can follow "because of"
  * @property {(string | false | null | undefined)[]} evidence whole sentences
@@ -37,6 +42,10 @@ const ORDER = [
   'rate-limit',
   'cap',
   'split',
+  'backlog',
+  // Slowness that the load does not cause.
+  'warm-up',
+  'background',
   // Who was busy. A tester at its limit makes any server look slow, so no cause after it is tried then.
   'tester',
   'gc',
@@ -56,10 +65,15 @@ export const CAUSES = Object.fromEntries(
 
 /**
  * @param {Symptom} symptom
- * @param {ObservedTrial} trial
+ * @param {ObservedTrial} whole
  * @returns {Cause | null}
  */
-export function blame(symptom, trial) {
+export function blame(symptom, whole) {
+  const { name } = symptom.period;
+  const trial =
+    symptom.kind === 'delay' && name in whole.diagnoses
+      ? { ...whole, diagnosis: whole.diagnoses[name] }
+      : whole;
   for (const id of ORDER) {
     const { side, explains, test } = CAUSES[id];
     if (!explains.includes(symptom.kind)) continue;
@@ -68,4 +82,16 @@ export function blame(symptom, trial) {
     if (id === 'tester' && isGeneratorLimited(symptom.period)) break;
   }
   return null;
+}
+
+/**
+ * @param {Cause} cause
+ * @returns {Words & { evidence: string[] }}
+ */
+export function wordsOf({ id, evidence }) {
+  const words = CAUSES[id].words(evidence);
+  /** @type {(Reading | undefined)[]} */
+  const shownBy = evidence.shownBy ?? [];
+  const answers = shownBy.map((reading) => reading && `${reading.question} ${reading.answer()}`);
+  return { ...words, evidence: [...words.evidence, ...answers].flatMap((sentence) => sentence || []) };
 }

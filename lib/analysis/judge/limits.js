@@ -20,6 +20,10 @@ export const isCrowded = ({ starvedShare, serverCores }) =>
 /** @param {Period} period other programs can make an event loop late too, and then that shows nothing */
 export const isLoopLate = (period) => Number(period.loopDelayMs) >= NOTICEABLE_MS && !isCrowded(period);
 
+/** @param {Period} period they show the same as a late event loop, on a server that does not report one */
+export const arePingsLate = (period) =>
+  period.loopDelayMs === null && Number(period.pingMs?.p50) >= NOTICEABLE_MS && !isCrowded(period);
+
 /** @param {Period} period */
 export const isServerBusy = (period) =>
   Number(period.busiestCores) >= (isLoopLate(period) ? SERVER_CORES.fullIfLate : SERVER_CORES.full);

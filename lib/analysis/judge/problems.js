@@ -14,6 +14,7 @@ import { isAbortedBy, judge } from './thresholds.js';
  * @property {string} [timer]
  * @property {import('../measure/errors.js').CountedError} [error]
  * @property {Threshold} [threshold] the one that it broke
+ * @property {import('./climbing.js').Climb} [climb]
  * @property {import('./onset.js').Onset} [onset] under stages, where it began
  */
 

@@ -15,6 +15,9 @@ export function relieveTester({ stored: { shards, params }, header }, { serverCo
   return workers > shards ? { id: 'add-workers', changes: { workers } } : { id: 'move-tester' };
 }
 
+/** @param {import('../measure/trial.js').MeasuredTrial} trial only the agent gives a heap, or metrics that may be a monitor's */
+export const canProfile = ({ figures }) => figures.server.peakHeapBytes !== null;
+
 /** @param {string | null} label such as `rooms:size=10+dedupe` */
 export const namesIn = (label) => (label ?? '').split('+').map((part) => part.split(':')[0].toLowerCase());
 

@@ -90,6 +90,29 @@ function checkByVote(trials, threshold, isStrict) {
 }
 
 /**
+ * Whether the last joins were no slower than as many in a row had been before, from which the server recovered. The
+ * count of clients is then not the reason.
+ * @param {MeasuredTrial} trial
+ * @param {Threshold} threshold
+ * @param {number} size
+ */
+function hasHappenedBefore({ stored: { connections, params } }, { timer, limit }, size) {
+  const field = /** @type {'roundtripMs'} */ (`${timer}Ms`);
+  const slow = connections
+    .filter((join) => Number(join[field]) > limit)
+    .map(({ index }) => index)
+    .sort((a, b) => a - b);
+  const last = slow.filter((index) => index >= connections.length - size).length;
+  // The first joins meet a cold server, and those just before the last may be the start of the same slowness.
+  const earlier = slow.filter(
+    (index) =>
+      index >= (params.concurrency ?? 1) &&
+      index < connections.length - 2 * size - LAST_JOINS[LAST_JOINS.length - 1],
+  );
+  return last > 0 && earlier.some((index, at) => earlier[at + last - 1] < index + size);
+}
+
+/**
  * A percentile holds if no more than its share of the readings is over the limit. That is asked of the whole
  * trial and, for a join's timer, of the last joins, since the early ones met an emptier server.
  * @param {MeasuredTrial[]} trials
@@ -101,7 +124,11 @@ function checkByVote(trials, threshold, isStrict) {
 function checkPercentile(trials, threshold, percent, isStrict) {
   const name = String(threshold.timer);
   const allowed = 1 - percent / 100;
-  const sizes = trials[0].joinTimers.has(name) ? [...LAST_JOINS, lastTenthOf(trials[0])] : [];
+  const sizes = trials[0].joinTimers.has(name)
+    ? [...LAST_JOINS, lastTenthOf(trials[0])].filter(
+        (size) => !trials.some((trial) => hasHappenedBefore(trial, threshold, size)),
+      )
+    : [];
   /** @type {Timer[][]} for each repeat, the whole trial and then each stretch of last joins */
   const repeats = trials.map(({ timers, stored }) =>
     [timers, ...sizes.map((size) => timeLastJoins(stored, size))].map(

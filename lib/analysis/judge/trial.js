@@ -3,9 +3,11 @@
  * problems, so they cannot disagree.
  */
 import { isOfClass } from '../../base/error-codes.js';
+import { profileDuring } from '../measure/profile-period.js';
 import { measureTrial } from '../measure/trial.js';
 import { LEAK_FLOORS } from '../rules.js';
 import { blame } from './blame.js';
+import { findClimbs } from './climbing.js';
 import { diagnoseTrial } from './diagnosis.js';
 import { findFaults, problemOfError } from './faults.js';
 import { isGeneratorLimited } from './limits.js';
@@ -32,9 +34,20 @@ function observe(measured, thresholds) {
     figures.errors.some((error) => isOfClass(error, 'exhausted'));
   const floor = LEAK_FLOORS[stored.live.length > 0 ? 'live' : 'resident'];
   const leak = figures.retention && judgeRetention(figures.retention.growth, floor);
+  const judged = { isTesterLimited, isLeak: leak?.verdict === 'leak' };
+  const diagnosis = diagnoseTrial(measured, judged);
+  const hasTwoPeriods =
+    stored.profile && periods.join !== periods.act && stored.phases.act !== undefined && !measured.hasRejoins;
+  const [joining, acting] = /** @type {const} */ (['join', 'act']).map((period) =>
+    hasTwoPeriods ? diagnoseTrial(profileDuring(measured, period), judged) : diagnosis,
+  );
   return {
-    ...{ ...measured, thresholds, isTesterLimited, leak },
-    diagnosis: diagnoseTrial(measured, { isTesterLimited, isLeak: leak?.verdict === 'leak' }),
+    ...{ ...measured, thresholds, isTesterLimited, leak, diagnosis },
+    /** @type {Record<string, typeof diagnosis>} by period, since joining and traffic may each have an illness of their own */
+    diagnoses: { joining, acting, leaving: null },
+    climbs: findClimbs({ ...measured, thresholds }),
+    /** @type {Record<string, import('./blame.js').Reading | undefined>} what a search went on to find out about it */
+    experiments: {},
     onset: stored.params.stages && findOnset({ ...measured, thresholds }),
   };
 }

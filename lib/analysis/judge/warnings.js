@@ -1,6 +1,7 @@
 /** What is wrong in a trial without failing it. */
 import { roleOf } from '../measure/metric.js';
-import { MOST_OF_THE_LOAD, ONE_PROCESS, SLOW_MS } from '../rules.js';
+import { measurePeriod } from '../measure/utilisation.js';
+import { COSTLY, MOST_OF_THE_LOAD, ONE_PROCESS, SLOW_MS } from '../rules.js';
 import { isGeneratorLimited, isServerBusy } from './limits.js';
 import { createProblem, periodOfTimer } from './problems.js';
 
@@ -28,6 +29,12 @@ export function addWarnings(graver, trial) {
         warn('slow', { kind: 'delay', period: periodOfTimer(trial, timer), timer, value, limit: SLOW_MS }),
       ),
   ].flatMap((problem) => problem || []);
+  const { latency, queue, memory } = trial.climbs;
+  if (latency && !problems.some(({ timer }) => timer === latency.figure))
+    problems.push(warn('climbing', { kind: 'delay', timer: latency.figure, climb: latency }));
+  const growth = memory ?? queue;
+  if (growth && trial.leak?.verdict !== 'leak')
+    problems.push(warn('climbing', { kind: 'growth', climb: growth }));
   const first =
     onset &&
     problems.find(
@@ -104,3 +111,22 @@ const isRoomless = ({ figures, growth, header }) =>
   growth.neededUpdates === 0 &&
   !figures.params.roomSize &&
   !figures.rosters;
+
+/**
+ * Whether the server is flat out while its clients join, or while they leave, at a high cost for each. That limits
+ * how fast they can come and go, though no single one of them is slow.
+ * @param {ObservedTrial} trial
+ * @param {'costly-joins' | 'costly-leaves'} id
+ */
+export function findCostly(trial, id) {
+  const { stored, figures, periods } = trial;
+  const period =
+    id === 'costly-joins'
+      ? periods.join
+      : measurePeriod(stored, 'leaving', [stored.phases.end ?? Infinity, stored.phases.left ?? 0], 0);
+  const lengthMs = period.toMs - period.fromMs;
+  const value = lengthMs / figures.clients.joined;
+  if (!(lengthMs >= COSTLY.forMs && value >= COSTLY.msEach) || stored.params.rate) return null;
+  const problem = createProblem(id, 'warning', { kind: 'delay', period, value }, trial);
+  return problem.cause?.side === 'server' ? problem : null;
+}

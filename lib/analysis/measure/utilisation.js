@@ -1,12 +1,15 @@
 /** How busy the generators and the server were in one period of a trial. */
 import { mean } from 'simple-statistics';
 import { byShard, intervalsOf } from './resources.js';
+import { addTimers } from './tally.js';
 
 /** @typedef {ReturnType<typeof measurePeriod>} Period */
 
+const TICK_MS = 500;
+
 /**
  * @param {import('../../record/stored-run.js').StoredTrial} trial
- * @param {'joining' | 'acting' | 'slowest' | 'stalled'} name under stages, the one period is the slowest stretch
+ * @param {'joining' | 'acting' | 'slowest' | 'stalled' | 'leaving'} name under stages, the one period is the slowest stretch
  * @param {[fromMs: number, toMs: number]} bounds
  * @param {number} slowestMs the highest p95 of the timers in that period
  */
@@ -39,7 +42,21 @@ export function measurePeriod({ ticks, samples }, name, [fromMs, toMs], slowestM
   const delays = samples.flatMap(({ atMs, loopDelayMs }) =>
     isWithin(atMs, atMs) ? (loopDelayMs ?? []) : [],
   );
+  /** @type {import('./tally.js').Tally['timers']} */
+  const timers = new Map();
+  for (const {
+    atMs,
+    timers: { ping },
+  } of ticks)
+    if (ping && atMs > fromMs && atMs <= toMs + TICK_MS) addTimers(timers, { ping });
+  const quickestMs = ticks.reduce(
+    (least, tick) => Math.min(least, tick.timers.ping?.minMs ?? least),
+    Infinity,
+  );
+  const ping = timers.get('ping');
   return {
+    /** How much longer than its quickest the server took to answer a ping, which needs none of its own code. */
+    pingMs: ping && { p50: ping.percentile(50) - quickestMs, p95: ping.percentile(95) - quickestMs },
     ...{ name, fromMs, toMs, slowestMs, generators, serverCores },
     busiestCores: (Number(last?.processes) > 1 && shareOf('busiestCpuSeconds')) || serverCores,
     /** The share of the time for which the server was ready to run and had no core. */

@@ -13,6 +13,7 @@ import { commandOf, sectionsOf, titleOf } from './sections.js';
 
 const QUESTIONS = {
   findings: 'What else did the run show?',
+  experiments: 'What did the experiments show?',
   errors: 'What went wrong?',
   thresholds: 'Were the thresholds met?',
   capacity: 'How many clients does it hold?',

@@ -8,7 +8,7 @@ import { UNITS } from '../../plan/thresholds.js';
 import { AXES, scaled } from './series.js';
 
 /** @typedef {import('../../analysis/index.js').Analysis} Analysis */
-/** @typedef {import('../../analysis/search/capacity.js').Step} Step */
+/** @typedef {import('../../analysis/search/steps.js').Step} Step */
 /** @typedef {NonNullable<import('../../analysis/search/capacity.js').Search['metric']>} Metric */
 
 /** @param {Analysis} analysis */
@@ -58,7 +58,7 @@ export function searchSection(analysis) {
   });
   const rows = steps.map(({ variant, step }, at) => [
     variant.label,
-    formatNumber(step.clients),
+    formatNumber(step.clients) + (step.trial.stored.role === 'hold' ? ', held' : ''),
     step.outcome === 'passed' ? 'passed' : `failed: ${step.limitedBy}`,
     formatNumber(step.trials.length),
     ...columns.map(({ cells }) => cells[at]),
@@ -89,6 +89,7 @@ export function searchCharts(analysis) {
     const series = searches.map(({ variant, steps, clients }) => {
       /** @type {import('../../analysis/measure/statistics.js').Point[]} */
       const points = steps.flatMap((step) => {
+        if (step.trial.stored.role === 'hold' && step.outcome === 'passed') return [];
         const { whole, last } = figuresAt(step, metric);
         isOfLastJoins ||= last !== null;
         return whole === null ? [] : [[step.clients, Math.max(whole, last ?? whole)]];
@@ -125,4 +126,18 @@ export function searchCharts(analysis) {
       whenEmpty: 'No client joined',
     };
   });
+}
+
+/**
+ * @param {Analysis} analysis
+ * @returns {import('./sections.js').Section | false}
+ */
+export function experimentSection({ searches }) {
+  const list = searches.flatMap(({ variant, experiments }) =>
+    experiments.map(({ question, answer, trials }) => {
+      const numbers = trials.map(({ stored }) => stored.trial).join(' and ');
+      return `${searches.length > 1 ? `${variant.label}: ` : ''}${question} ${answer()} (Trial${trials.length > 1 ? 's' : ''} ${numbers}.)`;
+    }),
+  );
+  return list.length > 0 && { id: 'experiments', topic: 'experiments', title: '', list };
 }

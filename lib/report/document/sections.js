@@ -12,7 +12,7 @@ import {
 import { UNITS } from '../../plan/thresholds.js';
 import { comparisonSection, distributionSections, growthSection, overview } from './comparison-sections.js';
 import { diagnosisSections } from './diagnosis-sections.js';
-import { searchSection } from './search-section.js';
+import { experimentSection, searchSection } from './search-section.js';
 import { describeTransport, trialSections } from './trial-sections.js';
 
 /** @typedef {import('../../analysis/index.js').Analysis} Analysis */
@@ -60,6 +60,7 @@ export function sectionsOf(analysis) {
   );
   return [
     searchSection(analysis),
+    experimentSection(analysis),
     !isSingle && searches.length === 0 && overview(analysis),
     comparisonSection(analysis),
     !isSingle && searches.length === 0 && growthSection(measured),

@@ -1,5 +1,5 @@
 /** The summary that programs read. public.d.ts promises its fields. */
-import { CAUSES } from '../../analysis/judge/blame.js';
+import { wordsOf } from '../../analysis/judge/blame.js';
 import { formatCount } from '../../base/format.js';
 import { FORMAT_VERSION } from '../../record/format.js';
 import { commandOf } from '../document/sections.js';
@@ -16,10 +16,14 @@ import { joinSentences, textOf } from '../text/sentences.js';
  */
 export function buildSummary(analysis, { verdict, findings, next, warnings }) {
   const { action, variants, searches, isDiagnosis } = analysis;
-  const capacities = searches.map(({ variant, clients, limitedBy }) => ({
+  const capacities = searches.map(({ variant, clients, limitedBy, heldMs, costs }) => ({
     variant: variant.label,
     clients,
     limitedBy,
+    heldMs,
+    joinsPerSecond: costs?.joinsPerSecond ?? null,
+    cpuMsPerJoin: costs?.cpuMsPerJoin ?? null,
+    bytesPerClient: costs?.bytesPerClient ?? null,
   }));
   const advice = findings.find(({ id }) => id === 'recommendation');
   const best = analysis.recommendation?.best?.variant;
@@ -29,6 +33,14 @@ export function buildSummary(analysis, { verdict, findings, next, warnings }) {
     verdict: { passed: analysis.outcome === 'passed', text: verdict.text },
     problems: analysis.problems.map(summariseProblem),
     next: { id: action.id, text: next, args: action.args },
+    experiments: searches
+      .flatMap(({ experiments }) => experiments)
+      .map(({ id, question, answer, trials }) => ({
+        id,
+        question,
+        answer: answer(),
+        trials: trials.map(({ stored }) => stored.trial),
+      })),
     aborted: analysis.aborted,
     command: commandOf(analysis),
     trials: analysis.trials.map(summariseTrial),
@@ -73,7 +85,7 @@ function summariseProblem(problem) {
     cause: cause && {
       id: cause.id,
       side: cause.side,
-      evidence: CAUSES[cause.id].words(cause.evidence).evidence.flatMap((sentence) => sentence || []),
+      evidence: wordsOf(cause).evidence,
     },
   };
 }
@@ -86,7 +98,13 @@ function summariseTrial(trial) {
   const { stored, figures, variant, leak, diagnosis, isTesterLimited } = trial;
   const { growth: _, ...retention } = figures.retention ?? {};
   return {
-    ...{ trial: stored.trial, variant, failure: stored.end?.failure?.message ?? null, target: stored.target },
+    ...{
+      trial: stored.trial,
+      variant,
+      role: stored.role ?? null,
+      failure: stored.end?.failure?.message ?? null,
+      target: stored.target,
+    },
     ...figures,
     retention: figures.retention &&
       leak && {

@@ -2,8 +2,8 @@
 import { isSplit, largestRoomOf } from '../../analysis/compare/recommendation.js';
 import { namesIn } from '../../analysis/judge/remedy.js';
 import { EXPONENT } from '../../analysis/rules.js';
-import { isAboutSpeed } from '../../analysis/search/capacity.js';
-import { formatCount, formatMs, formatNumber } from '../../base/format.js';
+import { isAboutSpeed } from '../../analysis/search/steps.js';
+import { formatBytes, formatCount, formatMs, formatNumber, formatSeconds } from '../../base/format.js';
 import { TWEAKS } from '../../plan/tweak-specs.js';
 import { describeProblem } from './problems.js';
 import { joinSentences } from './sentences.js';
@@ -24,15 +24,24 @@ const DOUBTS = {
 
 /**
  * @param {Variant} variant
- * @returns {{ headline: string, observed: string, why: string, advice?: string }}
+ * @returns {{ headline: string, cost: string, observed: string, why: string, advice?: string }}
  */
 export function describeSearch(variant) {
-  const { clients, limitedBy, limit, answer, hasMargin, highest, isLowerBound } =
+  const { clients, limitedBy, limit, answer, hasMargin, highest, isLowerBound, ceiling, heldMs, costs } =
     /** @type {NonNullable<Variant['search']>} */ (variant.search);
-  const { ceiling } = variant.run.header;
+  const facts =
+    costs &&
+    [
+      costs.joinsPerSecond && `they got in at ${formatNumber(costs.joinsPerSecond)} a second`,
+      costs.cpuMsPerJoin && `each join cost the server ${formatMs(costs.cpuMsPerJoin)} of CPU`,
+      costs.bytesPerClient && `each client took ${formatBytes(costs.bytesPerClient)} of its memory`,
+    ].filter((fact) => typeof fact === 'string');
+  const cost = facts?.length
+    ? `At ${formatNumber(clients)}, ${new Intl.ListFormat('en').format(facts)}.`
+    : '';
   const held =
     clients > 0
-      ? `${formatCount(clients, 'client')} met the thresholds${hasMargin ? ' with a margin' : ''}`
+      ? `${formatCount(clients, 'client')} met the thresholds${heldMs ? ` for ${formatSeconds(heldMs / 1000)}` : ''}${hasMargin ? ' with a margin' : ''}`
       : 'no count of clients met the thresholds';
   const thin =
     clients > 0 &&
@@ -41,12 +50,12 @@ export function describeSearch(variant) {
     'So few clients give too few readings to be sure of a percentile.';
   if (!limit?.problem) {
     const reason =
-      highest < Number(ceiling?.clients)
+      highest < Number(ceiling.clients)
         ? `no count above ${formatNumber(highest)} was tried`
-        : ceiling?.reason;
+        : ceiling.reason;
     const end =
       limitedBy === 'interrupted' ? '; the search was interrupted' : `, and no limit was found: ${reason}`;
-    return { headline: held + end, observed: joinSentences(thin), why: '' };
+    return { headline: held + end, cost, observed: joinSentences(thin), why: '' };
   }
   const words = describeProblem({ ...limit.problem, variant, trial: limit.trial, step: limit });
   const together =
@@ -55,14 +64,15 @@ export function describeSearch(variant) {
       : `All ${formatNumber(limit.clients)} logged in at the same moment, so this is a limit on logins at once, and not on clients online. A lower -c, or a --rate, shows how many can stay.`;
   return {
     ...words,
-    headline: `${held}; at ${formatNumber(limit.clients)}, ${words.headline}${isLowerBound && clients > 0 ? ', so the server may hold more' : ''}`,
+    cost,
+    headline: `${held}; at ${formatNumber(limit.clients)}${limit.trial.stored.role === 'hold' ? ' in a longer trial' : ''}, ${words.headline}${isLowerBound && clients > 0 ? ', so the server may hold more' : ''}`,
     observed: joinSentences(words.observed, isOfLoginsTogether(limit) && together, thin),
   };
 }
 
 /**
  * Whether joins were too slow while the server was still all but empty, so that the count is not what matters.
- * @param {import('../../analysis/search/capacity.js').Step} limit
+ * @param {import('../../analysis/search/steps.js').Step} limit
  */
 export function isOfLoginsTogether(limit) {
   const { problem, trial, clients } = limit;

@@ -58,7 +58,7 @@ function caveatsOf(trials) {
     measured.some(({ figures }) => figures.params.loss) &&
       'Loss on TCP is simulated: bytes arrive whole and in order, after a retransmission stall. On UDP, datagrams are really dropped.',
     ...measured.map(({ figures }) => traitsOf(figures.params.channel).caveat ?? false),
-    measured.some(({ stored }) => stored.profile && stored.role !== 'profile') &&
+    measured.some(({ stored }) => stored.profile && !stored.role) &&
       "The profiler was on, which adds to the server's CPU time.",
   ].filter((text) => text !== false);
 }

@@ -14,7 +14,7 @@ export const describeCount = ({ isLowerBound, clients }) =>
  */
 export function describeDiagnosis({ variants: [own], action }, next) {
   const search = /** @type {NonNullable<typeof own.search>} */ (own.search);
-  const { headline, observed, why } = describeSearch(own);
+  const { headline, cost, observed, why } = describeSearch(own);
   const holds =
     search.limit && isOfLoginsTogether(search.limit)
       ? `the server takes ${formatCount(search.clients, 'login')} at once, and may hold more clients who come in turn`
@@ -28,7 +28,7 @@ export function describeDiagnosis({ variants: [own], action }, next) {
   return {
     answer: search.clients > 0 ? holds + gain : null,
     findings: [
-      { id: 'capacity', severity: 'answer', headline, detail: '' },
+      { id: 'capacity', severity: 'answer', headline, detail: cost },
       { id: 'why', severity: 'answer', detail: whyNoMore },
       { id: 'recommendation', severity: 'answer', detail: next },
     ],

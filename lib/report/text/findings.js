@@ -33,13 +33,13 @@ export function findingsOf(analysis, diagnosis) {
     chosen.flatMap((variant) => rules.flatMap((rule) => rule(variant)).map(named(variant)));
 
   const searches = analysis.searches.slice(isDiagnosis ? 1 : 0).map(({ variant }) => {
-    const { headline, observed, why, advice } = describeSearch(variant);
+    const { headline, cost, observed, why, advice } = describeSearch(variant);
     const problem = problems.find((each) => each.step && each.variant === variant);
     return named(variant)({
       id: 'capacity',
       severity: isDiagnosis ? 'note' : 'answer',
       headline,
-      detail: joinSentences(observed, why),
+      detail: joinSentences(observed, why, cost),
       advice: problem && advice,
       problem,
     });

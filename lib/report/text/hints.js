@@ -1,6 +1,6 @@
 /** What each kind of error means, and what to try. docs/errors.md lists the same. */
 import { classify, isOfClass } from '../../base/error-codes.js';
-import { CAUSES } from '../../analysis/judge/blame.js';
+import { wordsOf } from '../../analysis/judge/blame.js';
 import { joinSentences } from './sentences.js';
 
 /** @typedef {import('../../base/error-codes.js').Side} Side */
@@ -125,6 +125,6 @@ export function explainError({ error, cause }, { header, figures }) {
   const usual = isOnlySome
     ? { side: /** @type {Side} */ ('server'), hint: ONLY_SOME }
     : explain(error, header.protocol);
-  const { evidence = [], advice = usual.hint } = cause ? CAUSES[cause.id].words(cause.evidence) : {};
+  const { evidence = [], advice = usual.hint } = cause ? wordsOf(cause) : {};
   return { side: cause?.side ?? usual.side, hint: joinSentences(...evidence, advice), advice };
 }

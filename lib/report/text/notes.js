@@ -1,6 +1,6 @@
 /** What a variant's trial shows besides its problems. Each rule gives findings, or none. */
 import { latenciesOf, middleOf } from '../../analysis/compare/variants.js';
-import { CAUSES } from '../../analysis/judge/blame.js';
+import { wordsOf } from '../../analysis/judge/blame.js';
 import { isServerBusy } from '../../analysis/judge/limits.js';
 import { isFailure } from '../../analysis/judge/problems.js';
 import { EXPONENT, SLOW_MS } from '../../analysis/rules.js';
@@ -25,7 +25,7 @@ function profile({ trial: { diagnosis, bottleneck, problems }, search }) {
     problems.some(({ cause }) => cause?.evidence.diagnosis && cause.id === bottleneck?.id)
   )
     return [];
-  if (bottleneck) return note('profile', ...CAUSES[bottleneck.id].words(bottleneck.evidence).evidence);
+  if (bottleneck) return note('profile', ...wordsOf(bottleneck).evidence);
   return note(
     'profile',
     diagnosis.cause === 'none' &&

@@ -1,5 +1,5 @@
 /** A problem in words: what was observed, and then the evidence for its cause or why it has none. */
-import { CAUSES } from '../../analysis/judge/blame.js';
+import { wordsOf } from '../../analysis/judge/blame.js';
 import { isGeneratorLimited } from '../../analysis/judge/limits.js';
 import { percent } from '../../analysis/judge/work.js';
 import { linkShareOf } from '../../analysis/measure/metric.js';
@@ -20,6 +20,7 @@ export const PERIODS = {
   acting: 'once all had joined',
   slowest: 'in the slowest stretch',
   stalled: 'during the stall',
+  leaving: 'while the clients left',
 };
 
 /** @type {(problem: RunProblem) => string} */
@@ -77,6 +78,22 @@ const OBSERVATIONS = {
       ? `joining took over ${SLOW_MS} ms from ${from === 1 ? 'the first client' : formatCount(from, 'client')} on`
       : `the timer ${timer} is slow, with a p95 of ${formatMs(latencyMs[timer]?.p95)} and a median of ${formatMs(latencyMs[timer]?.p50)}`,
   ],
+  climbing({ climb, timer }) {
+    const format = timer ? formatMs : formatBytes;
+    return [
+      `${timer ? `the time for ${timer}` : `the server's ${climb?.figure}`} was still climbing`,
+      `Under a steady load it rose by ${format(climb?.perSecond)} a second, from ${format(climb?.from)} to ${format(climb?.to)}.`,
+    ];
+  },
+  'costly-joins': ({ value }) => [
+    `only ${formatNumber(Math.round(1000 / Number(value)))} clients a second can join`,
+    `Each join holds the server for ${formatMs(value)}.`,
+  ],
+  'costly-leaves': ({ value }) => [
+    `only ${formatNumber(Math.round(1000 / Number(value)))} clients a second can leave`,
+    `Each holds the server for ${formatMs(value)}.`,
+  ],
+  'idle-work': () => ['the server works even with no load'],
   behind: (_, figures) => ['the load that was asked for was not reached', describePace(figures)],
   'tester-limited': () => ["the figures may not be the server's own"],
   leak: (_, { retention }) => [
@@ -131,13 +148,16 @@ export function describeProblem(problem) {
   const { cause, onset, error, timer, trial, variant, threshold } = problem;
   const [plain, ...details] = observe(problem);
   const course = onset && describeOnset(onset, trial.figures);
-  const words = cause && CAUSES[cause.id].words(cause.evidence);
+  const words = cause && wordsOf(cause);
   const linkMs = timer && cause?.id !== 'link' && linkShareOf(trial, timer);
   const isOfOneTrial = variant.trials.length > 1 && !variant.search && !problem.gate && !problem.regressions;
   return {
     headline:
       (course && problem.id === 'slow' && !threshold ? course.headline : plain) +
       (isOfOneTrial ? ` in trial ${trial.stored.trial}` : '') +
+      (variant.search && threshold && !problem.step
+        ? ` at ${formatCount(trial.stored.params.connections, 'client')}`
+        : '') +
       (words && cause.side !== 'server' ? `, because of ${words.name}` : ''),
     observed: joinSentences(
       ...details,

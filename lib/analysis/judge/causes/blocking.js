@@ -1,6 +1,6 @@
 /** The server's event loop stands still without using the CPU. */
 import { formatMs } from '../../../base/format.js';
-import { isLoopLate, isServerIdle } from '../limits.js';
+import { arePingsLate, isLoopLate, isServerIdle } from '../limits.js';
 import { changeIfProfiled, adviseOnWork, describeOwner, percent } from '../work.js';
 
 /** @type {import('../blame.js').CauseFile} */
@@ -9,7 +9,7 @@ export default {
   explains: ['delay', 'cost'],
   test({ period }, { diagnosis }) {
     if (diagnosis) return diagnosis.cause === 'blocking' && { diagnosis };
-    return isServerIdle(period) && isLoopLate(period) && { diagnosis, period };
+    return isServerIdle(period) && (isLoopLate(period) || arePingsLate(period)) && { diagnosis, period };
   },
   action: changeIfProfiled,
   words({ diagnosis, period }) {
@@ -18,7 +18,7 @@ export default {
       return {
         name,
         evidence: [
-          `The server used only ${percent(period.serverCores)} of a core, yet its event loop stood still, as in a blocking call or a stopped process.`,
+          `The server used only ${percent(period.serverCores)} of a core, yet ${isLoopLate(period) ? 'its event loop stood still' : `even a ping took it ${formatMs(period.pingMs.p50)}`}, as in a blocking call or a stopped process.`,
         ],
       };
     const { blocked, durationMs } = diagnosis.time;

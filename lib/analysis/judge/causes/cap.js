@@ -5,12 +5,22 @@ import { formatCount } from '../../../base/format.js';
 import { isDirect } from '../../../plan/stored-flags.js';
 import { crossingsOf } from '../../measure/metric.js';
 import { CAP, SLOW_MS } from '../../rules.js';
+import { JOIN_STEPS } from '../onset.js';
 
 /** @type {import('../blame.js').CauseFile} */
 export default {
   side: 'server',
   explains: ['error', 'delay'],
   test({ error }, trial) {
+    const { 'join-slower': slower, 'let-some-leave': leaving } = trial.experiments;
+    if (slower && !slower.isYes && JOIN_STEPS.includes(String(error?.stage)))
+      return (
+        leaving?.isYes && {
+          clients: slower.admitted,
+          isDirect: isDirect(trial.header),
+          shownBy: [slower, leaving],
+        }
+      );
     const { connections, params, drains, cutOffs } = trial.stored;
     const isTurnedAway = (/** @type {typeof error | (typeof connections)[number]['error']} */ each) =>
       each?.stage === 'connect' && isOfClass(each, 'turnedAway');
@@ -35,7 +45,7 @@ export default {
   words: ({ clients, isDirect }) => ({
     name: 'a cap on connections',
     evidence: [
-      `Exactly ${formatCount(clients, 'client')} got in quickly and were still served while the rest were turned away, so this is a connection cap and not overload.`,
+      `Exactly ${formatCount(clients, 'client')} got in and were served while the rest were turned away, so this is a connection cap and not overload.`,
     ],
     advice: `Raise the server's limit on connections, or its limit on open files.${isDirect ? '' : ' In a proxy, raise maxconn for haproxy, or worker_connections for nginx, which counts two for each client.'}`,
   }),

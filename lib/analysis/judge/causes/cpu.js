@@ -8,13 +8,20 @@ import { changeIfProfiled, adviseOnWork, describeOwner, percent } from '../work.
 export default {
   side: 'server',
   explains: ['delay', 'cost'],
-  test({ kind, period }, { diagnosis, header, sends }) {
+  test({ kind, period }, { diagnosis, header, sends, experiments }) {
+    const shownBy = [experiments['half-room'], experiments['idle-crowd']].filter(
+      (each) => each?.periodName === period.name,
+    );
     if (diagnosis)
       return (
-        diagnosis.cause === 'cpu' && { diagnosis, advice: sends > 0 ? header.protocol.advice : undefined }
+        diagnosis.cause === 'cpu' && {
+          diagnosis,
+          shownBy,
+          advice: sends > 0 ? header.protocol.advice : undefined,
+        }
       );
     // That a server was busy does not explain why it cost too much.
-    return kind === 'delay' && isServerBusy(period) && { diagnosis, period };
+    return kind === 'delay' && isServerBusy(period) && { diagnosis, period, shownBy };
   },
   action: changeIfProfiled,
   words({ diagnosis, period, advice }) {

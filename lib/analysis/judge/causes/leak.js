@@ -7,9 +7,18 @@ import { changeIfProfiled, describeFunction, percent } from '../work.js';
 export default {
   side: 'server',
   explains: ['growth'],
-  test: (_, { leak, figures, diagnosis }) => leak?.verdict === 'leak' && { ...figures.retention, diagnosis },
+  test: (_, { leak, figures, diagnosis, climbs: { memory } }) =>
+    leak?.verdict === 'leak'
+      ? { ...figures.retention, diagnosis }
+      : memory?.figure === 'live heap' && { memory, diagnosis },
   action: changeIfProfiled,
-  words({ basis, bytesPerVisit, visits, diagnosis }) {
+  words({ basis, bytesPerVisit, visits, diagnosis, memory }) {
+    if (memory)
+      return {
+        name: 'a leak',
+        evidence: ['That memory survived each full garbage collection, so the server holds on to it.'],
+        advice: 'Free what the server keeps for each message, or for each turn of a timer.',
+      };
     /** @type {import('../../../public.js').Diagnosis['leak']} */
     const sites = diagnosis?.leak ?? [];
     const named = sites.filter(({ file, share }) => file && share >= PROFILE.notableShare);

@@ -1,15 +1,27 @@
 /** The server limits how fast clients may come. */
+import { JOIN_STEPS } from '../onset.js';
 
 /** @type {import('../blame.js').CauseFile} */
 export default {
   side: 'server',
   explains: ['error'],
-  test: ({ error }) => error?.code === 'HTTP_429' && {},
-  action: () => ({ id: 'change-server' }),
-  words: () => ({
+  test({ error }, { experiments, stored }) {
+    // A refusal at the slower rate has another reason.
+    const slower =
+      stored.params.rate === experiments['join-slower']?.rate ? undefined : experiments['join-slower'];
+    const isTold = error?.code === 'HTTP_429';
+    return (
+      (isTold || (slower?.isYes && JOIN_STEPS.includes(String(error?.stage)))) && {
+        isTold,
+        shownBy: [slower],
+      }
+    );
+  },
+  action: ({ shownBy: [slower] }) => (slower ? { id: 'change-server' } : null),
+  words: ({ isTold }) => ({
     name: 'a rate limit',
-    evidence: ['The status 429 says that the clients came too fast.'],
+    evidence: [isTold && 'The status 429 says that the clients came too fast.'],
     advice:
-      "Raise the rate limit or exempt the tester's address, since all these clients share one. Or let them come more slowly, with --rate.",
+      "If real clients come that fast, raise the rate limit. If it counts by address, exempt the tester's, which all these clients share.",
   }),
 };

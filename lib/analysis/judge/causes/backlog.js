@@ -1,0 +1,23 @@
+/** The server sends faster than its clients can read, and keeps the rest in memory. */
+import { formatBytes } from '../../../base/format.js';
+import { isGeneratorLimited } from '../limits.js';
+
+/** @type {import('../blame.js').CauseFile} */
+export default {
+  side: 'server',
+  explains: ['delay', 'growth'],
+  // A generator at its limit is a slow reader of our own making.
+  test: ({ period }, { climbs: { queue }, figures }) =>
+    queue &&
+    period.name === 'acting' &&
+    !isGeneratorLimited(period) && { ...queue, peak: figures.server.peakQueuedBytes },
+  action: () => ({ id: 'change-server' }),
+  words: ({ perSecond, peak }) => ({
+    name: 'a backlog of unsent messages',
+    evidence: [
+      `The bytes that waited in the server for their clients grew by ${formatBytes(perSecond)} a second, to ${formatBytes(peak)}. It sends faster than they can read.`,
+    ],
+    advice:
+      "Check a socket's bufferedAmount before each send, and drop, merge or disconnect when a client falls behind.",
+  }),
+};
