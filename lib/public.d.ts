@@ -68,6 +68,12 @@ export interface Resources {
   bytesWrittenPerSecond: Range | null;
 }
 
+export interface ServerProcess {
+  pid: number;
+  cpuSeconds: number;
+  peakRssBytes: number;
+}
+
 export interface TrialSummary {
   trial: number;
   variant: string;
@@ -119,7 +125,14 @@ export interface TrialSummary {
   /** With --profile. */
   diagnosis: Diagnosis | null;
   link: { datagrams: number; dropped: number; simulatedStalls: number } | null;
-  server: Resources & { peakHeapBytes: number | null; peakPendingAcks: number | null };
+  server: Resources & {
+    peakHeapBytes: number | null;
+    peakPendingAcks: number | null;
+    /** The most bytes that waited in the server to be sent to its clients. It needs the agent. */
+    peakQueuedBytes: number | null;
+    /** Each process that served the clients; null where the figures come from `--metrics-url`. */
+    processes: ServerProcess[] | null;
+  };
   generator: Resources & { limited: boolean; processes: number };
   errors: { stage: string; code: string; count: number; message: string; side: string; hint: string }[];
 }

@@ -163,6 +163,8 @@ export const SCHEMAS = {
     busiestCpuSeconds: z.optional(maybeAmount),
     starvedSeconds: z.optional(maybeAmount),
     processes: z.optional(maybeAmount),
+    queuedBytes: z.optional(maybeAmount),
+    byProcess: z.optional(z.array(z.object({ pid: whole, cpuSeconds: amount, rssBytes: amount }))),
   }),
   live: z.object({ atMs: amount, bytes: amount }),
   tick: z.object({

@@ -3,7 +3,7 @@
 /** @typedef {import('./process-tree.js').Reading} Reading */
 /** @typedef {import('./serving.js').Serving} Serving */
 /** @typedef {import('../../server/agent/traffic.js').TrafficByAddress} TrafficByAddress */
-/** @typedef {Reading & { traffic?: TrafficByAddress, hasSocketIoClients?: boolean }} AgentReading */
+/** @typedef {Reading & { traffic?: TrafficByAddress, hasSocketIoClients?: boolean, engineBytes?: number }} AgentReading */
 /** @typedef {{ pid?: number, reading: AgentReading }} Agent */
 
 /** @type {(values: (number | null | undefined)[]) => number | null} */
@@ -44,6 +44,7 @@ export function sumTraffic(counts, addresses) {
   return {
     bytesRead: sum(wanted.map(([, { bytesRead }]) => bytesRead)),
     bytesWritten: sum(wanted.map(([, { bytesWritten }]) => bytesWritten)),
+    queuedBytes: sum(wanted.map(([, { queuedBytes }]) => queuedBytes)),
   };
 }
 
@@ -68,14 +69,20 @@ export function sumAgents(agents, serving) {
   );
   // A primary reads the start of a connection before it hands it on, so bytes go by their port alone.
   const carriers = addresses ? agents : [...own, ...ended];
+  const trafficOf = (/** @type {Agent[]} */ some) =>
+    sumTraffic(
+      some.map(({ reading }) => reading.traffic ?? {}),
+      addresses,
+    );
+  // What a worker had queued went with it.
+  const { queuedBytes = null } = trafficOf(own);
   return {
     loopDelayMs,
     heapBytes: sum(own.map(({ reading }) => reading.heapBytes)),
     pendingAcks: sum(own.map(({ reading }) => reading.pendingAcks)),
     gcSeconds: sum([...own, ...ended].map(({ reading }) => reading.gcSeconds)),
-    ...sumTraffic(
-      carriers.map(({ reading }) => reading.traffic ?? {}),
-      addresses,
-    ),
+    ...trafficOf(carriers),
+    queuedBytes:
+      queuedBytes === null ? null : sum([queuedBytes, ...own.map(({ reading }) => reading.engineBytes)]),
   };
 }

@@ -78,10 +78,10 @@ function createMeter(look, agents) {
     const hasLost = !found?.pids.length || found.pids.some((pid) => !usages?.has(pid));
     const isDue = hasLost || isUnclear() || performance.now() >= restsUntil;
     if (!found || !usages || isDue) usages = await readAll((found = await resurvey()));
-    const totals = addUp(usages, found, isDue);
+    const { totals, accounts } = addUp(usages, found, isDue);
     const isRunning = found.pids.some((pid) => usages.has(pid));
     isGone = !isRunning && (hasServed || usages.size === 0);
-    return isRunning ? { usages, totals } : null;
+    return isRunning ? { accounts, totals } : null;
   }
 
   return {
@@ -96,9 +96,13 @@ function createMeter(look, agents) {
       if (!kernel) return null;
       const revise = () => {
         const { pids, poolSize } = /** @type {Survey} */ (survey);
-        const sizes = pids.flatMap((pid) => kernel.usages.get(pid)?.rssBytes ?? []);
-        const rssBytes = sizes.length > 0 ? sizes.reduce((sum, bytes) => sum + bytes) : null;
-        return { ...inside?.(), ...kernel.totals, rssBytes, processes: poolSize };
+        const byProcess = pids.flatMap((pid) => {
+          const account = kernel.accounts.get(pid);
+          return account ? { pid, cpuSeconds: account.workedMs / 1000, rssBytes: account.rssBytes } : [];
+        });
+        const rssBytes =
+          byProcess.length > 0 ? byProcess.reduce((sum, each) => sum + each.rssBytes, 0) : null;
+        return { ...inside?.(), ...kernel.totals, rssBytes, processes: poolSize, byProcess };
       };
       return isUnclear() ? { ...revise(), revise } : revise();
     },
@@ -134,7 +138,7 @@ function watchTotals() {
    * @param {Map<number, import('./process-tree.js').Usage>} usages
    * @param {Survey} survey
    * @param {boolean} isFresh whether the survey is of this moment
-   * @returns {Reading}
+   * @returns {{ totals: Reading, accounts: typeof last }}
    */
   return (usages, { pids, upstream }, isFresh) => {
     const before = last;
@@ -156,10 +160,11 @@ function watchTotals() {
     isFirst = false;
     busiestMs = Math.max(busiestMs, busiest.workedMs);
     starvedMs += Math.max(0, busiest.starvedMs) || 0;
-    return {
+    const totals = {
       cpuSeconds: cpuMs / 1000,
       busiestCpuSeconds: busiestMs / 1000,
       starvedSeconds: Number.isNaN(busiest.starvedMs) ? null : starvedMs / 1000,
     };
+    return { totals, accounts: last };
   };
 }

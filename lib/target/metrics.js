@@ -2,7 +2,7 @@
 
 /** @typedef {import('./process-tree.js').Reading} Reading */
 
-/** @typedef {{ field: keyof Reading, name: string, label?: string, scale?: number, takesWorst?: boolean }} Metric */
+/** @typedef {{ field: Exclude<keyof Reading, 'byProcess'>, name: string, label?: string, scale?: number, takesWorst?: boolean }} Metric */
 
 /** @type {Metric[]} */
 const METRICS = [
@@ -13,6 +13,7 @@ const METRICS = [
   { field: 'bytesRead', name: 'signalbench_read_bytes_total' },
   { field: 'bytesWritten', name: 'signalbench_written_bytes_total' },
   { field: 'pendingAcks', name: 'signalbench_pending_acks' },
+  { field: 'queuedBytes', name: 'signalbench_queued_bytes' },
   { field: 'gcSeconds', name: 'signalbench_gc_seconds_total' },
   { field: 'busiestCpuSeconds', name: 'signalbench_busiest_cpu_seconds_total' },
   { field: 'starvedSeconds', name: 'signalbench_starved_seconds_total' },

@@ -9,6 +9,7 @@ const NOTHING = {
   bytesRead: null,
   bytesWritten: null,
   pendingAcks: null,
+  queuedBytes: null,
 };
 const SHORTEST_INTERVAL_MS = 200;
 const LONGEST_INTERVAL_MS = 1000;

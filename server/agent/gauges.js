@@ -3,6 +3,7 @@ import { PerformanceObserver } from 'node:perf_hooks';
 import { getHeapStatistics } from 'node:v8';
 import { watchEventLoop } from '../../lib/base/loop-watch.js';
 import { onSocketIo } from './libraries.js';
+import { queuedInEngine } from './queued.js';
 import { watchTraffic } from './traffic.js';
 
 /** Adding up takes longer with more clients, so it is done less often: 0.5% of the time at most. */
@@ -27,7 +28,17 @@ export function watchGauges(onHanded) {
     };
   });
 
-  let totals = { traffic: readTraffic(), pendingAcks: /** @type {number | null} */ (null) };
+  const addUp = () => {
+    const sockets = namespaces && listSockets(namespaces);
+    return {
+      traffic: readTraffic(),
+      // Socket.IO 3 and 4 keep acks in a map, and earlier ones in a plain object.
+      pendingAcks:
+        sockets && sockets.reduce((sum, { acks }) => sum + (acks.size ?? Object.keys(acks).length), 0),
+      engineBytes: queuedInEngine(sockets ?? []),
+    };
+  };
+  let totals = addUp();
   let restsUntil = 0;
   let gcMs = 0;
   let carriedDelayMs = 0;
@@ -48,7 +59,7 @@ export function watchGauges(onHanded) {
     read(isExact) {
       const now = performance.now();
       if (isExact || now >= restsUntil) {
-        totals = { traffic: readTraffic(), pendingAcks: namespaces && countPendingAcks(namespaces) };
+        totals = addUp();
         restsUntil = now + (performance.now() - now) * REST_FACTOR;
       }
       const hasSocketIoClients = Boolean(namespaces?.size);
@@ -81,16 +92,16 @@ export function watchGauges(onHanded) {
   };
 }
 
-/** @param {Set<any>} namespaces */
-function countPendingAcks(namespaces) {
-  let pending = 0;
-  for (const namespace of namespaces) {
+/**
+ * @param {Set<any>} namespaces
+ * @returns {any[]}
+ */
+function listSockets(namespaces) {
+  return [...namespaces].flatMap((namespace) => {
     const { sockets } = namespace;
-    // Socket.IO 3 and 4 keep both in maps, and earlier ones in plain objects.
     const members = sockets instanceof Map ? [...sockets.values()] : Object.values(sockets);
-    for (const { acks } of members) pending += acks.size ?? Object.keys(acks).length;
     // A server may make a namespace for each room, and expect it to be freed.
     if (members.length === 0) namespaces.delete(namespace);
-  }
-  return pending;
+    return members;
+  });
 }

@@ -1,8 +1,9 @@
 /** Counts the bytes on the connections that this thread has accepted or been handed. */
 import { subscribe } from 'node:diagnostics_channel';
 import { Socket } from 'node:net';
+import { queuedInSocket } from './queued.js';
 
-/** @typedef {{ bytesRead: number, bytesWritten: number }} Traffic */
+/** @typedef {{ bytesRead: number, bytesWritten: number, queuedBytes?: number }} Traffic */
 /** @typedef {Record<string, Traffic>} TrafficByAddress by port or Unix path, and under `own` the app's own count */
 
 /** On this diagnostics channel an app may publish `{ traffic, ports }`: its own count of the bytes on those ports. */
@@ -17,6 +18,10 @@ export function watchTraffic(onHanded) {
   const closed = {};
   /** @type {Map<Traffic, string>} */
   const open = new Map();
+  /** @type {WeakMap<object, object>} for each handle, the socket that the server writes to */
+  const writers = new WeakMap();
+  /** @type {WeakSet<object>} */
+  const servers = new WeakSet();
   /** @type {number[]} */
   let countedPorts = [];
 
@@ -27,14 +32,22 @@ export function watchTraffic(onHanded) {
    */
   function close(...args) {
     const address = open.get(this);
-    if (address !== undefined) add(closed, address, this);
+    if (address !== undefined) add(closed, address, this).queuedBytes = 0;
     open.delete(this);
     return Object.getPrototypeOf(this).close.apply(this, args);
   }
 
   /** @param {any} socket */
-  function watch({ _handle: handle, localPort, server }) {
+  function watch(socket) {
+    const { _handle: handle, localPort, server } = socket;
     if (!handle || countedPorts.includes(localPort)) return;
+    writers.set(handle, socket);
+    if (server?.setSecureContext && !servers.has(server)) {
+      servers.add(server);
+      server.on('secureConnection', (/** @type {any} */ secure) => {
+        if (secure._parent?._handle) writers.set(secure._parent._handle, secure);
+      });
+    }
     open.set(handle, String(localPort ?? server?.address()));
     handle.close = close;
   }
@@ -60,7 +73,11 @@ export function watchTraffic(onHanded) {
 
   return () => {
     const totals = structuredClone(closed);
-    for (const [source, address] of open) add(totals, address, source);
+    for (const [source, address] of open) {
+      const total = add(totals, address, source);
+      const socket = writers.get(source);
+      if (socket) total.queuedBytes = (total.queuedBytes ?? 0) + queuedInSocket(socket);
+    }
     return totals;
   };
 }
@@ -74,4 +91,5 @@ function add(totals, address, source) {
   const total = (totals[address] ??= { bytesRead: 0, bytesWritten: 0 });
   total.bytesRead += source.bytesRead || 0;
   total.bytesWritten += source.bytesWritten || 0;
+  return total;
 }

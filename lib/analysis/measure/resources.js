@@ -3,6 +3,7 @@ import { rangeOf } from './statistics.js';
 
 /** @typedef {import('../../record/schema.js').Entry<'tick'>} Tick */
 /** @typedef {Pick<import('../../record/schema.js').Entry<'sample'>, 'atMs' | 'online' | 'cpuSeconds' | 'rssBytes' | 'loopDelayMs' | 'bytesRead' | 'bytesWritten'>} Sample */
+/** @typedef {import('../../record/schema.js').Entry<'sample'>} ServerSample */
 /** @typedef {{ fromMs: number, atMs: number, online: number, rate: number }} Interval */
 
 /** The kernel counts CPU time in steps of 10 ms, and bytes move in bursts. Either would swamp a shorter interval. */
@@ -79,6 +80,37 @@ export function summariseResources(samples) {
     bytesReadPerSecond: rates('bytesRead', 1),
     bytesWrittenPerSecond: rates('bytesWritten', 1),
   };
+}
+
+/**
+ * @param {ServerSample[]} samples
+ * @returns {import('../../public.js').TrialSummary['server']}
+ */
+export function summariseServer(samples) {
+  const peak = (/** @type {'heapBytes' | 'pendingAcks' | 'queuedBytes'} */ field) =>
+    rangeOf(samples.map((sample) => sample[field] ?? null))?.max ?? null;
+  return {
+    ...summariseResources(samples),
+    peakHeapBytes: peak('heapBytes'),
+    peakPendingAcks: peak('pendingAcks'),
+    peakQueuedBytes: peak('queuedBytes'),
+    processes: summariseProcesses(samples),
+  };
+}
+
+/** @param {ServerSample[]} samples */
+function summariseProcesses(samples) {
+  const before = new Map(samples[0]?.byProcess?.map(({ pid, cpuSeconds }) => [pid, cpuSeconds]));
+  /** @type {Map<number, import('../../public.js').ServerProcess>} */
+  const processes = new Map();
+  for (const { pid, cpuSeconds, rssBytes } of samples.flatMap(({ byProcess = [] }) => byProcess)) {
+    processes.set(pid, {
+      pid,
+      cpuSeconds: Math.max(0, cpuSeconds - (before.get(pid) ?? 0)),
+      peakRssBytes: Math.max(rssBytes, processes.get(pid)?.peakRssBytes ?? 0),
+    });
+  }
+  return processes.size > 0 ? [...processes.values()].sort((a, b) => a.pid - b.pid) : null;
 }
 
 /**

@@ -2,10 +2,9 @@
 import { countErrors } from './errors.js';
 import { analyseGrowth } from './growth.js';
 import { analyseMessages, deliveryRates } from './messages.js';
-import { byShard, generatorSamples, summariseResources } from './resources.js';
+import { byShard, generatorSamples, summariseResources, summariseServer } from './resources.js';
 import { measureRetention } from './retention.js';
 import { hardestPeriod, mergeSlices, summariseStages } from './stages.js';
-import { rangeOf } from './statistics.js';
 import { JOIN_TIMERS } from './tally.js';
 import { latenciesIn, replay } from './timeline.js';
 import { measurePeriod } from './utilisation.js';
@@ -42,8 +41,6 @@ export function measureTrial(stored, header) {
   const sliced = mergeSlices(stored);
   const { errors, outcomes } = countErrors(stored);
   const dropped = [...outcomes.values()].filter(({ outcome }) => outcome === 'dropped').length;
-  const peak = (/** @type {'heapBytes' | 'pendingAcks'} */ field) =>
-    rangeOf(samples.map((sample) => sample[field]))?.max ?? null;
 
   const figures = {
     status: end?.status ?? 'interrupted',
@@ -67,11 +64,7 @@ export function measureTrial(stored, header) {
     messages: analyseMessages(stored, tally, sliced.unattended),
     stages: summariseStages(stored, sliced, generator),
     retention: header.scenario.watchesMemory ? measureRetention(stored) : null,
-    server: {
-      ...summariseResources(samples),
-      peakHeapBytes: peak('heapBytes'),
-      peakPendingAcks: peak('pendingAcks'),
-    },
+    server: summariseServer(samples),
     generator: { ...summariseResources(generator), processes: stored.shards },
     errors,
   };

@@ -9,10 +9,13 @@ import {
   formatShare,
 } from '../../base/format.js';
 import { metricOf } from '../../record/metrics.js';
+import { serverSections } from './server-sections.js';
 import { stageSections } from './stage-section.js';
 
 /** @typedef {import('./sections.js').Section} Section */
 /** @typedef {import('../../analysis/measure/trial.js').MeasuredTrial} MeasuredTrial */
+
+const NOTABLE_QUEUE_BYTES = 100_000;
 
 /**
  * @param {import('../../analysis/compare/variants.js').Variant} variant
@@ -47,6 +50,7 @@ export function trialSections(variant) {
       table: [['', 'count', 'min', 'mean', 'p50', 'p95', 'p99', 'max'], ...latencies],
     },
     { id: 'server', topic: 'server', title: 'Server', table: resourceTable('server', figures) },
+    ...serverSections(variant.trial),
     { id: 'generator', topic: 'tester', title: 'Generator', table: resourceTable('generator', figures) },
   ];
 }
@@ -86,6 +90,9 @@ function countRows(trial) {
     'acks pending':
       server.peakPendingAcks &&
       `${formatNumber(server.peakPendingAcks)} at the peak, in a heap of ${formatBytes(server.peakHeapBytes)}`,
+    'queued to send':
+      Number(server.peakQueuedBytes) >= NOTABLE_QUEUE_BYTES &&
+      `${formatBytes(server.peakQueuedBytes)} at the peak`,
     sends: rates.messages.achieved !== null && pace(rates.messages),
     deliveries:
       messages &&

@@ -72,6 +72,7 @@ export function* resourcesCsv({ trials }) {
     'bytesRead',
     'bytesWritten',
     'pendingAcks',
+    'queuedBytes',
   ];
   yield toCsv([['trial', 'variant', 'source', ...fields]]);
   for (const { stored, variant, generator } of trials) {
