@@ -124,6 +124,8 @@ export interface TrialSummary {
   } | null;
   /** With --profile. */
   diagnosis: Diagnosis | null;
+  /** Null if signalbench did not start the server, or it said nothing worth quoting. */
+  log: ServerLog | null;
   link: { datagrams: number; dropped: number; simulatedStalls: number } | null;
   server: Resources & {
     peakHeapBytes: number | null;
@@ -533,4 +535,39 @@ export interface Diagnosis {
   threadCores: number | null;
   /** When a leak is suspected, the functions whose allocations stay. */
   leak: (ChargedFunction & { bytes: number })[];
+  /** When a leak is suspected, what holds the memory, largest first. Null if nothing looked for it. */
+  holders: Holder[] | null;
+}
+
+export interface Holder {
+  kind: 'listener' | 'timer' | 'map' | 'set' | 'array' | 'object';
+  /** The variable or property of the emitter or the collection. For a timer, `setInterval` or `setTimeout`. */
+  name: string;
+  /** A listener's event; null if its function listens to several. */
+  event: string | null;
+  /** The line that adds to it; null if none of yours was found. */
+  file: string | null;
+  line: number | null;
+  /** Other lines that add to something of that name. */
+  alsoAt: { file: string; line: number }[];
+  /** How many listeners, timers or entries it gained, their memory, and its share of all that stayed. */
+  entries: number;
+  bytes: number;
+  share: number;
+}
+
+export interface LogLine {
+  /** Scrubbed and cut to 200 characters, with # for ids and for the numbers that vary. */
+  text: string;
+  count: number;
+  /** The log was long, so the count comes from a sample. */
+  isEstimate: boolean;
+}
+
+export interface ServerLog {
+  /** Up to five from the server's whole life. One that came only before the first client is not `isUnderLoad`. */
+  warnings: (LogLine & { isUnderLoad: boolean })[];
+  /** The five commonest other lines under load, or since the failures began if `isSinceFailures`. */
+  lines: LogLine[];
+  isSinceFailures: boolean;
 }

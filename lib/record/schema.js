@@ -17,6 +17,8 @@ const ranking = z.array(z.object({ name: text, share: amount }));
 const place = { name: text, file: maybeText, line: maybeAmount };
 const site = { ...place, owner: z.enum(['own', 'fan-out', 'relay', 'library']) };
 
+const quote = { text, count: whole, isEstimate: z.boolean() };
+
 const count = z.optional(amount);
 const timers = z.record(
   text,
@@ -247,6 +249,25 @@ export const SCHEMAS = {
     ),
     kept: z.optional(z.array(z.object({ ...site, bytes: amount, share: amount }))),
     flame: z.optional(z.array(z.object({ ...place, depth: whole, kind: text, ms: amount }))),
+  }),
+  holders: z.object({
+    found: z.array(
+      z.object({
+        kind: z.enum(['listener', 'timer', 'map', 'set', 'array', 'object']),
+        ...place,
+        event: maybeText,
+        alsoAt: z.array(z.object({ file: text, line: amount })),
+        entries: whole,
+        bytes: amount,
+        share: amount,
+      }),
+    ),
+    unknown: z.nullable(z.enum(['too-large', 'unread'])),
+  }),
+  log: z.object({
+    warnings: z.array(z.object({ ...quote, isUnderLoad: z.boolean() })),
+    lines: z.array(z.object(quote)),
+    isSinceFailures: z.boolean(),
   }),
   // --abort-on-fail cut a trial short at `atMs` or, where that is null, ended the run after it.
   abort: z.object({ trial: whole, threshold: text, value: z.nullable(z.number()), atMs: maybeAmount }),

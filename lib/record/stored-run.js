@@ -18,6 +18,8 @@ import { completeHeader, completeTick, completeTrial } from './first-release.js'
  *   drains: Entry<'drain'>[],
  *   cutOffs: Entry<'cutOff'>[],
  *   profile: Entry<'profile'> | null,
+ *   holders?: Entry<'holders'>,
+ *   log?: Entry<'log'>,
  *   abort: Entry<'abort'> | null,
  *   end: Entry<'trialEnd'> | null,
  * }} StoredTrial

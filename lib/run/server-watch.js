@@ -4,6 +4,8 @@ import { join, resolve } from 'node:path';
 import { startSampler } from '../target/sampler.js';
 
 const MEMORY_READINGS = 9;
+/** A shard tells of an error with its next tick, and a server may log the cause before the client sees it. */
+const FAILURE_LEAD_MS = 1000;
 
 /**
  * Takes the first sample, which is the trial's time zero.
@@ -30,9 +32,26 @@ export async function watchServer({ plan, publish, folder }, target, trial) {
     () => (hasEnded ? 0 : trial.online()),
   );
   elapsedMs = sampler.elapsedMs;
+  /** @type {import('../target/log-digest.js').Moments} */
+  const moments = { loadMs: performance.now() };
+
+  function stop() {
+    isStopped = true;
+    clearInterval(memoryTimer);
+    return sampler.stop();
+  }
 
   return {
     elapsedMs,
+    moments,
+
+    /** @param {import('../record/schema.js').ShardEntry} entry */
+    note(entry) {
+      const isFailedJoin = entry.type === 'connection' && entry.error;
+      if (isFailedJoin || (entry.type === 'tick' && entry.errors.length > 0))
+        moments.failureMs ??=
+          performance.now() - FAILURE_LEAD_MS - (isFailedJoin ? entry.endMs - entry.startMs : 0);
+    },
 
     /** @param {import('../record/schema.js').Entry<'phase'>['name']} name the phase that begins */
     async mark(name) {
@@ -43,6 +62,7 @@ export async function watchServer({ plan, publish, folder }, target, trial) {
       if (hasEnded || isStopped) return;
       publish('phase', { name, atMs: elapsedMs() });
       hasEnded = name === 'end';
+      if (hasEnded) moments.endMs = performance.now();
       if (name === 'act')
         memoryTimer = setInterval(readLiveMemory, Math.max(250, (trial.durationMs ?? 0) / MEMORY_READINGS));
     },
@@ -57,12 +77,12 @@ export async function watchServer({ plan, publish, folder }, target, trial) {
     async readAfterLeaving() {
       await sampler.sampleNow();
       await readLiveMemory();
+      // A snapshot stops the server and swells it, which must not show in its samples.
+      await stop();
+      const holders = plan.settings.profile && (await target.findHolders?.());
+      if (holders) publish('holders', holders);
     },
 
-    stop() {
-      isStopped = true;
-      clearInterval(memoryTimer);
-      return sampler.stop();
-    },
+    stop,
   };
 }

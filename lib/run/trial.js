@@ -113,7 +113,8 @@ export class Trial {
       // One that shuts down gracefully may wait for its clients, though.
       await Promise.race([stopping, sleep(AFTERMATH_MS, null, { ref: false })]);
       await Promise.all([stopping, this.#shards?.close()]);
-      writeLog(this.#logPath, plan.scrub);
+      const log = writeLog(this.#logPath, plan.scrub, this.#watch?.moments);
+      if (log) publish('log', log);
     }
     const { peakInFlight, peakOnline } = this.#admission;
     publish('trialEnd', {
@@ -181,6 +182,7 @@ export class Trial {
       if (admission.isOver) this.#shards?.broadcast({ type: 'admitted' });
     }
     if (entry.type === 'tick') this.#fail(admission.noteTick(entry));
+    this.#watch?.note(entry);
     this.#context.publish(entry.type, entry);
   }
 

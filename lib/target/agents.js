@@ -10,6 +10,7 @@ import { inspect } from 'node:util';
 import { Failure } from '../base/errors.js';
 import { chooseServing, sumAgents, sumTraffic } from './agent-figures.js';
 import { AgentLink, within } from './agent-link.js';
+import { watchHolders } from './holders/index.js';
 import { chargeHeap } from './profile/heap.js';
 import { mergeProfiles } from './profile/merge.js';
 
@@ -52,6 +53,7 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
   /** @type {import('./serving.js').Serving | null} */
   let focus = null;
   const serving = () => chooseServing(open(), focus);
+  const holders = watchHolders(folder);
   let isSandboxed = false;
   /** @type {{ watchesMemory: boolean } | null} */
   let profiling = null;
@@ -225,6 +227,7 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
 
     /** @param {{ watchesMemory: boolean }} options */
     async startProfile(options) {
+      await holders.begin(options.watchesMemory ? open() : []);
       profiling = options;
       await Promise.all(
         open().map(async (link) => {
@@ -251,6 +254,9 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
       // The processes that did answer may be only the idle ones.
       return taken.length > 0 && taken.every((each) => each.length > 0) ? mergeProfiles(taken.flat()) : null;
     },
+
+    /** For after a profile that watched memory, once the clients have left. */
+    findHolders: () => holders.end(serving()),
 
     close() {
       isClosed = true;

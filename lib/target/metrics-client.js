@@ -114,6 +114,11 @@ export function watchMetrics(address, token, trust, notify) {
       ask(watchesMemory ? 'start-memory-profile' : 'start-profile').catch((error) => {
         throw new Failure('setup', 'NO_AGENT', `The monitor at ${shown} cannot profile: ${messageOf(error)}`);
       }),
+    findHolders: () =>
+      ask('holders').then(
+        (holders) => (Array.isArray(holders?.found) ? holders : null),
+        () => null,
+      ),
     stopProfile: () =>
       ask('stop-profile').then(
         (profile) => (profile?.entry && profile.cpu && profile.heap ? profile : null),

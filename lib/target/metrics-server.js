@@ -66,6 +66,7 @@ function agentRequests(agents) {
     ['start-memory-profile', () => start(true)],
     ['keep-profile', async () => void timer?.refresh()],
     ['stop-profile', stop],
+    ['holders', agents.findHolders],
     ['live-bytes', agents.readLiveBytes],
   ];
   return new Map(requests);

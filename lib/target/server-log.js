@@ -4,6 +4,7 @@
  */
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { LogDigest } from './log-digest.js';
 
 const RUN_BYTES = 20e6;
 /** A search does not know how many trials it will take, so each gets this share of what is left. */
@@ -34,11 +35,22 @@ export function keepLog(child, path, scrub) {
  * Call it once the clients have gone too, since a server may log a session before its client has heard of it.
  * @param {string} path
  * @param {(text: string) => string} scrub
+ * @param {import('./log-digest.js').Moments} [moments]
+ * @returns the record's entry, if the server said anything worth quoting
  */
-export function writeLog(path, scrub) {
-  const text = collected.get(path)?.join(scrub);
+export function writeLog(path, scrub, moments = {}) {
+  const ends = collected.get(path);
   collected.delete(path);
-  if (!text) return;
+  const text = ends?.join(scrub);
+  if (text) save(path, text);
+  return ends?.digest.finish(scrub, moments);
+}
+
+/**
+ * @param {string} path
+ * @param {string} text
+ */
+function save(path, text) {
   try {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text.replace(/[^\P{Cc}\t\r\n]/gu, '\ufffd'));
@@ -55,8 +67,11 @@ function bytesOfLogs(folder) {
   return names.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
 }
 
-/** The head and the tail of a text of any length. */
+/** The head and the tail of a text of any length, and a digest of all of it. */
 class Ends {
+  digest = new LogDigest();
+  /** @type {Set<object>} the streams whose last line was too long to wait for */
+  #midLine = new Set();
   /** @type {Buffer[]} */
   #head = [];
   /** @type {Buffer[]} */
@@ -80,13 +95,20 @@ class Ends {
     stream.on('data', (/** @type {string} */ chunk) => {
       const partial = this.#partials.get(stream) ?? '';
       const cut = partial.length > MAX_LINE_CHARACTERS ? chunk.length : chunk.lastIndexOf('\n') + 1;
-      if (cut > 0) this.#add(partial + chunk.slice(0, cut));
+      if (cut > 0) this.#add(partial + chunk.slice(0, cut), stream);
       this.#partials.set(stream, cut > 0 ? chunk.slice(cut) : partial + chunk);
     });
   }
 
-  /** @param {string} text */
-  #add(text) {
+  /**
+   * @param {string} text
+   * @param {object} stream
+   */
+  #add(text, stream) {
+    // The rest of a line that was cut may begin with the rest of a secret.
+    const from = this.#midLine.delete(stream) ? text.indexOf('\n') + 1 || text.length : 0;
+    if (!text.endsWith('\n')) this.#midLine.add(stream);
+    this.digest.add(text.slice(from));
     const chunk = Buffer.from(text);
     const isHead = this.#bytes < this.#size;
     (isHead ? this.#head : this.#tail).push(chunk);
@@ -99,8 +121,8 @@ class Ends {
 
   /** @param {(text: string) => string} scrub */
   join(scrub) {
+    for (const [stream, partial] of this.#partials) this.#add(partial, stream);
     if (this.#size <= 0) return '';
-    for (const partial of this.#partials.values()) this.#add(partial);
     const kept = Buffer.concat([...this.#head, ...this.#tail]);
     if (this.#bytes <= 2 * this.#size) return scrub(String(kept));
     const [head, tail] = [kept.subarray(0, this.#size), kept.subarray(-this.#size)].map((end) =>

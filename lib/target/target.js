@@ -31,10 +31,11 @@ import { scrubbedJson } from './profile/scrubbed.js';
  * @property {((isBoundary: boolean) => Promise<import('./meter.js').Draft | null>) | null} read
  * @property {() => Promise<number | null>} [readLiveBytes] after a full garbage collection
  * @property {(pathStem: string) => Promise<import('../record/schema.js').Entry<'profile'> | null>} [saveProfile]
+ * @property {() => Promise<import('../record/schema.js').Entry<'holders'> | null>} [findHolders]
  * @property {() => Promise<void>} stop
  */
 /**
- * @typedef {Pick<import('./agents.js').Agents, 'readLiveBytes' | 'startProfile' | 'stopProfile'>
+ * @typedef {Pick<import('./agents.js').Agents, 'readLiveBytes' | 'startProfile' | 'stopProfile' | 'findHolders'>
  *   & Partial<Pick<import('./agents.js').Agents, 'confirm'>>} Instruments the agent, here or behind a monitor
  * @typedef {Pick<Target, 'ready' | 'died' | 'read' | 'stop'> & { instruments?: Instruments | null }} Server
  */
@@ -79,6 +80,7 @@ export async function openTarget(context) {
     died: server.died,
     read: metrics?.read ?? server.read,
     readLiveBytes: async () => (await instruments?.readLiveBytes()) ?? null,
+    findHolders: async () => (await instruments?.findHolders()) ?? null,
     async saveProfile(pathStem) {
       const profile = await instruments?.stopProfile();
       if (!profile) {

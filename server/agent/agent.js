@@ -13,6 +13,7 @@ import { readJsonLines } from '../../lib/base/json-lines.js';
 import { watchGauges } from './gauges.js';
 import { onEasyrtc, onSocketIo } from './libraries.js';
 import { readLiveBytes, startProfiler } from './profiler.js';
+import { writeSnapshot } from './snapshot.js';
 import { offerProfileAt } from './stuck.js';
 import { OWN_TRAFFIC } from './traffic.js';
 import { blameHangs, blameTweaks, reportFault } from './tweak-faults.js';
@@ -47,6 +48,12 @@ export function install(folder) {
       const measure = () => ({ bytes: readLiveBytes(), heap: profiler?.readHeap(), cwd: process.cwd() });
       return gauges.unwatched(() => (profiler ? profiler.unwatched(measure) : measure()));
     },
+    snapshot: ({ path, most }) =>
+      gauges.unwatched(() => {
+        // Only what is alive counts against the bound.
+        readLiveBytes();
+        return { isWritten: writeSnapshot(path, most), cwd: process.cwd() };
+      }),
     startProfile({ stuckPath, ...options }) {
       gauges.unwatched(() => {
         stopProfiler();

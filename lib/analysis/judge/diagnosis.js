@@ -66,6 +66,7 @@ export function diagnoseTrial(trial, { isTesterLimited, isLeak }) {
     late: late && { name: late.name, ms: late.ms },
     threadCores: isWaiting ? findThreadWork(slices, late) : null,
     leak,
+    holders: isLeak ? (trial.stored.holders?.found ?? null) : [],
   };
 }
 

@@ -1,4 +1,5 @@
 /** What a profile adds to a report. */
+import { nameHolder, placesOf } from '../../analysis/judge/causes/leak.js';
 import { OWNER_NAMES } from '../../analysis/judge/work.js';
 import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
 
@@ -78,6 +79,22 @@ export function diagnosisSections(analysis) {
         isDetail,
       },
       {
+        id: 'diagnosis-holders',
+        title: `What holds the memory${suffix}`,
+        table: [
+          ['holder', 'added at', 'count', 'memory', 'share'],
+          ...(diagnosis.holders ?? []).map((holder) => [
+            nameHolder(holder),
+            placesOf(holder),
+            formatNumber(holder.entries),
+            formatBytes(holder.bytes),
+            formatShare(holder.share),
+          ]),
+        ],
+        textColumns: 2,
+        isDetail,
+      },
+      {
         id: 'diagnosis-leak',
         title: `Allocations that stay${suffix}`,
         table: [
@@ -85,7 +102,7 @@ export function diagnosisSections(analysis) {
           ...leak.map((site) => [...describeSite(site), formatBytes(site.bytes), formatShare(site.share)]),
         ],
         textColumns: head.length,
-        isDetail,
+        isDetail: isDetail || Boolean(diagnosis.holders?.length),
       },
       {
         id: 'diagnosis-events',

@@ -22,6 +22,7 @@ const QUESTIONS = {
   waiting: 'How long did the clients wait?',
   traffic: 'Did everyone get in, and did everything arrive?',
   server: 'How hard did the server work?',
+  log: 'What did the server say?',
   tester: 'Did the tester keep up?',
   method: 'How was it measured?',
 };

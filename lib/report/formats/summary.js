@@ -95,6 +95,7 @@ function summariseTrial(trial) {
         suspected: leak.verdict === 'unclear' ? null : leak.verdict === 'leak',
       },
     diagnosis,
+    log: stored.log ?? null,
     generator: { ...figures.generator, limited: isTesterLimited },
     errors: trial.errors.map((problem) => {
       const { side, hint } = explainError(problem, trial);

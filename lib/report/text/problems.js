@@ -8,6 +8,7 @@ import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '.
 import { UNITS } from '../../plan/thresholds.js';
 import { describeGate, describeRegressions } from './gates.js';
 import { explainError } from './hints.js';
+import { quoteLog } from './log.js';
 import { joinSentences } from './sentences.js';
 import { describeOnset } from './stages.js';
 
@@ -143,11 +144,16 @@ export function describeProblem(problem) {
       ...details,
       course?.detail,
       linkMs && `The link that was asked for takes ${formatMs(linkMs)} of that.`,
+      isGravest(problem) && quoteLog(trial.stored.log ?? null),
     ),
     why: words ? joinSentences(...words.evidence) : describeDoubt(problem),
     advice: words?.advice ?? (error ? explainError({ ...problem, error }, trial).advice : ''),
   };
 }
+
+/** @param {RunProblem} problem a search's is the one that limits it */
+const isGravest = ({ id, threshold, step, trial: { problems } }) =>
+  Boolean(step) || (problems[0]?.id === id && problems[0].threshold === threshold);
 
 /** @param {RunProblem} problem one that has no cause */
 function describeDoubt({ kind, period, error, variant, trial }) {
