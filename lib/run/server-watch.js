@@ -47,10 +47,15 @@ export async function watchServer({ plan, publish, folder }, target, trial) {
 
     /** @param {import('../record/schema.js').ShardEntry} entry */
     note(entry) {
-      const isFailedJoin = entry.type === 'connection' && entry.error;
-      if (isFailedJoin || (entry.type === 'tick' && entry.errors.length > 0))
-        moments.failureMs ??=
-          performance.now() - FAILURE_LEAD_MS - (isFailedJoin ? entry.endMs - entry.startMs : 0);
+      const errors =
+        entry.type === 'tick'
+          ? entry.errors
+          : entry.type === 'connection' && entry.error
+            ? [entry.error]
+            : [];
+      if (errors.length === 0) return;
+      const waitedMs = errors.some(({ code }) => code === 'TIMEOUT') ? plan.settings.timeoutMs : 0;
+      moments.failureMs ??= performance.now() - waitedMs - FAILURE_LEAD_MS;
     },
 
     /** @param {import('../record/schema.js').Entry<'phase'>['name']} name the phase that begins */

@@ -54,6 +54,8 @@ function caveatsOf(trials) {
     ...measured.map(({ figures }) => traitsOf(figures.params.channel).caveat ?? false),
     measured.some(({ stored }) => stored.profile && stored.role !== 'profile') &&
       "The profiler was on, which adds to the server's CPU time.",
+    measured.some(({ stored }) => stored.holders) &&
+      "A heap snapshot was taken before the load, which adds to the server's resident memory, though not to its live heap.",
   ].filter((text) => text !== false);
 }
 

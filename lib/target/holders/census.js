@@ -112,10 +112,7 @@ function findHolders(graph, order, parents) {
         enterCallback(closure, closure, { kind: 'listener', name, event: labelOf(edge) });
     }
     if (nameOf(node) === 'Timeout') {
-      const name =
-        typeOf(follow(node, '_repeat')) === 'number' || nameOf(follow(node, '_repeat')) !== 'null'
-          ? 'setInterval'
-          : 'setTimeout';
+      const name = nameOf(follow(node, '_repeat')) === 'null' ? 'setTimeout' : 'setInterval';
       enterCallback(node, follow(node, '_onTimeout'), { kind: 'timer', name, event: null });
     }
     const { kind, entries } = measureCollection(graph, node) ?? {};

@@ -12,7 +12,8 @@ import { within } from '../agent-link.js';
 /** @typedef {NonNullable<Holders['unknown']>} Unknown */
 
 const MOST = { heapBytes: 150e6, fileBytes: 250e6 };
-const LIMIT_MS = { writing: 30_000, reading: 25_000 };
+/** For all processes together, and less than a tester waits for a monitor. */
+const LIMIT_MS = 45_000;
 const READER_HEAP_MB = 2048;
 const SMALLEST_SHARE = 0.1;
 
@@ -24,20 +25,22 @@ export function watchHolders(folder, most = MOST) {
   /** @type {Map<AgentLink, Census | Unknown>} */
   let baselines = new Map();
 
-  /** @type {(link: AgentLink, before: Census | null) => Promise<Census | Unknown>} */
-  async function count(link, before) {
+  /** @type {(link: AgentLink, before: Census | null, deadline: number) => Promise<Census | Unknown>} */
+  async function count(link, before, deadline) {
+    const leftMs = () => deadline - performance.now();
+    if (leftMs() <= 0) return 'unread';
     const path = join(folder, `heap-${randomUUID()}`);
     /** @type {Worker | undefined} */
     let reader;
     try {
-      const { result } = (await within(link.ask('snapshot', { path, most }), LIMIT_MS.writing)) ?? {};
+      const { result } = (await within(link.ask('snapshot', { path, most }), leftMs())) ?? {};
       if (!result?.isWritten) return result ? 'too-large' : 'unread';
       reader = new Worker(new URL('./reader.js', import.meta.url), {
         workerData: { path, cwd: result.cwd, before },
         execArgv: [],
         resourceLimits: { maxOldGenerationSizeMb: READER_HEAP_MB },
       });
-      return (await within(once(reader, 'message'), LIMIT_MS.reading))?.[0] ?? 'unread';
+      return (await within(once(reader, 'message'), leftMs()))?.[0] ?? 'unread';
     } catch {
       return 'unread';
     } finally {
@@ -50,8 +53,9 @@ export function watchHolders(folder, most = MOST) {
     /** @param {AgentLink[]} links */
     async begin(links) {
       baselines = new Map();
+      const deadline = performance.now() + LIMIT_MS;
       // One at a time, which bounds the memory that it takes.
-      for (const link of links) baselines.set(link, await count(link, null));
+      for (const link of links) baselines.set(link, await count(link, null, deadline));
     },
 
     /**
@@ -65,11 +69,15 @@ export function watchHolders(folder, most = MOST) {
       /** @type {Map<string, Census['grown'][number]>} */
       const totals = new Map();
       let grownBytes = 0;
+      const deadline = performance.now() + LIMIT_MS;
+      const sizeOf = (/** @type {Census | Unknown} */ each) =>
+        typeof each === 'string' ? Infinity : each.bytes;
+      // A worker that came up late began as the others did, which are larger than their primary.
+      const [largest] = [...earlier.values()].sort((a, b) => sizeOf(b) - sizeOf(a));
       for (const link of links) {
-        // A worker that came up late runs the same code as the last one before it.
-        const before = earlier.get(link) ?? [...earlier.values()][earlier.size - 1];
+        const before = earlier.get(link) ?? largest;
         if (typeof before === 'string') return { found: [], unknown: before };
-        const after = await count(link, before);
+        const after = await count(link, before, deadline);
         if (typeof after === 'string') return { found: [], unknown: after };
         grownBytes += after.bytes - before.bytes;
         for (const holder of after.grown) {
