@@ -10,7 +10,7 @@ import { ROOT, between, everyOutput, read, study, tempPath } from '../support/ha
 import { target } from '../support/targets.js';
 
 const SERVER = join(ROOT, 'test/support/holding-server.js');
-const WAYS = ['listener', 'timer', 'map', 'set', 'nested', 'object'];
+const WAYS = ['listener', 'timer', 'timeout', 'map', 'set', 'nested', 'object'];
 const VISITS = 40;
 const lineOf = (way) =>
   read(SERVER)
@@ -46,6 +46,7 @@ test('each kind of holder is named with the line that adds to it, and a large ta
     [
       ['listener', 'feed', 'news', lineOf('listener')],
       ['timer', 'setInterval', null, lineOf('timer')],
+      ['timer', 'setTimeout', null, lineOf('timeout')],
       ['map', 'sessions', null, lineOf('map')],
       ['set', 'seen', null, lineOf('set')],
       ['map', 'visits', null, lineOf('nested')],

@@ -28,6 +28,10 @@ const WAYS = {
     const timer = setInterval(() => socket.emit('tick', data), 600_000); // timer
     return () => clearInterval(timer);
   },
+  timeout(socket, data) {
+    const timer = setTimeout(() => socket.emit('late', data), 600_000); // timeout
+    return () => clearTimeout(timer);
+  },
   map(socket, data) {
     sessions.set(socket.id, { data, tags: [catalogue.size] }); // map
     return () => sessions.delete(socket.id);

@@ -112,7 +112,9 @@ function findHolders(graph, order, parents) {
         enterCallback(closure, closure, { kind: 'listener', name, event: labelOf(edge) });
     }
     if (nameOf(node) === 'Timeout') {
-      const name = nameOf(follow(node, '_repeat')) === 'null' ? 'setTimeout' : 'setInterval';
+      // An interval repeats after a number, and a small number has no node.
+      const repeat = follow(node, '_repeat');
+      const name = repeat === NONE || typeOf(repeat) === 'number' ? 'setInterval' : 'setTimeout';
       enterCallback(node, follow(node, '_onTimeout'), { kind: 'timer', name, event: null });
     }
     const { kind, entries } = measureCollection(graph, node) ?? {};
