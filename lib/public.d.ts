@@ -222,8 +222,8 @@ export interface Summary {
   problems: Problem[];
   /** The one next step. `args` are the words that follow `signalbench`, or null if the step is no command. */
   next: { id: string; text: string; args: string[] | null };
-  /** What a search tried in order to find a cause. `trials` are the numbers of its trials. */
-  experiments: { id: string; question: string; answer: string; trials: number[] }[];
+  /** What a search tried in order to find a cause. `isYes` is null if it could not tell, and `trials` are the numbers of its trials. */
+  experiments: { id: string; question: string; answer: string; isYes: boolean | null; trials: number[] }[];
   /** Set when `--abort-on-fail` ended the run: `atMs` into that trial or, where that is null, after it. */
   aborted: { expression: string; variant: string; trial: number; atMs: number | null } | null;
   command: string;

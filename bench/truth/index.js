@@ -1,10 +1,11 @@
 import { cases as answers } from './answers.js';
 import { cases as blame } from './blame.js';
 import { cases as diagnoses } from './diagnoses.js';
+import { cases as experiments } from './experiments.js';
 import { openLab } from './lab.js';
 import { cases as messages } from './messages.js';
 
-export const CASES = [...messages, ...blame, ...answers, ...diagnoses];
+export const CASES = [...messages, ...blame, ...answers, ...diagnoses, ...experiments];
 
 /**
  * @param {import('./lab.js').Case} planted

@@ -107,6 +107,9 @@ export function openLab() {
     async run(...args) {
       const out = join(folder, `run-${++runs}`);
       const words = args.flatMap((text) => (text.startsWith('--server-cmd') ? text : text.split(' ')));
+      // Only a case that is about holding waits for it.
+      if (['capacity', 'diagnose'].includes(words[0]) && !words.some((word) => word.startsWith('--hold=')))
+        words.push('--hold=0s');
       /** @type {{ code: number, stdout: string, stderr: string }} */
       const { code, stdout, stderr } = await new Promise((resolve) =>
         execFile(

@@ -115,7 +115,7 @@ export const COLD_JOINS = 20;
 export const NEGLIGIBLE = 1.02;
 /** A figure has got worse from this ratio, or from far more where one trial shows no noise. A time must also rise this much. */
 export const REGRESSION = { repeated: 1.2, single: 2, ms: 5 };
-/** Channels that differ by less than this ratio are level. */
+/** Costs and speeds that differ by less than this ratio are level. */
 export const LEVEL = 1.1;
 /** The repeats that are advised where one trial cannot tell. */
 export const ADVISED_REPEATS = 5;

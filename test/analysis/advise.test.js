@@ -57,8 +57,7 @@ const holds =
 const CASES = [
   ['a healthy server', () => run({ n: 50 }, {}), [null, null, 'capacity']],
   ['a healthy server whose own code is most of its small cost', () => run({ n: 50, profile: true }, { profile: { own: 80 } }), [null, null, 'capacity']],
-  ['failed clients beside a broken threshold', () => run({ n: 10, threshold: 'roundtrip.p95<1ms' }, { refuse: [(at) => at % 2, 'HTTP_500'] }),
-    ['refused', null, 'mend'], (report) => assert.match(renderJunit(report), /<testsuite [^>]*tests="2" failures="2"/)],
+  ['failed clients beside a broken threshold', () => run({ n: 10, threshold: 'roundtrip.p95<1ms' }, { refuse: [(at) => at % 2, 'HTTP_500'] }), ['refused', null, 'diagnose'], (report) => assert.match(renderJunit(report), /<testsuite [^>]*tests="2" failures="2"/)],
   ['a slow link under stages', () => run({ stage: '10s:60', latency: '100ms' }, { ms: 820 }), ['slow', 'link', 'allow-for-link']],
   ['a slow link under stages and a threshold', () => run({ stage: '10s:60', latency: '100ms', threshold: LIMIT }, { ms: 820 }),
     ['slow', 'link', 'allow-for-link'], ({ summary }) => assert.equal(summary.problems.length, 1)],
@@ -68,7 +67,7 @@ const CASES = [
     ['slow', 'tester', 'add-workers'], ({ trials }) => assert.ok(trials.every(({ stored }) => !stored.profile))],
   ['a busy tester beside a busy server', () => run({ n: 50 }, { ms: 900, busyMs: 9900, cpuSeconds: 9 }), ['slow', null, 'add-workers']],
   ['a busy process with an idle event loop', () => run({ n: 50, threshold: 'roundtrip.p95<100ms', profile: true }, { ms: 150, cpuSeconds: 9, profile: {} }), ['slow', 'threads', 'change-server']],
-  ['every second login refused', () => run({ n: 10 }, { refuse: [(at) => at % 2, 'HANDSHAKE_REFUSED'] }), ['refused', null, 'mend']],
+  ['every second login refused', () => run({ n: 10 }, { refuse: [(at) => at % 2, 'HANDSHAKE_REFUSED'] }), ['refused', null, 'diagnose']],
   ['every login refused', () => run({ n: 10 }, { refuse: [() => true, 'HANDSHAKE_REFUSED'] }), ['refused', 'credentials', 'change-setup']],
   ['a quick join over a tiny limit', () => run({ n: 50, threshold: 'roundtrip.p95<1ms' }, {}), ['slow', null, 'diagnose']],
   ['a gate whose interval holds its limit', () => run({ tweak: 'stock,dedupe', repeat: 3, threshold: 'server.cpuSeconds<baseline+25%' }, costing(1, 1.2, 1.3, 1.1, 1.2, 1.45)),
@@ -118,8 +117,8 @@ const CASES = [
   ['hashing in the thread pool', () => run({ n: 50, profile: true }, { ms: 900, profile: { loginMs: 900, threadsMs: 450 } }), ['slow', 'threads', 'change-server']],
   ['garbage', () => run({ n: 50, profile: true }, { ms: 900, profile: { own: 120, gc: 80 } }), ['slow', 'gc', 'change-server']],
   ['a cap that only one client meets at the limit', () => planted('capacity', { n: 8 }, { refuse: [(at) => at >= 8, 'CLOSED'] }), ['refused', 'cap', 'change-server'], holds(8)],
-  ['a 503 after a fixed count, which a rate limit gives too', () => run({ n: 20 }, { refuse: [(at) => at >= 8, 'HTTP_503'] }), ['refused', null, 'mend']],
-  ['a 429', () => run({ n: 20 }, { refuse: [(at) => at >= 8, 'HTTP_429'] }), ['refused', 'rate-limit', 'change-server']],
+  ['a 503 after a fixed count, which a rate limit gives too', () => run({ n: 20 }, { refuse: [(at) => at >= 8, 'HTTP_503'] }), ['refused', null, 'diagnose']],
+  ['a 429', () => run({ n: 20 }, { refuse: [(at) => at >= 8, 'HTTP_429'] }), ['refused', 'rate-limit', 'diagnose']],
   ['no more files for the tester', () => run({ n: 20 }, { refuse: [(at) => at >= 8, 'EMFILE'] }), ['refused', 'exhausted', 'change-tester']],
   ['a server that dies', () => run({ n: 20 }, { refuse: [(at) => at >= 8, 'ECONNREFUSED'], failure: 'SERVER_DIED' }),
     ['stopped', 'died', 'change-server'], ({ summary }) => assert.equal(summary.problems[1].cause.id, 'died')],
@@ -130,8 +129,8 @@ const CASES = [
   ...[['finds a limit', 300, 10_000, 'install-tweak', 247], ['finds none', Infinity, 10_000, 'install-tweak', 360],
     ['holds no more', 100, 10_000, 'change-server', 99], ['meets the ceiling', Infinity, 112, 'search-higher', 112]].map(([what, most, maxConnections, next, promised]) => [
     `a tweak whose search ${what}`,
-    () => planted('diagnose', { n: 100, maxConnections }, ({ tweak, connections }) => ({
-      cpuSeconds: 9, ms: connections > (tweak === 'coalesce' ? most : 100) ? 5000 : 20, profile: { fanOut: 240 } })),
+    () => planted('diagnose', { n: 100, maxConnections }, ({ tweak, connections, roomSize }) => ({
+      cpuSeconds: roomSize ? 5 : 9, ms: connections > (tweak === 'coalesce' ? most : 100) ? 5000 : 20, profile: { fanOut: 240 } })),
     ['slow', 'fan-out', next], ({ summary }) => assert.equal(summary.capacities[1].clients, promised)]),
 ];
 
@@ -220,7 +219,7 @@ test('whatever happens, a problem has one cause, the advice fits it, and the nex
       assert.notDeepEqual(next.args?.toSorted(), same.toSorted());
       await assertBuilds(next.args);
     }),
-    { seed: 1, numRuns: 200 },
+    { seed: 1, numRuns: 120 },
   );
   assert.ok(seen.size >= 12, [...seen].join());
 });

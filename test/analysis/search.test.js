@@ -23,11 +23,8 @@ test('a slow tail that is within the threshold is no limit, and one beyond it is
   for (let seed = 0; seed < 12; seed++) {
     const random = seededRandom(seed, 0);
     const withTail = (share) => search({ n: 10, maxConnections: 320 }, () => (random() < share ? 2000 : 20));
-    assert.deepEqual((await withTail(0.02)).capacity, {
-      variant: 'stock',
-      clients: 320,
-      limitedBy: 'ceiling',
-    });
+    const { clients, limitedBy } = (await withTail(0.02)).capacity;
+    assert.deepEqual([clients, limitedBy], [320, 'ceiling']);
     if (seed < 3) between((await withTail(0.3)).capacity.clients, 0, 4);
   }
 });

@@ -65,14 +65,14 @@ const CASES = [
     [{ n: 100 }, slowAbove100, 'capacity'],
     'passed',
     'capacity',
-    'diagnose --no-of-connection=103',
+    'diagnose --no-of-connection=103 --hold=0s',
   ],
   [
     'a search with no limit',
     [{ n: 100, maxConnections: 100 }, quick, 'capacity'],
     'passed',
     'capacity',
-    'capacity --no-of-connection=100 --max-connections=400',
+    'capacity --no-of-connection=100 --max-connections=400 --hold=0s',
   ],
 ];
 

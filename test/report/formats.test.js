@@ -133,7 +133,7 @@ test('a plan of more than ten minutes says how long before it starts', async () 
   );
   assert.match(await lengthOf({ n: 9000, rate: 1 }), /at least 2.5 hours, for 1 trial/);
   assert.match(await lengthOf({ n: 1000, c: 1, latency: '150ms' }), /at least 20 minutes/);
-  assert.match(await lengthOf({ duration: '5m' }, 'capacity'), /about 30 minutes/);
+  assert.match(await lengthOf({ duration: '5m' }, 'capacity'), /about 31 minutes/);
 
   const { child, seen, done } = launch(['-n', '1', '--duration=1h', `--out=${tempPath()}`]);
   await until(() => seen.stderr.includes('\n'));

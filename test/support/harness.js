@@ -54,7 +54,12 @@ export function launch(args, { prefix = [], ...options } = {}) {
 /** Runs the command line to its end, with a folder of its own, and reads the summary from stdout. */
 export async function cli(args, options) {
   const out = tempPath();
-  const result = await launch([...args, '--json', `--out=${out}`], options).done;
+  const isSearch =
+    ['capacity', 'diagnose'].includes(args[0]) && !args.some((word) => word.startsWith('--hold'));
+  const result = await launch(
+    [...args, ...(isSearch ? ['--hold=0s'] : []), '--json', `--out=${out}`],
+    options,
+  ).done;
   assert.doesNotMatch(result.stderr, /\n\s+at |internal error/);
   const summary = result.stdout ? JSON.parse(result.stdout) : null;
   return { ...result, out, summary, trial: summary?.trials[0] };

@@ -56,7 +56,15 @@ export function readExperiments(tried) {
     const question = QUESTIONS[id];
     const answer = () => (found ? EXPERIMENTS[id].answer(found) : 'Cannot tell.');
     if (found) known[id] = { ...found, question, answer, periodName: trial.periods[period].name };
-    return { id, question, answer, trials, subject: trial, resume: found?.resume };
+    return {
+      id,
+      question,
+      answer,
+      isYes: found?.isYes ?? null,
+      trials,
+      subject: trial,
+      resume: found?.resume,
+    };
   });
   return { all, known };
 }

@@ -28,10 +28,7 @@ class VariantSearch {
   constructor(run, start) {
     this.#run = run;
     this.#start = start;
-  }
-
-  get progress() {
-    return progressOf(this.#tried, this.#run.header);
+    this.progress = progressOf([], run.header);
   }
 
   get answer() {
@@ -49,6 +46,7 @@ class VariantSearch {
       parseThresholds(header.thresholds, header.scenario).absolute,
     );
     this.#tried.push(trial);
+    this.progress = progressOf(this.#tried, header);
     return trial;
   }
 

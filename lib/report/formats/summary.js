@@ -35,10 +35,11 @@ export function buildSummary(analysis, { verdict, findings, next, warnings }) {
     next: { id: action.id, text: next, args: action.args },
     experiments: searches
       .flatMap(({ experiments }) => experiments)
-      .map(({ id, question, answer, trials }) => ({
+      .map(({ id, question, answer, isYes, trials }) => ({
         id,
         question,
         answer: answer(),
+        isYes,
         trials: trials.map(({ stored }) => stored.trial),
       })),
     aborted: analysis.aborted,

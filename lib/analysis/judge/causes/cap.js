@@ -13,14 +13,15 @@ export default {
   explains: ['error', 'delay'],
   test({ error }, trial) {
     const { 'join-slower': slower, 'let-some-leave': leaving } = trial.experiments;
-    if (slower && !slower.isYes && JOIN_STEPS.includes(String(error?.stage)))
+    if (leaving && slower && JOIN_STEPS.includes(String(error?.stage)))
       return (
-        leaving?.isYes && {
+        leaving.isYes && {
           clients: slower.admitted,
           isDirect: isDirect(trial.header),
           shownBy: [slower, leaving],
         }
       );
+    if (slower && !slower.isSameCount && !slower.isYes) return null;
     const { connections, params, drains, cutOffs } = trial.stored;
     const isTurnedAway = (/** @type {typeof error | (typeof connections)[number]['error']} */ each) =>
       each?.stage === 'connect' && isOfClass(each, 'turnedAway');

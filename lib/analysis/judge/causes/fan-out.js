@@ -8,10 +8,10 @@ export default {
   explains: ['delay', 'cost'],
   test({ period }, { diagnosis, experiments: { 'half-room': half } }) {
     const shownBy = half?.periodName === period.name ? [half] : [];
-    if (diagnosis?.cause === 'cpu' && diagnosis.owner === 'fan-out' && shownBy[0]?.isYes !== false)
-      return { diagnosis, shownBy };
     // Work that the user's own code does for each member of a room is that code's to change.
-    return shownBy[0]?.isYes && diagnosis?.owner !== 'own' && { shownBy };
+    const isFanOut =
+      diagnosis?.owner === 'fan-out' ? !shownBy[0]?.isNo : shownBy[0]?.isYes && diagnosis?.owner !== 'own';
+    return isFanOut && (!diagnosis || diagnosis.cause === 'cpu') && { diagnosis, shownBy };
   },
   action: () => ({ id: 'change-server' }),
   words({ diagnosis }) {

@@ -78,7 +78,9 @@ export default {
         unknown && `This run cannot tell what holds it, as ${unknown}.`,
         describeAllocations(diagnosis?.leak ?? []),
       ],
-      advice: diagnosis && 'Free what the server keeps for each visit.',
+      advice:
+        diagnosis &&
+        `Free what the server keeps for each ${isOfVisits ? 'visit' : 'message, or for each turn of a timer'}.`,
     };
   },
 };

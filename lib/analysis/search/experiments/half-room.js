@@ -2,7 +2,7 @@
 import { formatMs, formatNumber } from '../../../base/format.js';
 import { isServerBusy } from '../../judge/limits.js';
 import { costsOf } from '../../measure/costs.js';
-import { EXPERIMENT } from '../../rules.js';
+import { EXPERIMENT, LEVEL } from '../../rules.js';
 
 /** @param {import('../../../public.js').Params} params */
 const roomOf = ({ roomSize, connections }) => Math.min(roomSize ?? connections, connections);
@@ -33,12 +33,13 @@ export default {
     if (!before || !after || half.figures.errors.length > 0) return null;
     return {
       isYes: before >= EXPERIMENT.ratio * after,
+      isNo: before < LEVEL * after,
       before,
       after,
       period,
       rooms: [trial, half].map(({ stored }) => roomOf(stored.params)),
     };
   },
-  answer: ({ isYes, before, after, period, rooms }) =>
-    `${isYes ? 'Yes' : 'No'}: each ${period === 'join' ? 'join' : 'message'} cost the server ${formatMs(before)} of CPU in rooms of ${formatNumber(rooms[0])}, and ${formatMs(after)} in rooms of ${formatNumber(rooms[1])}.`,
+  answer: ({ isYes, isNo, before, after, period, rooms }) =>
+    `${isYes ? 'Yes' : isNo ? 'No' : 'A little'}: each ${period === 'join' ? 'join' : 'message'} cost the server ${formatMs(before)} of CPU in rooms of ${formatNumber(rooms[0])}, and ${formatMs(after)} in rooms of ${formatNumber(rooms[1])}.`,
 };
