@@ -25,7 +25,8 @@ for (const kind of ['ws', 'wss', 'socket.io']) {
     const queued = async () => (await server.read(true)).queuedBytes;
     assert.equal(await queued(), 0);
     socket.pause();
-    for (const _ of [1, 2]) socket.send('42["message"]');
+    socket.send('42["message"]');
+    socket.send('42["message"]');
     await until(async () => (await queued()) > 60e6);
     between(await queued(), 60e6, 81e6);
     socket.resume();

@@ -11,7 +11,9 @@ import { within } from '../agent-link.js';
 /** @typedef {import('../../record/schema.js').Entry<'holders'>} Holders */
 /** @typedef {NonNullable<Holders['unknown']>} Unknown */
 
-const MOST = { heapBytes: 150e6, fileBytes: 250e6 };
+const MOST = { heapBytes: 100e6, fileBytes: 200e6 };
+/** The first snapshot leaves the server swollen for its trial, so its heap may be only this share of the bound. */
+const FIRST_SHARE = 0.5;
 /** For all processes together, and less than a tester waits for a monitor. */
 const LIMIT_MS = 45_000;
 const READER_HEAP_MB = 2048;
@@ -30,10 +32,12 @@ export function watchHolders(folder, most = MOST) {
     const leftMs = () => deadline - performance.now();
     if (leftMs() <= 0) return 'unread';
     const path = join(folder, `heap-${randomUUID()}`);
+    const heapBytes = most.heapBytes * (before ? 1 : FIRST_SHARE);
     /** @type {Worker | undefined} */
     let reader;
     try {
-      const { result } = (await within(link.ask('snapshot', { path, most }), leftMs())) ?? {};
+      const { result } =
+        (await within(link.ask('snapshot', { path, most: { ...most, heapBytes } }), leftMs())) ?? {};
       if (!result?.isWritten) return result ? 'too-large' : 'unread';
       reader = new Worker(new URL('./reader.js', import.meta.url), {
         workerData: { path, cwd: result.cwd, before },
