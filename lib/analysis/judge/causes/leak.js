@@ -46,15 +46,18 @@ function describeAllocations(sites) {
 export default {
   side: 'server',
   explains: ['growth'],
-  test: (_, { leak, figures, diagnosis, stored }) =>
-    leak?.verdict === 'leak' && {
+  test: (_, { leak, figures, diagnosis, stored, climbs: { memory } }) =>
+    (leak?.verdict === 'leak' || memory?.figure === 'live heap') && {
+      isOfVisits: leak?.verdict === 'leak',
       ...figures.retention,
       diagnosis,
       unknown: stored.holders && UNKNOWN[stored.holders.unknown ?? 'none'],
     },
   action: changeIfProfiled,
-  words({ basis, bytesPerVisit, visits, diagnosis, unknown }) {
-    const growth = `Its ${basis} grew steadily by ${formatBytes(bytesPerVisit)} a visit over ${formatCount(visits, 'visit')}.`;
+  words({ basis, bytesPerVisit, visits, diagnosis, unknown, isOfVisits }) {
+    const growth = !isOfVisits
+      ? 'That memory survived each full garbage collection, so the server holds on to it.'
+      : `Its ${basis} grew steadily by ${formatBytes(bytesPerVisit)} a visit over ${formatCount(visits, 'visit')}.`;
     /** @type {Holder[]} */
     const holders = diagnosis?.holders ?? [];
     if (holders.length > 0) {
