@@ -26,6 +26,9 @@ for (const kind of ['ws', 'wss', 'socket.io']) {
     assert.equal(await queued(), 0);
     socket.pause();
     socket.send('42["message"]');
+    await until(async () => (await queued()) > 20e6);
+    // Socket.IO has handed the first batch to its socket by now, and keeps the second to itself.
+    await queued();
     socket.send('42["message"]');
     await until(async () => (await queued()) > 60e6);
     between(await queued(), 60e6, 81e6);
