@@ -68,7 +68,7 @@ test("a run's summary has the holder and the server's warning, and its folder ha
     ...profiled(['listener']),
     n: 10,
     stay: '100ms',
-    duration: '4s',
+    duration: '7s',
   });
   assert.equal(summary.problems.find(({ id }) => id === 'leak').cause.id, 'leak');
   assert.deepEqual(
