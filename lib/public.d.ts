@@ -489,8 +489,11 @@ export interface TweakContext {
   options?: Record<string, any>;
 }
 
-/** Whose work something is: the user's own code, one of EasyRTC's two costs, or any other library's. */
-export type Owner = 'own' | 'fan-out' | 'relay' | 'library';
+/**
+ * Whose work something is: the user's own code, sending to many clients, EasyRTC's relaying, or any other library's.
+ * In a bundle without a source map, the user's code and the libraries are both `unmapped`.
+ */
+export type Owner = 'own' | 'fan-out' | 'relay' | 'library' | 'unmapped';
 
 export interface ChargedFunction {
   name: string;
@@ -500,6 +503,12 @@ export interface ChargedFunction {
   /** Of the kind of time that is the cause, or of the memory that stays. It includes the libraries that it calls. */
   share: number;
   owner: Owner;
+  /** The event that set off most of its time. Null for a timer's work, and for the functions of a leak. */
+  event: string | null;
+  /** The user's functions that led to it, nearest first. `line` is that of the call where it is known, or else their first. */
+  callers: { name: string; file: string | null; line: number | null }[];
+  /** The library function that takes the largest part of its time, and the line in `file` that calls it. */
+  call: { name: string; line: number } | null;
 }
 
 /** Why a profiled server was slow. */

@@ -15,7 +15,7 @@ const status = z.enum(['complete', 'interrupted', 'failed']);
 const cause = { stage: text, code: text, message: text };
 const ranking = z.array(z.object({ name: text, share: amount }));
 const place = { name: text, file: maybeText, line: maybeAmount };
-const site = { ...place, owner: z.enum(['own', 'fan-out', 'relay', 'library']) };
+const site = { ...place, owner: z.enum(['own', 'fan-out', 'relay', 'library', 'unmapped']) };
 
 const count = z.optional(amount);
 const timers = z.record(
@@ -216,7 +216,16 @@ export const SCHEMAS = {
   profile: z.object({
     cpu: ranking,
     heap: ranking,
-    sites: z.optional(z.array(z.object(site))),
+    sites: z.optional(
+      z.array(
+        z.object({
+          ...site,
+          event: z.optional(maybeText),
+          callers: z.optional(z.array(z.object(place))),
+          call: z.optional(z.nullable(z.object({ name: text, line: amount }))),
+        }),
+      ),
+    ),
     // A charge is an index into `sites`, then its milliseconds of CPU, of garbage collection and of blocking.
     slices: z.optional(
       z.array(

@@ -1,10 +1,11 @@
-/** @typedef {{ functionName: string, url: string, lineNumber: number }} Frame as in V8's profiles: lines count from 0 */
+/** @typedef {{ functionName: string, url: string, lineNumber: number, columnNumber: number }} Frame as in V8's profiles, from 0 */
 
 const MAX_FRAMES = 40;
 
 /**
  * The running stack, innermost first.
- * @returns {(Frame & { atLine: number })[]} `lineNumber` is where the function starts, and `atLine` where it is now
+ * @returns {(Frame & { atLine: number, atColumn: number })[]} `lineNumber` is where the function starts, and `atLine`
+ *   where it is now, from 1
  */
 export function callSites() {
   const { prepareStackTrace, stackTraceLimit } = Error;
@@ -15,7 +16,9 @@ export function callSites() {
       functionName: site.getFunctionName() ?? '',
       url: site.getFileName() ?? '',
       lineNumber: site.getEnclosingLineNumber() - 1,
+      columnNumber: site.getEnclosingColumnNumber() - 1,
       atLine: site.getLineNumber(),
+      atColumn: site.getColumnNumber(),
     }));
   } catch {
     // The server has frozen Error.

@@ -1,4 +1,5 @@
-/** Finds the server's own copies of EasyRTC and Socket.IO as Node loads them, whatever their packages are called. */
+/** Finds the server's own copies of EasyRTC, Socket.IO and ws, whatever their packages are called. */
+import { EventEmitter } from 'node:events';
 import Module from 'node:module';
 
 const EASYRTC_FILE = /[\\/]easyrtc_server\.js$/;
@@ -30,11 +31,48 @@ export function onEasyrtc(listener) {
   });
 }
 
+/** @type {((prototype: any) => void)[]} */
+const classWatchers = [];
+
+/**
+ * A library inside a bundle is never loaded as a module, but its classes show themselves as they are first used.
+ * @param {(typeof classWatchers)[number]} watcher gets the prototype of each class of emitter, once
+ */
+function onEmitterClass(watcher) {
+  if (classWatchers.push(watcher) > 1) return;
+  const seen = new WeakSet();
+  const emitter = /** @type {any} */ (EventEmitter);
+  const { init } = emitter;
+  emitter.init = function (/** @type {unknown[]} */ ...args) {
+    const prototype = Object.getPrototypeOf(this);
+    if (prototype && !seen.has(prototype)) {
+      seen.add(prototype);
+      for (const each of classWatchers) each(prototype);
+    }
+    return init.apply(this, args);
+  };
+}
+
+/** @type {(prototype: any, methods: string[]) => boolean} */
+const defines = (prototype, methods) => methods.every((name) => Object.hasOwn(prototype, name));
+
 /** @param {(prototype: any) => void} listener gets the prototype of the server's sockets, in generations 1 to 4 */
 export function onSocketIo(listener) {
-  onModule((exports, file) => {
-    const prototype = SOCKET_FILE.test(file) && (exports?.Socket ?? exports)?.prototype;
+  const found = new WeakSet();
+  /** @param {any} prototype */
+  const check = (prototype) => {
     // A client's socket has no `join`.
-    if (prototype?.onevent && prototype.ack && prototype.join) listener(prototype);
-  });
+    if (!prototype || found.has(prototype) || !defines(prototype, ['onevent', 'ack', 'join'])) return;
+    found.add(prototype);
+    listener(prototype);
+  };
+  onModule((exports, file) => SOCKET_FILE.test(file) && check((exports?.Socket ?? exports)?.prototype));
+  onEmitterClass(check);
+}
+
+/** @param {(prototype: any) => void} listener gets the prototype of ws's WebSocket */
+export function onWs(listener) {
+  onEmitterClass(
+    (prototype) => defines(prototype, ['setSocket', 'send', 'terminate']) && listener(prototype),
+  );
 }

@@ -3,8 +3,10 @@ import { createRequire } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { watchBuffers } from './buffers.js';
+import { emitted, enterWs } from './event-sources.js';
 import { watchEvents } from './events.js';
 import { sampleHeap } from './heap-sampler.js';
+import { readInlineMaps } from './inline-maps.js';
 import { watchTurns } from './turns.js';
 
 /** @typedef {ReturnType<ReturnType<typeof startProfiler>['stop']>} RawProfile */
@@ -31,6 +33,18 @@ export function readLiveBytes() {
   return heapUsed + external;
 }
 
+/**
+ * @param {(method: string) => any} call
+ * @returns {{ cpu: import('node:inspector').Profiler.Profile, endMs: number }} with its end on the clock of the turns
+ */
+function stopCpuProfile(call) {
+  const [askedMs, askedNs] = [performance.now(), process.hrtime.bigint()];
+  const cpu = call('Profiler.stop').profile;
+  // V8 and Node read the same clock on most systems, which places each sample to the microsecond.
+  const lagMs = cpu.endTime / 1000 - Number(askedNs) / 1e6;
+  return { cpu, endMs: askedMs + (lagMs >= 0 && lagMs <= performance.now() - askedMs ? lagMs : 0) };
+}
+
 /** @param {{ watchesMemory: boolean }} options */
 export function startProfiler({ watchesMemory }) {
   // Loaded late, since a Node may be built without it.
@@ -45,6 +59,7 @@ export function startProfiler({ watchesMemory }) {
     if (!answer || answer[0]) throw answer?.[0] ?? new Error(`${method} was not answered`);
     return answer[1];
   };
+  const maps = watchesMemory ? readInlineMaps(session, call) : {};
   call('Profiler.enable');
   call('Profiler.setSamplingInterval', { interval: CPU_SAMPLE_MICROSECONDS });
   call('Profiler.start');
@@ -52,9 +67,10 @@ export function startProfiler({ watchesMemory }) {
   const sampler = sampleHeap(Session.prototype, call, sampleBytes);
   const buffers = watchesMemory ? watchBuffers() : null;
   const eventWatch = watchEvents();
-  const turns = watchTurns(eventWatch.listOwed);
+  enterWs();
+  const turns = watchTurns(eventWatch.takeTurn);
 
-  const readHeap = () => ({ profile: sampler.read(), buffers: buffers?.read() ?? [] });
+  const readHeap = () => ({ profile: sampler.read(), buffers: buffers?.read() ?? [], maps });
 
   return {
     takeTurns: turns.take,
@@ -63,15 +79,17 @@ export function startProfiler({ watchesMemory }) {
     stop() {
       const lastTurns = turns.take();
       const stolenShare = turns.stop();
-      const events = eventWatch.stop();
+      const { events: all, origins } = eventWatch.stop();
+      const events = all.filter((event) => emitted.has(event));
       buffers?.stop();
       try {
-        const endMs = performance.now();
-        /** @type {import('node:inspector').Profiler.Profile} */
-        const cpu = call('Profiler.stop').profile;
+        const { cpu, endMs } = stopCpuProfile(call);
         const liveBytes = readLiveBytes();
         const heap = readHeap();
-        return { cpu, endMs, turns: lastTurns, stolenShare, events, heap, liveBytes, cwd: process.cwd() };
+        // The server may have loaded more since.
+        Object.assign(maps, readInlineMaps(session, call));
+        const cwd = process.cwd();
+        return { cpu, endMs, turns: lastTurns, stolenShare, events, origins, heap, liveBytes, cwd };
       } finally {
         sampler.stop();
         session.disconnect();

@@ -12,12 +12,13 @@ import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
  * @property {number} threadsMs the CPU time of the process's other threads; only Linux tells it apart
  * @property {number | null} queuedMs spent waiting for a core; only Linux tells it
  * @property {[event: string, replies: number][]} owed at its end
+ * @property {import('./events.js').Span[]} spans
  */
 
 const STEP_MS = 25;
 
-/** @param {() => Turn['owed']} listOwed */
-export function watchTurns(listOwed) {
+/** @param {() => Pick<Turn, 'owed' | 'spans'>} takeEvents */
+export function watchTurns(takeEvents) {
   const file = orNull(() => openSync('/proc/thread-self/schedstat', 'r'));
   const text = Buffer.alloc(96);
   const read = () => {
@@ -47,7 +48,7 @@ export function watchTurns(listOwed) {
     const lengthMs = now.atMs - last.atMs;
     const queuedMs = now.queuedMs === null ? null : now.queuedMs - Number(last.queuedMs);
     const [cpuMs, threadsMs] = [now.cpuMs - last.cpuMs, now.threadsMs - last.threadsMs];
-    turns.push({ endMs: now.atMs, lengthMs, cpuMs, threadsMs, queuedMs, owed: listOwed() });
+    turns.push({ endMs: now.atMs, lengthMs, cpuMs, threadsMs, queuedMs, ...takeEvents() });
     last = now;
   };
   const timer = setInterval(endTurn, STEP_MS).unref();

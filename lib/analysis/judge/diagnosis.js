@@ -10,6 +10,17 @@ const MOST_FUNCTIONS = 10;
 const SMALLEST_SHARE = 0.01;
 
 /**
+ * @template {object} Site
+ * @param {Site & Partial<Pick<Diagnosis['functions'][number], 'event' | 'callers' | 'call'>>} site an older record has none
+ */
+const withOrigin = (site) => ({
+  ...site,
+  event: site.event ?? null,
+  callers: site.callers ?? [],
+  call: site.call ?? null,
+});
+
+/**
  * @param {import('./lateness.js').Profiled} trial
  * @param {{ isTesterLimited: boolean, isLeak: boolean }} judged
  * @returns {Diagnosis | null} null without a profile
@@ -32,11 +43,11 @@ export function diagnoseTrial(trial, { isTesterLimited, isLeak }) {
     else cause = time.gcMs >= PROFILE.dominant.gc * time.workMs ? 'gc' : 'cpu';
   }
 
-  const charged = chargeSites(sites, judged, cause);
-  const owners = { own: 0, 'fan-out': 0, relay: 0, library: 0 };
+  const charged = chargeSites(sites, judged, cause).map(withOrigin);
+  const owners = { own: 0, 'fan-out': 0, relay: 0, library: 0, unmapped: 0 };
   for (const { owner, share } of charged) owners[owner] += share;
   const [[owner]] = Object.entries(owners).sort((a, b) => b[1] - a[1]);
-  const leak = isLeak ? kept : [];
+  const leak = isLeak ? kept.map(withOrigin) : [];
   const ranked = charged.filter(({ name, share }) => share >= SMALLEST_SHARE && name !== '(other)');
   const isAtWork = cause !== 'none' && cause !== 'waiting';
   const shareOf = (/** @type {number} */ ms) => (time.lengthMs > 0 ? ms / time.lengthMs : 0);

@@ -1,5 +1,5 @@
 /** What a profile adds to a report. */
-import { OWNER_NAMES } from '../../analysis/judge/work.js';
+import { OWNER_NAMES, describeFunction } from '../../analysis/judge/work.js';
 import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
 
 /** @typedef {import('../../analysis/index.js').Analysis} Analysis */
@@ -67,14 +67,16 @@ export function diagnosisSections(analysis) {
         id: 'diagnosis-functions',
         title: TITLES[cause] + suffix,
         table: [
-          [...head, 'share'],
+          [...head, 'event', 'called from', 'share'],
           // With no other cause, `functions` are those of the leak, which has its own table.
           ...(functions === leak ? [] : functions).map((site) => [
             ...describeSite(site),
+            site.event ?? '',
+            site.callers.slice(0, 1).map(describeFunction).join(),
             formatShare(site.share),
           ]),
         ],
-        textColumns: head.length,
+        textColumns: head.length + 2,
         isDetail,
       },
       {

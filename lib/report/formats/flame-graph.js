@@ -8,6 +8,7 @@ const GROUPS = {
   own: { label: 'your code', colour: '#f5a742', kinds: ['own'] },
   easyrtc: { label: 'EasyRTC and tweaks', colour: '#8cc8ee', kinds: ['listener', 'easyrtc', 'tweak'] },
   library: { label: 'other libraries', colour: '#9ad9c0', kinds: ['socket', 'library'] },
+  unmapped: { label: 'a bundle with no source map', colour: '#d9c2ec', kinds: ['unmapped'] },
   node: { label: 'Node.js and native code', colour: '#d3d7db', kinds: [] },
 };
 const STYLE = `

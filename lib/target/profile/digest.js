@@ -1,7 +1,10 @@
 /** Reduces an agent's profile, which runs to megabytes, to the line that the record keeps. It judges nothing. */
-import { chargeStack, createFrameReader, keyOf } from './owners.js';
+import { createTracer } from './callers.js';
 import { shareOutCollections, weighAllocators } from './collections.js';
-import { NO_NODE, weighTurns } from './time.js';
+import { chargeFanOut } from './fan-out.js';
+import { createFrameReader } from './frames.js';
+import { chargeStack, keyOf } from './owners.js';
+import { NO_NODE, countSamples, weighTurns } from './time.js';
 
 /** @typedef {import('../../../server/agent/profiler.js').RawProfile} RawProfile */
 /** @typedef {import('./owners.js').Frame} Frame */
@@ -28,12 +31,13 @@ const round = (ms) => Math.round(ms * 100) / 100;
 
 /** @param {RawProfile} raw */
 export function digestProfile(raw) {
-  const readFrame = createFrameReader(raw.cwd);
+  const readFrame = createFrameReader(raw.cwd, raw.heap.maps);
   const frames = new Map(raw.cpu.nodes.map(({ id, callFrame }) => [id, readFrame(callFrame)]));
   const parents = new Map(
     raw.cpu.nodes.flatMap(({ id, children = [] }) => children.map((child) => [child, id])),
   );
-  /** @type {Map<number, { stack: Frame[] } & ReturnType<typeof chargeStack>>} */
+  const counts = countSamples(raw);
+  /** @type {Map<number, import('./callers.js').Traced>} */
   const known = new Map();
   /** @param {number} node */
   const describe = (node) => {
@@ -43,9 +47,15 @@ export function digestProfile(raw) {
     // The root has no parent, and is no function.
     for (let id = node; id !== NO_NODE && parents.has(id); id = Number(parents.get(id)))
       stack.push(/** @type {Frame} */ (frames.get(id)));
-    known.set(node, (found = { stack, ...chargeStack(stack) }));
+    known.set(
+      node,
+      (found = { stack, ...chargeStack(stack), hits: 0, origins: new Map(), ...counts.get(node) }),
+    );
     return found;
   };
+  const sampled = [...counts.keys()].map(describe);
+  chargeFanOut(sampled);
+  const origins = raw.origins.map((origin) => ({ ...origin, stack: origin.stack.map(readFrame) }));
 
   const { slices, owed } = weighTurns(raw);
   const allocators = weighAllocators(slices);
@@ -58,7 +68,7 @@ export function digestProfile(raw) {
   return {
     cpu: rank(busy.map((node) => [readFrame(node.callFrame), node.hitCount ?? 0])),
     heap: rank(heapNodes.map((node) => [readFrame(node.callFrame), node.selfSize])),
-    sites,
+    sites: sites.map(createTracer(sampled, origins)),
     slices: slices.map(({ lengthMs, starvedMs, threadsMs, longestMs }, at) => {
       /** @type {Map<number, [number, number, number, number]>} */
       const charges = new Map();
@@ -148,7 +158,14 @@ function chooseSites(charged) {
 function foldFlame(slices, describe) {
   /** @typedef {{ frame: Frame, ms: number, children: Map<string, Branch> }} Branch */
   /** @type {Frame} */
-  const collector = { name: '(garbage collector)', file: null, line: null, kind: 'native', within: '' };
+  const collector = {
+    name: '(garbage collector)',
+    file: null,
+    line: null,
+    kind: 'native',
+    within: '',
+    source: () => [],
+  };
   /** @type {Branch} */
   const root = { frame: collector, ms: 0, children: new Map() };
   /** @type {(stack: Frame[], ms: number) => void} */

@@ -1,20 +1,22 @@
 /** Whose work a stack is. "JSON.stringify" helps nobody, so its time goes to the code that asked for it. */
-import { readFileSync } from 'node:fs';
-import { isAbsolute, relative } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { endOfFunction } from './source-text.js';
 
-/** @typedef {'own' | 'fan-out' | 'relay' | 'library'} Owner */
-/** @typedef {{ name: string, file: string | null, line: number | null }} Place */
-/** @typedef {Place & { owner: Owner }} Site */
+export { createFrameReader } from './frames.js';
+
+/** @typedef {import('../../public.js').Owner} Owner */
+/** @typedef {import('./frames.js').Place} Place */
+/** @typedef {import('./frames.js').Frame} Frame */
+/** @typedef {Place & { owner: Owner, from?: string }} Site `from` tells apart the calls that share a name */
 /**
- * @typedef {Place & { kind: Kind, within: string }} Frame `within` names the EasyRTC function that holds it
- * @typedef {'own' | 'listener' | 'easyrtc' | 'tweak' | 'socket' | 'library' | 'node' | 'native' | 'agent'} Kind
+ * @typedef {object} Charge
+ * @property {Site} site
+ * @property {boolean} isSending the site called into the sockets
+ * @property {boolean} isTransport the sockets were at work in a callback of their own, with nobody's code on the stack
+ * @property {'few' | 'many'} [receivers] of the message that was being sent
  */
 
-const PRODUCT = slashed(fileURLToPath(new URL('../../../', import.meta.url)));
-const SOCKET_PACKAGE = /^(socket\.io|engine\.io|ws\/|@socket\.io\/|debug\/)/;
-const EASYRTC_FUNCTION = /^\s*(?:eventListener|pub|\w+Obj)(?:\.\w+)*\.(\w+) = function/;
-
+/** @type {Record<string, Charge['receivers']>} the agent's marks around a send */
+const RECEIVERS = { sendToFew: 'few', sendToMany: 'many' };
 /** EasyRTC's functions that say whose work lies beneath them. */
 const FAN_OUT = /^(emitRoomDataDelta|onMsgType(Room(Join|Leave)|SetPresence|SetRoomApiField))$/;
 const RELAY = /^(onEasyrtcMsg|onEmitEasyrtcMsg|onEasyrtcCmd)$/;
@@ -27,77 +29,34 @@ const USUALLY_FAN_OUT = /^(generateRoom(ClientList|DataDelta)|onEmitEasyrtcCmd|o
 const HANDSHAKE =
   /^(onconnection|connectionListener\w*|parserOn\w+|onParserExecute\w*|\w*[uU]pgrade|handshake|onWebSocket)$/;
 
-/** @param {string} path */
-function slashed(path) {
-  return path.replaceAll('\\', '/');
-}
+/** @param {Frame} frame */
+export const isUsers = ({ kind }) => kind === 'own' || kind === 'unmapped';
+/** @param {Place} place */
+export const placeKey = ({ file, line }) => `${file}:${line}`;
+/** @param {Frame[]} stack */
+export const pathOf = (stack) => stack.filter(isUsers).map(placeKey).join();
 
-/**
- * @param {string} cwd the server's; its own files are named from there
- * @returns {(frame: { functionName: string, url: string, lineNumber: number }) => Frame}
- */
-export function createFrameReader(cwd) {
-  /** @type {Map<string, string[]>} */
-  const holders = new Map();
-  return ({ functionName, url, lineNumber }) => {
-    const path = slashed(url.startsWith('file:///') ? fileURLToPath(url) : url);
-    const inPackage = path.includes('/node_modules/') ? path.split('/node_modules/').at(-1) : undefined;
-    const kind = kindOf(path, inPackage);
-    let within = '';
-    if (kind === 'listener' || kind === 'easyrtc') {
-      if (!holders.has(path)) holders.set(path, holdersByLine(path));
-      within = holders.get(path)?.[lineNumber] ?? functionName.replace(/.*\./, '');
-    }
-    const fromCwd = isAbsolute(path) ? slashed(relative(cwd, path)) : path;
-    const isOurs = kind !== 'own' && path.startsWith(PRODUCT);
-    const file =
-      inPackage ??
-      (isOurs ? `signalbench/${path.slice(PRODUCT.length)}` : fromCwd.startsWith('../') ? path : fromCwd);
-    const name = functionName || '(anonymous)';
-    return { name, file: file || null, line: file && lineNumber >= 0 ? lineNumber + 1 : null, kind, within };
-  };
-}
-
-/**
- * @param {string} path
- * @param {string | undefined} inPackage
- * @returns {Kind}
- */
-function kindOf(path, inPackage) {
-  if (!path) return 'native';
-  if (path.startsWith('node:')) return 'node';
-  if (path.endsWith('/easyrtc_default_event_listeners.js')) return 'listener';
-  if (/\/easyrtc_(public_obj|server|util)\.js$/.test(path)) return 'easyrtc';
-  const ours = path.startsWith(PRODUCT) ? path.slice(PRODUCT.length) : '';
-  if (/^(server\/agent|lib\/base)\//.test(ours)) return 'agent';
-  if (ours.startsWith('server/tweaks/') || /^signalbench(-tweaks|\/server)\//.test(inPackage ?? ''))
-    return 'tweak';
-  if (inPackage) return SOCKET_PACKAGE.test(inPackage) ? 'socket' : 'library';
-  return /^(server\/app|lib\/channels)\//.test(ours) ? 'library' : 'own';
-}
-
-/**
- * Most of EasyRTC's work is done in nameless callbacks, so its source has to say which function each belongs to.
- * @param {string} path
- */
-function holdersByLine(path) {
-  let holder = '';
-  try {
-    return readFileSync(path, 'utf8')
-      .split('\n')
-      .map((line) => (holder = EASYRTC_FUNCTION.exec(line)?.[1] ?? holder));
-  } catch {
-    return [];
-  }
-}
+/** @type {(stack: Frame[], at: number) => Frame | undefined} what that frame was calling, other than a built-in */
+export const calleeOf = (stack, at) =>
+  stack.slice(0, Math.max(0, at)).findLast(({ kind }) => kind !== 'native');
 
 /**
  * @param {Frame[]} stack innermost first
- * @returns {{ site: Site, isSending: boolean, isTransport: boolean }} `isSending`: the site called into the sockets.
- *   `isTransport`: the sockets were at work in a callback of their own, with nobody's code on the stack.
+ * @returns {Charge}
  */
 export function chargeStack(stack) {
-  let isSending = false;
+  const mark = stack.findIndex(({ kind, name }) => kind === 'agent' && Object.hasOwn(RECEIVERS, name));
+  // The user's code may run inside a send too, as a listener for outgoing packets.
+  if (mark < 0 || stack.slice(0, mark).some(({ kind }) => kind === 'own')) return findSite(stack, false);
+  return { ...findSite(stack.slice(mark), true), receivers: RECEIVERS[stack[mark].name] };
+}
+
+/**
+ * @param {Frame[]} stack
+ * @param {boolean} isSending
+ * @returns {Charge}
+ */
+function findSite(stack, isSending) {
   /** Once EasyRTC's own listeners are running, a user's function further out has only passed the work on. */
   let isPassedOn = false;
   /** @type {Site | undefined} */
@@ -109,7 +68,8 @@ export function chargeStack(stack) {
 
   for (const [at, frame] of stack.entries()) {
     const { kind, within } = frame;
-    if (kind === 'own' && !isPassedOn) return found(siteOf(namedCaller(stack, at), 'own'));
+    if ((kind === 'own' || kind === 'unmapped') && !isPassedOn)
+      return found(siteOf(enclosing(stack, at), kind));
     // A tweak's hook may only have passed the work on, too.
     const tweakFile = kind === 'tweak' && !isPassedOn ? String(frame.file) : '';
     if (FAN_OUT.test(within) || FAN_OUT_TWEAK.test(tweakFile)) return found(siteOf(frame, 'fan-out'));
@@ -122,7 +82,9 @@ export function chargeStack(stack) {
   }
   if (likely) return found(likely);
 
-  const library = stack.findLast(({ kind }) => kind === 'library' || kind === 'easyrtc');
+  const libraries = stack.filter(({ kind }) => kind === 'library' || kind === 'easyrtc');
+  const library =
+    libraries.findLast(({ name, within }) => within || name !== '(anonymous)') ?? libraries.at(-1);
   if (library) return { site: siteOf(library, 'library'), isSending: false, isTransport: false };
   const isHandshake = stack.some(({ name }) => HANDSHAKE.test(name));
   const name = isHandshake ? '(new connections)' : '(sockets and Node.js)';
@@ -134,19 +96,22 @@ export function chargeStack(stack) {
 }
 
 /**
- * A nameless callback, as of `filter` or `sort`, is part of the function in the same file that ran it.
+ * A nameless callback, as of `filter` or `sort`, is part of the function that it is written in and that ran it. One
+ * that is written elsewhere stands alone: a dispatcher only passes the work on.
  * @param {Frame[]} stack
  * @param {number} at
  */
-function namedCaller(stack, at) {
-  for (const frame of stack.slice(at).filter(({ kind }) => kind !== 'native')) {
-    if (frame.file !== stack[at].file) break;
-    if (frame.name !== '(anonymous)') return frame;
+export function enclosing(stack, at) {
+  let inner = stack[at];
+  for (const outer of stack.slice(at + 1)) {
+    if (inner.name !== '(anonymous)') break;
+    if (outer.file !== inner.file || !outer.line || !inner.line) continue;
+    if (outer.line <= inner.line && inner.line <= endOfFunction(outer.source(), outer.line)) inner = outer;
   }
-  return stack[at];
+  return inner;
 }
 
 /** @param {Site} site */
-export const keyOf = ({ name, file, line, owner }) =>
+export const keyOf = ({ name, file, line, owner, from = '' }) =>
   // EasyRTC's function is one site, whichever of its callbacks ran.
-  owner === 'own' ? `${file}:${line}:${name}` : `${owner}:${file}:${name}`;
+  owner === 'own' || owner === 'unmapped' ? `${file}:${line}:${name}` : `${owner}:${file}:${name}:${from}`;

@@ -86,6 +86,29 @@ export function weighTurns({ cpu, endMs, stolenShare, turns }) {
 }
 
 /**
+ * @param {Pick<import('../../../server/agent/profiler.js').RawProfile, 'cpu' | 'endMs' | 'turns'>} raw
+ * @returns {Map<number, { hits: number, origins: Map<number, number> }>} each node's samples, and how many of them
+ *   each origin stands for
+ */
+export function countSamples({ cpu: { samples = [], timeDeltas = [], startTime, endTime }, endMs, turns }) {
+  const spans = turns.flatMap((turn) => turn.spans);
+  /** @type {ReturnType<typeof countSamples>} */
+  const counts = new Map();
+  let atMs = endMs - (endTime - startTime) / 1000;
+  let next = 0;
+  for (const [at, node] of samples.entries()) {
+    atMs += timeDeltas[at] / 1000;
+    while (next < spans.length && spans[next][1] < atMs) next++;
+    const count = counts.get(node) ?? { hits: 0, origins: new Map() };
+    counts.set(node, count);
+    count.hits++;
+    const [fromMs = Infinity, , origin, weight] = spans[next] ?? [];
+    if (fromMs <= atMs) count.origins.set(origin, (count.origins.get(origin) ?? 0) + weight);
+  }
+  return counts;
+}
+
+/**
  * The kernel says how long the thread slept, and the samples say whether it slept inside a function or between two.
  * Node's own count of idle time cannot be used: it loses the waits that a sample interrupts.
  * @param {Turn} turn

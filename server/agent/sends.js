@@ -1,0 +1,66 @@
+/**
+ * Makes a profile show whether a message was one of many. A reply and a broadcast run the same library code, so each
+ * send passes through one of two functions, whose names lib/target/profile/owners.js looks for in a stack.
+ */
+import { executionAsyncId } from 'node:async_hooks';
+
+/** One peer, and the sender, who is no longer known once a listener has waited for something. */
+const FEW = 2;
+
+/** @type {(() => void) | null} */
+let onMany = null;
+/** @type {WeakSet<object>} */
+const marked = new WeakSet();
+/** @type {object[]} the first of those that the running callback has sent to */
+let receivers = [];
+/** @type {object | undefined} whose event came last: what goes back to it is a reply */
+let sender;
+let callbackId = 0;
+let isSending = false;
+
+/** @typedef {(send: Function, socket: object, args: unknown[]) => unknown} Send */
+/** @type {Send} */
+const sendToFew = (send, socket, args) => send.apply(socket, args);
+/** @type {Send} */
+const sendToMany = (send, socket, args) => send.apply(socket, args);
+
+/**
+ * One read from a socket may hold several messages, and each has its own receivers.
+ * @param {object} [from] the connection that the next one came on
+ */
+export function forgetReceivers(from) {
+  receivers = [];
+  sender = from;
+}
+
+/**
+ * @param {any} prototype of a library's connections
+ * @param {string} method that sends one message
+ */
+export function markSends(prototype, method) {
+  if (marked.has(prototype) || !prototype[method]) return;
+  marked.add(prototype);
+  const send = prototype[method];
+  prototype[method] = function (/** @type {unknown[]} */ ...args) {
+    // Engine.IO sends through ws.
+    if (!onMany || isSending) return send.apply(this, args);
+    if (callbackId !== executionAsyncId()) receivers = [];
+    callbackId = executionAsyncId();
+    const isNew = this !== sender && receivers.length <= FEW && !receivers.includes(this);
+    if (isNew && receivers.push(this) > FEW) onMany();
+    isSending = true;
+    try {
+      return receivers.length > FEW && this !== sender
+        ? sendToMany(send, this, args)
+        : sendToFew(send, this, args);
+    } finally {
+      isSending = false;
+    }
+  };
+}
+
+/** @param {(() => void) | null} listener is called inside each call that turns out to have many receivers; null to stop */
+export function watchSends(listener) {
+  onMany = listener;
+  forgetReceivers();
+}
