@@ -6,7 +6,7 @@
 /** The fields that can hold words from a server or a user's module. */
 const FOREIGN_FIELDS = new Set(['message', 'text', 'room']);
 /** A profile also names the server's functions, files and events. */
-const FOREIGN_IN_PROFILE = new Set([...FOREIGN_FIELDS, 'name', 'file']);
+const FOREIGN_IN_PROFILE = new Set([...FOREIGN_FIELDS, 'name', 'file', 'event']);
 
 /**
  * No listener ever sees a secret, and each sees the same figures as the record.

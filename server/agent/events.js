@@ -1,7 +1,7 @@
 /** Which event's work is running while a profile is taken, and each event's count, CPU time and time to reply. */
 import { createHook, executionAsyncResource } from 'node:async_hooks';
 import { createOrigins } from './origins.js';
-import { forgetReceivers, watchSends } from './sends.js';
+import { forgetReceivers, takeSendsMs, watchSends } from './sends.js';
 
 /**
  * @typedef {object} EventTotals
@@ -146,7 +146,7 @@ export function watchEvents() {
       if (current) endSpan();
       /** @type {[event: string, replies: number][]} */
       const owed = [...events.values()].filter((each) => each.owed > 0).map((each) => [each.name, each.owed]);
-      return { owed, spans: spans.splice(0) };
+      return { owed, spans: spans.splice(0), sendsMs: takeSendsMs() };
     },
     stop() {
       hook.disable();

@@ -13,11 +13,12 @@ import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
  * @property {number | null} queuedMs spent waiting for a core; only Linux tells it
  * @property {[event: string, replies: number][]} owed at its end
  * @property {import('./events.js').Span[]} spans
+ * @property {number} sendsMs the CPU time of sending messages
  */
 
 const STEP_MS = 25;
 
-/** @param {() => Pick<Turn, 'owed' | 'spans'>} takeEvents */
+/** @param {() => Pick<Turn, 'owed' | 'spans' | 'sendsMs'>} takeEvents */
 export function watchTurns(takeEvents) {
   const file = orNull(() => openSync('/proc/thread-self/schedstat', 'r'));
   const text = Buffer.alloc(96);

@@ -102,6 +102,18 @@ test('however the thread spent a turn, waiting for a core or for a client is nev
   );
 });
 
+test('the samples of a wait for a core do not make a send look dear', () => {
+  const nodes = ['copy', 'send'].map((functionName, id) => ({ id, callFrame: { functionName } }));
+  const samples = Array.from({ length: 100 }, (_, at) => Number(at % 4 > 0));
+  const cpu = { nodes, samples, timeDeltas: samples.map(() => 1999), startTime: 0, endTime: 200_000 };
+  const split = (sendsMs) => {
+    const turns = [{ endMs: 200, lengthMs: 200, cpuMs: 60, queuedMs: 140, sendsMs, owed: [] }];
+    const [slice] = weighTurns({ cpu, endMs: 200, stolenShare: 0, turns }, (node) => node === 1).slices;
+    return nodes.map(({ id }) => Math.round(slice.nodes.get(id).cpuMs));
+  };
+  assert.deepEqual([split(10), split(50)], [[50, 10], [15, 45]]); // prettier-ignore
+});
+
 test('a collector that sleeps until its helper threads get a core is neither idle nor blocked', () => {
   const nodes = ['(program)', '(garbage collector)'].map((functionName, id) => ({
     id,

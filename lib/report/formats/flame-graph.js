@@ -102,9 +102,10 @@ function renderGraph(flame) {
  */
 export function renderFlameGraphs(graphs) {
   if (graphs.length === 0) return '';
-  const key = Object.entries(GROUPS).map(
-    ([name, { label }]) => `<span class="flame-${name}">${label}</span>`,
-  );
+  const drawn = new Set(graphs.flatMap(({ flame }) => flame.map(groupOf)));
+  const key = Object.entries(GROUPS)
+    .filter(([name]) => drawn.has(name))
+    .map(([name, { label }]) => `<span class="flame-${name}">${label}</span>`);
   const caption = `<p class="caption flame-key">A function is as wide as the time that the server ran or was blocked in it, and what it calls hangs below it. A chain of library calls is shown by its two ends. Click one to zoom in, and the top bar to zoom out.<br>${key.join(' ')}</p>`;
   const parts = graphs.map(
     ({ title, flame }) => `<h3>${escape(title)}</h3>\n${caption}\n${renderGraph(flame)}`,

@@ -57,7 +57,7 @@ export function digestProfile(raw) {
   chargeFanOut(sampled);
   const origins = raw.origins.map((origin) => ({ ...origin, stack: origin.stack.map(readFrame) }));
 
-  const { slices, owed } = weighTurns(raw);
+  const { slices, owed } = weighTurns(raw, (node) => Boolean(describe(node).receivers));
   const allocators = weighAllocators(slices);
   const charged = slices.map(({ nodes }) => chargeSlice(shareOutCollections(nodes, allocators), describe));
   const { sites, indexOf } = chooseSites(charged);

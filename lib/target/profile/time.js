@@ -23,10 +23,11 @@ export const NO_NODE = -1;
 
 /**
  * @param {Pick<import('../../../server/agent/profiler.js').RawProfile, 'cpu' | 'endMs' | 'stolenShare' | 'turns'>} raw
+ * @param {(node: number) => boolean} [isSend]
  * @returns {{ slices: WeighedSlice[], owed: Map<string, { idleMs: number, idleShare: number }> }} `owed` tells, for each
  *   event, how long the loop was idle while it owed a reply, and what share of the replies' time that was
  */
-export function weighTurns({ cpu, endMs, stolenShare, turns }) {
+export function weighTurns({ cpu, endMs, stolenShare, turns }, isSend = () => false) {
   const takeSamples = readSamples(cpu, endMs);
   const sliceMs = Math.max(
     SHORTEST_SLICE_MS,
@@ -69,12 +70,14 @@ export function weighTurns({ cpu, endMs, stolenShare, turns }) {
     }
 
     open.cpuMs += cpuMs;
+    // Only where the kernel counts the wait for a core is its CPU clock fine enough for one send.
+    open.sendsMs += queuedMs === null ? Infinity : turn.sendsMs;
     open.slice.lengthMs += lengthMs;
     open.slice.threadsMs += turn.threadsMs;
     open.slice.starvedMs += Math.max(0, lengthMs - idleMs - workMs);
     open.slice.longestMs = Math.max(open.slice.longestMs, workMs);
     if (open.slice.lengthMs >= sliceMs || turn === turns.at(-1)) {
-      slices.push(open.close());
+      slices.push(capSends(open.close(), open.sendsMs, isSend));
       open = openSlice();
     }
   }
@@ -168,12 +171,29 @@ function readSamples({ nodes, samples = [], timeDeltas = [], startTime, endTime 
   };
 }
 
+/**
+ * A send wakes its receiver, which on a shared machine takes the core, and the samples of that wait all land in the
+ * send. What they claim beyond the sends' measured time belongs to everything else that ran.
+ * @param {WeighedSlice} slice
+ * @param {number} sendsMs
+ * @param {(node: number) => boolean} isSend
+ */
+function capSends(slice, sendsMs, isSend) {
+  const [claimedMs, otherMs] = [true, false].map((wanted) =>
+    [...slice.nodes].reduce((sum, [node, { cpuMs }]) => sum + (isSend(node) === wanted ? cpuMs : 0), 0),
+  );
+  for (const [node, times] of claimedMs > sendsMs && otherMs > 0 ? slice.nodes : [])
+    times.cpuMs *= isSend(node) ? sendsMs / claimedMs : 1 + (claimedMs - sendsMs) / otherMs;
+  return slice;
+}
+
 function openSlice() {
   /** @type {WeighedSlice} */
   const slice = { lengthMs: 0, starvedMs: 0, threadsMs: 0, longestMs: 0, nodes: new Map() };
   return {
     slice,
     cpuMs: 0,
+    sendsMs: 0,
     /** @type {(node: number, field: keyof Times, ms: number) => void} */
     add(node, field, ms) {
       const times = slice.nodes.get(node) ?? { cpuMs: 0, gcMs: 0, blockedMs: 0 };
