@@ -47,8 +47,9 @@ test('a name is read wherever in its declaration the map points', () => {
     'const check = (|text) => {',
     '  check: |function (text) {',
   ])
-    assert.equal(nameAt(marked.replace('|', ''), marked.indexOf('|')), 'check', marked);
-  assert.equal(nameAt("on('a', async (text) => {", 8), undefined);
+    assert.equal(nameAt(marked.replace('|', ''), marked.indexOf('|'), true), 'check', marked);
+  assert.equal(nameAt('const check = (text) => {', 14, false), 'check');
+  for (const column of [0, 8]) assert.equal(nameAt("on('a', async (text) => {", column, false), undefined);
 });
 
 const SOURCE = `function dispatch(name) {

@@ -65,9 +65,8 @@ export function createFrameReader(cwd, maps = {}) {
     if (original) {
       const written = source()[start];
       // A function's position is that of its parameters, and its name comes just before.
-      const given = written ? nameAt(written, original.column) : locate?.(lineNumber, columnNumber - 1)?.name;
-      // A minifier drops the name of a function expression that never calls itself.
-      if (given && (name || written?.includes(`function ${given}`))) name = given;
+      const noted = name && !written ? locate?.(lineNumber, columnNumber - 1)?.name : undefined;
+      name = nameAt(written ?? '', original.column, name !== '') ?? noted ?? name;
     }
     const isEasyrtc = kind === 'listener' || kind === 'easyrtc';
     const within = isEasyrtc ? (holdersAt(path, original?.text)[start] ?? name.replace(/.*\./, '')) : '';

@@ -30,7 +30,7 @@ const HANDSHAKE =
   /^(onconnection|connectionListener\w*|parserOn\w+|onParserExecute\w*|\w*[uU]pgrade|handshake|onWebSocket)$/;
 
 /** @param {Frame} frame */
-export const isUsers = ({ kind }) => kind === 'own' || kind === 'unmapped';
+export const isUsers = ({ kind }) => kind === 'own';
 /** @param {Place} place */
 export const placeKey = ({ file, line }) => `${file}:${line}`;
 /** @param {Frame[]} stack */

@@ -17,12 +17,14 @@ const LONGEST_LINE = 500;
 /**
  * @param {string} line on which a function starts
  * @param {number} column
+ * @param {boolean} isNamed V8 has a name for it. A compiler may have taken that away, but the function may have none.
  * @returns {string | undefined} the name that it is declared with or assigned to
  */
-export function nameAt(line, column) {
+export function nameAt(line, column, isNamed) {
   if (line.length > LONGEST_LINE) return undefined;
   const head = line.slice(0, column) + OPENING.exec(line.slice(column))?.[0];
-  const name = (ASSIGNED.exec(head) ?? DECLARED.exec(head))?.[1];
+  const isDeclared = isNamed || /\bfunction[\s*]+\S+$/.test(head);
+  const name = ASSIGNED.exec(head)?.[1] ?? (isDeclared ? DECLARED.exec(head)?.[1] : undefined);
   return name === 'async' || name === 'function' ? undefined : name;
 }
 
