@@ -39,7 +39,7 @@ function onCheck(peer) {
 
 function onWhisper(peer) {
   peer.shout('somebody whispers');
-  for (let left = 40; left > 0; left--) peer.reply('psst');
+  for (let left = 400; left > 0; left--) peer.reply('psst');
 }
 
 async function dispatch(handler, peer) {

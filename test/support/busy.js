@@ -67,7 +67,7 @@ export async function profile(t, folder, command, library, counts) {
   return diagnoseProfile({ ...rest, slices: [whole] });
 }
 
-export const EVERY_EVENT = { join: 30, shout: 300, copy: 10, login: 12, check: 15, scan: 20, whisper: 200 };
+export const EVERY_EVENT = { join: 30, shout: 200, copy: 10, login: 12, check: 15, scan: 20, whisper: 40 };
 
 /** Whatever built the server, each event's cost is found in `file`. */
 export function assertFindsEachLine({ functions, events }, file, library) {
