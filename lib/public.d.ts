@@ -68,10 +68,18 @@ export interface Resources {
   bytesWrittenPerSecond: Range | null;
 }
 
+export interface ServerProcess {
+  pid: number;
+  cpuSeconds: number;
+  peakRssBytes: number;
+}
+
 export interface TrialSummary {
   trial: number;
   variant: string;
   status: Status;
+  /** In a search, what the trial is for if it is not a step of it. */
+  role: 'profile' | 'margin' | 'hold' | 'experiment' | null;
   /** Why a failed trial stopped. */
   failure: string | null;
   params: Params;
@@ -124,8 +132,17 @@ export interface TrialSummary {
   } | null;
   /** With --profile. */
   diagnosis: Diagnosis | null;
+  /** Null if signalbench did not start the server, or it said nothing worth quoting. */
+  log: ServerLog | null;
   link: { datagrams: number; dropped: number; simulatedStalls: number } | null;
-  server: Resources & { peakHeapBytes: number | null; peakPendingAcks: number | null };
+  server: Resources & {
+    peakHeapBytes: number | null;
+    peakPendingAcks: number | null;
+    /** The most bytes that waited in the server to be sent to its clients. It needs the agent. */
+    peakQueuedBytes: number | null;
+    /** Each process that served the clients; null where the figures come from `--metrics-url`. */
+    processes: ServerProcess[] | null;
+  };
   generator: Resources & { limited: boolean; processes: number };
   errors: { stage: string; code: string; count: number; message: string; side: string; hint: string }[];
 }
@@ -154,6 +171,12 @@ export interface Capacity {
   clients: number;
   /** A threshold's expression, or `server`, `generator`, `ceiling` or `interrupted`. */
   limitedBy: string;
+  /** How long that many clients stayed, in the longest trial that they passed. */
+  heldMs: number | null;
+  /** In that trial: how fast they got in, and what each cost the server. */
+  joinsPerSecond: number | null;
+  cpuMsPerJoin: number | null;
+  bytesPerClient: number | null;
 }
 
 export interface ThresholdResult {
@@ -199,6 +222,8 @@ export interface Summary {
   problems: Problem[];
   /** The one next step. `args` are the words that follow `signalbench`, or null if the step is no command. */
   next: { id: string; text: string; args: string[] | null };
+  /** What a search tried in order to find a cause. `trials` are the numbers of its trials. */
+  experiments: { id: string; question: string; answer: string; trials: number[] }[];
   /** Set when `--abort-on-fail` ended the run: `atMs` into that trial or, where that is null, after it. */
   aborted: { expression: string; variant: string; trial: number; atMs: number | null } | null;
   command: string;
@@ -535,4 +560,39 @@ export interface Diagnosis {
   threadCores: number | null;
   /** When a leak is suspected, the functions whose allocations stay. */
   leak: (ChargedFunction & { bytes: number })[];
+  /** When a leak is suspected, what holds the memory, largest first. Null if nothing looked for it. */
+  holders: Holder[] | null;
+}
+
+export interface Holder {
+  kind: 'listener' | 'timer' | 'map' | 'set' | 'array' | 'object';
+  /** The variable or property of the emitter or the collection. For a timer, `setInterval` or `setTimeout`. */
+  name: string;
+  /** A listener's event; null if its function listens to several. */
+  event: string | null;
+  /** The line that adds to it; null if none of yours was found. */
+  file: string | null;
+  line: number | null;
+  /** Other lines that add to something of that name. */
+  alsoAt: { file: string; line: number }[];
+  /** How many listeners, timers or entries it gained, their memory, and its share of all that stayed. */
+  entries: number;
+  bytes: number;
+  share: number;
+}
+
+export interface LogLine {
+  /** Scrubbed and cut to 200 characters, with # for ids and for the numbers that vary. */
+  text: string;
+  count: number;
+  /** The log was long, so the count comes from a sample. */
+  isEstimate: boolean;
+}
+
+export interface ServerLog {
+  /** Up to five from the server's whole life. One that came only before the first client is not `isUnderLoad`. */
+  warnings: (LogLine & { isUnderLoad: boolean })[];
+  /** The five commonest other lines under load, or since the failures began if `isSinceFailures`. */
+  lines: LogLine[];
+  isSinceFailures: boolean;
 }

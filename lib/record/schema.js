@@ -17,6 +17,8 @@ const ranking = z.array(z.object({ name: text, share: amount }));
 const place = { name: text, file: maybeText, line: maybeAmount };
 const site = { ...place, owner: z.enum(['own', 'fan-out', 'relay', 'library', 'unmapped']) };
 
+const quote = { text, count: whole, isEstimate: z.boolean() };
+
 const count = z.optional(amount);
 const timers = z.record(
   text,
@@ -107,6 +109,8 @@ export const SCHEMAS = {
         hasIdentities: z.boolean(),
         hasOwnThresholds: z.boolean(),
         isSeedTyped: z.optional(z.boolean()),
+        holdMs: z.optional(amount),
+        acts: z.optional(z.boolean()),
       }),
     ),
     variants: z.array(params),
@@ -123,7 +127,16 @@ export const SCHEMAS = {
     params,
     shards: whole,
     givenUp: z.optional(z.array(text)),
-    role: z.optional(z.enum(['profile', 'margin'])),
+    role: z.optional(z.enum(['profile', 'margin', 'hold', 'experiment'])),
+    // In a search, the place of its variant. Its params may differ from that variant's.
+    variant: z.optional(whole),
+    // `of` is the trial that raised the question, and `period` the part of it that the question is about.
+    experiment: z.optional(z.object({ id: text, of: whole, period: z.enum(['join', 'act']) })),
+    // Before the trial, up to this many clients put the same load on the same process, and left again.
+    warmUp: z.optional(whole),
+    // Only so many of the clients run the scenario, and the rest just sit there.
+    actors: z.optional(whole),
+    isProfiled: z.optional(z.boolean()),
   }),
   // `compression` is null where none was agreed, and absent where the probe opened no WebSocket.
   target: z.object({
@@ -132,7 +145,7 @@ export const SCHEMAS = {
     transport: maybeText,
     compression: z.optional(maybeText),
   }),
-  phase: z.object({ atMs: amount, name: z.enum(['joined', 'act', 'acted', 'end']) }),
+  phase: z.object({ atMs: amount, name: z.enum(['joined', 'act', 'acted', 'end', 'left']) }),
   connection: z.object({
     index: whole,
     shard: whole,
@@ -163,6 +176,8 @@ export const SCHEMAS = {
     busiestCpuSeconds: z.optional(maybeAmount),
     starvedSeconds: z.optional(maybeAmount),
     processes: z.optional(maybeAmount),
+    queuedBytes: z.optional(maybeAmount),
+    byProcess: z.optional(z.array(z.object({ pid: whole, cpuSeconds: amount, rssBytes: amount }))),
   }),
   live: z.object({ atMs: amount, bytes: amount }),
   tick: z.object({
@@ -254,6 +269,25 @@ export const SCHEMAS = {
     ),
     kept: z.optional(z.array(z.object({ ...site, bytes: amount, share: amount }))),
     flame: z.optional(z.array(z.object({ ...place, depth: whole, kind: text, ms: amount }))),
+  }),
+  holders: z.object({
+    found: z.array(
+      z.object({
+        kind: z.enum(['listener', 'timer', 'map', 'set', 'array', 'object']),
+        ...place,
+        event: maybeText,
+        alsoAt: z.array(z.object({ file: text, line: amount })),
+        entries: whole,
+        bytes: amount,
+        share: amount,
+      }),
+    ),
+    unknown: z.nullable(z.enum(['too-large', 'unread'])),
+  }),
+  log: z.object({
+    warnings: z.array(z.object({ ...quote, isUnderLoad: z.boolean() })),
+    lines: z.array(z.object(quote)),
+    isSinceFailures: z.boolean(),
   }),
   // --abort-on-fail cut a trial short at `atMs` or, where that is null, ended the run after it.
   abort: z.object({ trial: whole, threshold: text, value: z.nullable(z.number()), atMs: maybeAmount }),

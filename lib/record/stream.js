@@ -28,7 +28,11 @@ export function createStream(scrub, listeners) {
     return copy;
   };
   return (type, entry) => {
-    const line = clean({ type, ...entry }, '', type === 'profile' ? FOREIGN_IN_PROFILE : FOREIGN_FIELDS);
+    const line = clean(
+      { type, ...entry },
+      '',
+      type === 'profile' || type === 'holders' ? FOREIGN_IN_PROFILE : FOREIGN_FIELDS,
+    );
     for (const listener of listeners) listener(line);
   };
 }

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { layOutFlame, renderFlameGraphs, shortenChains } from '../../lib/report/formats/flame-graph.js';
-import { chargeStack, createFrameReader } from '../../lib/target/profile/owners.js';
+import { createFrameReader } from '../../lib/target/profile/frames.js';
+import { chargeStack } from '../../lib/target/profile/owners.js';
 import { weighTurns } from '../../lib/target/profile/time.js';
 import { diagnoseProfile } from '../support/targets.js';
 

@@ -13,6 +13,7 @@ import { commandOf, sectionsOf, titleOf } from './sections.js';
 
 const QUESTIONS = {
   findings: 'What else did the run show?',
+  experiments: 'What did the experiments show?',
   errors: 'What went wrong?',
   thresholds: 'Were the thresholds met?',
   capacity: 'How many clients does it hold?',
@@ -22,6 +23,7 @@ const QUESTIONS = {
   waiting: 'How long did the clients wait?',
   traffic: 'Did everyone get in, and did everything arrive?',
   server: 'How hard did the server work?',
+  log: 'What did the server say?',
   tester: 'Did the tester keep up?',
   method: 'How was it measured?',
 };

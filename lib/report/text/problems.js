@@ -1,5 +1,5 @@
 /** A problem in words: what was observed, and then the evidence for its cause or why it has none. */
-import { CAUSES } from '../../analysis/judge/blame.js';
+import { wordsOf } from '../../analysis/judge/blame.js';
 import { isGeneratorLimited } from '../../analysis/judge/limits.js';
 import { percent } from '../../analysis/judge/work.js';
 import { linkShareOf } from '../../analysis/measure/metric.js';
@@ -8,6 +8,7 @@ import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '.
 import { UNITS } from '../../plan/thresholds.js';
 import { describeGate, describeRegressions } from './gates.js';
 import { explainError } from './hints.js';
+import { quoteLog } from './log.js';
 import { joinSentences } from './sentences.js';
 import { describeOnset } from './stages.js';
 
@@ -20,6 +21,7 @@ export const PERIODS = {
   acting: 'once all had joined',
   slowest: 'in the slowest stretch',
   stalled: 'during the stall',
+  leaving: 'while the clients left',
 };
 
 /** @type {(problem: RunProblem) => string} */
@@ -77,6 +79,22 @@ const OBSERVATIONS = {
       ? `joining took over ${SLOW_MS} ms from ${from === 1 ? 'the first client' : formatCount(from, 'client')} on`
       : `the timer ${timer} is slow, with a p95 of ${formatMs(latencyMs[timer]?.p95)} and a median of ${formatMs(latencyMs[timer]?.p50)}`,
   ],
+  climbing({ climb, timer }) {
+    const format = timer ? formatMs : formatBytes;
+    return [
+      `${timer ? `the time for ${timer}` : `the server's ${climb?.figure}`} was still climbing`,
+      `Under a steady load it rose by ${format(climb?.perSecond)} a second, from ${format(climb?.from)} to ${format(climb?.to)}.`,
+    ];
+  },
+  'costly-joins': ({ value }) => [
+    `only ${formatNumber(Math.round(1000 / Number(value)))} clients a second can join`,
+    `Each join holds the server for ${formatMs(value)}.`,
+  ],
+  'costly-leaves': ({ value }) => [
+    `only ${formatNumber(Math.round(1000 / Number(value)))} clients a second can leave`,
+    `Each holds the server for ${formatMs(value)}.`,
+  ],
+  'idle-work': () => ['the server works even with no load'],
   behind: (_, figures) => ['the load that was asked for was not reached', describePace(figures)],
   'tester-limited': () => ["the figures may not be the server's own"],
   leak: (_, { retention }) => [
@@ -131,23 +149,31 @@ export function describeProblem(problem) {
   const { cause, onset, error, timer, trial, variant, threshold } = problem;
   const [plain, ...details] = observe(problem);
   const course = onset && describeOnset(onset, trial.figures);
-  const words = cause && CAUSES[cause.id].words(cause.evidence);
+  const words = cause && wordsOf(cause);
   const linkMs = timer && cause?.id !== 'link' && linkShareOf(trial, timer);
   const isOfOneTrial = variant.trials.length > 1 && !variant.search && !problem.gate && !problem.regressions;
   return {
     headline:
       (course && problem.id === 'slow' && !threshold ? course.headline : plain) +
       (isOfOneTrial ? ` in trial ${trial.stored.trial}` : '') +
+      (variant.search && threshold && !problem.step
+        ? ` at ${formatCount(trial.stored.params.connections, 'client')}`
+        : '') +
       (words && cause.side !== 'server' ? `, because of ${words.name}` : ''),
     observed: joinSentences(
       ...details,
       course?.detail,
       linkMs && `The link that was asked for takes ${formatMs(linkMs)} of that.`,
+      isGravest(problem) && quoteLog(trial.stored.log ?? null),
     ),
     why: words ? joinSentences(...words.evidence) : describeDoubt(problem),
     advice: words?.advice ?? (error ? explainError({ ...problem, error }, trial).advice : ''),
   };
 }
+
+/** @param {RunProblem} problem a search's is the one that limits it */
+const isGravest = ({ id, threshold, step, trial: { problems } }) =>
+  Boolean(step) || (problems[0]?.id === id && problems[0].threshold === threshold);
 
 /** @param {RunProblem} problem one that has no cause */
 function describeDoubt({ kind, period, error, variant, trial }) {
@@ -159,7 +185,7 @@ function describeDoubt({ kind, period, error, variant, trial }) {
     return `The generator was at its limit, and so was the server, at ${server}. This run cannot tell which of them held up the other.`;
   return joinSentences(
     period.serverCores === null
-      ? "The generator had time to spare, and the server's CPU was not measured."
+      ? "The generator had time to spare, and the server's CPU in that period is not known."
       : `The server used ${server}, and the generator had time to spare.`,
     (variant.search?.profiled ?? trial).diagnosis?.cause === 'none' && 'The profile shows no bottleneck.',
     'That does not show a cause.',

@@ -1,5 +1,6 @@
 /** Which functions' allocations stay. */
-import { chargeStack, createFrameReader, keyOf } from './owners.js';
+import { createFrameReader } from './frames.js';
+import { chargeStack, keyOf } from './owners.js';
 
 /** @typedef {import('../../../server/agent/profiler.js').RawHeap} RawHeap */
 /** @typedef {{ liveBytes: number, sites: Map<string, import('./owners.js').Site & { bytes: number }> }} HeapReading */
@@ -15,8 +16,8 @@ const FEWEST_BYTES = 12_000;
  * @param {string} cwd
  * @returns {HeapReading}
  */
-export function chargeHeap({ profile, buffers }, liveBytes, cwd) {
-  const readFrame = createFrameReader(cwd);
+export function chargeHeap({ profile, buffers, maps }, liveBytes, cwd) {
+  const readFrame = createFrameReader(cwd, maps);
   /** @type {HeapReading['sites']} */
   const sites = new Map();
   /** @type {(stack: import('./owners.js').Frame[], bytes: number) => void} */

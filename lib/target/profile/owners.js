@@ -1,8 +1,6 @@
 /** Whose work a stack is. "JSON.stringify" helps nobody, so its time goes to the code that asked for it. */
 import { endOfFunction } from './source-text.js';
 
-export { createFrameReader } from './frames.js';
-
 /** @typedef {import('../../public.js').Owner} Owner */
 /** @typedef {import('./frames.js').Place} Place */
 /** @typedef {import('./frames.js').Frame} Frame */
