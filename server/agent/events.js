@@ -1,7 +1,7 @@
 /** Which event's work is running while a profile is taken, and each event's count, CPU time and time to reply. */
 import { createHook, executionAsyncResource } from 'node:async_hooks';
 import { createOrigins } from './origins.js';
-import { forgetReceivers, takeSendsMs, watchSends } from './sends.js';
+import { forgetReceivers, isInSend, takeSendsMs, watchSends } from './sends.js';
 
 /**
  * @typedef {object} EventTotals
@@ -30,7 +30,7 @@ const MAX_NAME_CHARACTERS = 80;
 const LASTING = new Set(['TCPWRAP', 'TLSWRAP', 'PIPEWRAP', 'UDPWRAP', 'MESSAGEPORT', 'WORKER']);
 /** Reading the CPU clock is a system call, so of a frequent event only some are timed, and each stands for several. */
 const TIMED = { first: 200, thenOneIn: 8 };
-const STACKS_PER_EVENT = 48;
+const STACKS = { firstEvents: 3, perEvent: 32 };
 const OWNER = Symbol('signalbench event');
 
 /** @type {{ events: Map<string, EventTotals>, origins: ReturnType<typeof createOrigins>, spans: Span[] } | null} */
@@ -59,7 +59,7 @@ function switchTo(next) {
 const hook = createHook({
   init(_id, type, _trigger, /** @type {any} */ resource) {
     if (!watch || !current || LASTING.has(type) || (type === 'Timeout' && resource._repeat)) return;
-    const isRead = current.stacks.left-- > 0;
+    const isRead = !isInSend() && current.stacks.left-- > 0;
     Reflect.set(
       resource,
       OWNER,
@@ -92,7 +92,9 @@ export function beginEvent(label, from) {
   const weight = ++totals.count <= TIMED.first ? 1 : TIMED.thenOneIn;
   if (Math.random() * weight >= 1) switchTo(undefined);
   else {
-    const stacks = { left: origins.isRested(name) ? STACKS_PER_EVENT : 0 };
+    const stacks = {
+      left: totals.count <= STACKS.firstEvents || origins.isRested(name) ? STACKS.perEvent : 0,
+    };
     switchTo({ totals, weight, origin: origins.ofEvent(name), stacks });
   }
   return totals;

@@ -11,9 +11,9 @@ import { callSites } from './call-sites.js';
 const MOST_STACKS = 1000;
 const LONGEST_CHAIN = 12;
 /** Reading a stack is slow, so whoever has read one rests this many times as long. */
-const REST_FACTOR = 200;
-/** The first calls are all read, since some events happen only at the start. */
-const HEAD_START_MS = 2000;
+const REST_FACTOR = 500;
+/** A read that takes longer has waited for a core, or for V8 to index a script. */
+const LONGEST_READ_MS = 0.2;
 
 export function createOrigins() {
   /** @type {Origin[]} */
@@ -57,8 +57,8 @@ export function createOrigins() {
     /** @param {number} parent the origin of the code that is making the call now */
     ofCall(parent) {
       const [fromMs, origin, { event }] = [performance.now(), addCall(parent), list[parent]];
-      const restsFrom = Math.max(restsUntil.get(event) ?? -Infinity, fromMs - HEAD_START_MS);
-      restsUntil.set(event, restsFrom + Math.min(1, performance.now() - fromMs) * REST_FACTOR);
+      const restsFrom = Math.max(restsUntil.get(event) ?? 0, fromMs);
+      restsUntil.set(event, restsFrom + Math.min(LONGEST_READ_MS, performance.now() - fromMs) * REST_FACTOR);
       return origin;
     },
   };

@@ -6,8 +6,8 @@ import { executionAsyncId } from 'node:async_hooks';
 
 /** One peer, and the sender, who is no longer known once a listener has waited for something. */
 const FEW = 2;
-/** Reading the CPU clock is a system call, so of each turn's sends only some are timed. */
-const TIMED = { first: 4, thenOneIn: 16 };
+/** Reading the CPU clock is a system call, so after a turn's first send only a few are timed. */
+const TIMED_ONE_IN = 64;
 
 /** @type {(() => void) | null} */
 let onMany = null;
@@ -19,17 +19,17 @@ let receivers = [];
 let sender;
 let callbackId = 0;
 let isSending = false;
-let tally = { sends: 0, cpuMs: 0 };
+let tally = { sends: 0, timed: 0, cpuMs: 0 };
 
 /** @typedef {(send: Function, socket: object, args: unknown[]) => unknown} Send */
 /** @type {Send} */
 const timeSend = (send, socket, args) => {
-  const weight = ++tally.sends <= TIMED.first ? 1 : TIMED.thenOneIn;
-  if (Math.random() * weight >= 1) return send.apply(socket, args);
+  if (tally.sends++ > 0 && Math.random() * TIMED_ONE_IN >= 1) return send.apply(socket, args);
   const before = process.cpuUsage();
   const result = send.apply(socket, args);
   const { user, system } = process.cpuUsage(before);
-  tally.cpuMs += (weight * (user + system)) / 1000;
+  tally.timed++;
+  tally.cpuMs += (user + system) / 1000;
   return result;
 };
 /** @type {Send} */
@@ -37,11 +37,13 @@ const sendToFew = (send, socket, args) => timeSend(send, socket, args);
 /** @type {Send} */
 const sendToMany = (send, socket, args) => timeSend(send, socket, args);
 
+export const isInSend = () => isSending;
+
 /** The CPU time of the sends since the last call. */
 export function takeSendsMs() {
-  const { cpuMs } = tally;
-  tally = { sends: 0, cpuMs: 0 };
-  return cpuMs;
+  const { sends, timed, cpuMs } = tally;
+  tally = { sends: 0, timed: 0, cpuMs: 0 };
+  return timed > 0 ? (sends * cpuMs) / timed : 0;
 }
 
 /**

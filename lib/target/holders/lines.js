@@ -90,6 +90,8 @@ export function placeHolder(holder, scripts, cwd) {
   );
   return (found.length === 0 && position ? [position] : found)
     .map((each) => readFrame({ ...each, functionName: '' }))
-    .flatMap(({ file, line, kind }) => (file && line && (position || kind === 'own') ? { file, line } : []))
+    .flatMap(({ file, line, kind }) =>
+      file && line && (position || kind === 'own' || kind === 'unmapped') ? { file, line } : [],
+    )
     .slice(0, MOST_PLACES);
 }
