@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { layOutFlame, renderFlameGraphs, shortenChains } from '../../lib/report/formats/flame-graph.js';
-import { chargeStack, createFrameReader } from '../../lib/target/profile/owners.js';
+import { createFrameReader } from '../../lib/target/profile/frames.js';
+import { chargeStack } from '../../lib/target/profile/owners.js';
 import { weighTurns } from '../../lib/target/profile/time.js';
 import { diagnoseProfile } from '../support/targets.js';
 
@@ -100,6 +101,18 @@ test('however the thread spent a turn, waiting for a core or for a client is nev
       assert.ok(sum('blockedMs') <= 2 * blocked + 1e-6 && sum('blockedMs') >= 2 * (blocked - 1) - 1e-6);
     }),
   );
+});
+
+test('the samples of a wait for a core do not make a send look dear', () => {
+  const nodes = ['copy', 'send'].map((functionName, id) => ({ id, callFrame: { functionName } }));
+  const samples = Array.from({ length: 100 }, (_, at) => Number(at % 4 > 0));
+  const cpu = { nodes, samples, timeDeltas: samples.map(() => 1999), startTime: 0, endTime: 200_000 };
+  const split = (sendsMs) => {
+    const turns = [{ endMs: 200, lengthMs: 200, cpuMs: 60, queuedMs: 140, sendsMs, owed: [] }];
+    const [slice] = weighTurns({ cpu, endMs: 200, stolenShare: 0, turns }, (node) => node === 1).slices;
+    return nodes.map(({ id }) => Math.round(slice.nodes.get(id).cpuMs));
+  };
+  assert.deepEqual([split(10), split(50)], [[50, 10], [15, 45]]); // prettier-ignore
 });
 
 test('a collector that sleeps until its helper threads get a core is neither idle nor blocked', () => {

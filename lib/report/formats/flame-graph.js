@@ -8,6 +8,7 @@ const GROUPS = {
   own: { label: 'your code', colour: '#f5a742', kinds: ['own'] },
   easyrtc: { label: 'EasyRTC and tweaks', colour: '#8cc8ee', kinds: ['listener', 'easyrtc', 'tweak'] },
   library: { label: 'other libraries', colour: '#9ad9c0', kinds: ['socket', 'library'] },
+  unmapped: { label: 'a bundle with no source map', colour: '#d9c2ec', kinds: ['unmapped'] },
   node: { label: 'Node.js and native code', colour: '#d3d7db', kinds: [] },
 };
 const STYLE = `
@@ -101,9 +102,10 @@ function renderGraph(flame) {
  */
 export function renderFlameGraphs(graphs) {
   if (graphs.length === 0) return '';
-  const key = Object.entries(GROUPS).map(
-    ([name, { label }]) => `<span class="flame-${name}">${label}</span>`,
-  );
+  const drawn = new Set(graphs.flatMap(({ flame }) => flame.map(groupOf)));
+  const key = Object.entries(GROUPS)
+    .filter(([name]) => drawn.has(name))
+    .map(([name, { label }]) => `<span class="flame-${name}">${label}</span>`);
   const caption = `<p class="caption flame-key">A function is as wide as the time that the server ran or was blocked in it, and what it calls hangs below it. A chain of library calls is shown by its two ends. Click one to zoom in, and the top bar to zoom out.<br>${key.join(' ')}</p>`;
   const parts = graphs.map(
     ({ title, flame }) => `<h3>${escape(title)}</h3>\n${caption}\n${renderGraph(flame)}`,

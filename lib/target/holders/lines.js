@@ -1,7 +1,7 @@
 /** A heap does not say who added an entry, so the server's source is searched for the calls that can have. */
 import { readFileSync, statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { createFrameReader } from '../profile/owners.js';
+import { createFrameReader } from '../profile/frames.js';
 
 /** @typedef {import('./graph.js').Position} Position */
 /** @typedef {import('./census.js').Holder} Holder */
@@ -90,6 +90,8 @@ export function placeHolder(holder, scripts, cwd) {
   );
   return (found.length === 0 && position ? [position] : found)
     .map((each) => readFrame({ ...each, functionName: '' }))
-    .flatMap(({ file, line, kind }) => (file && line && (position || kind === 'own') ? { file, line } : []))
+    .flatMap(({ file, line, kind }) =>
+      file && line && (position || kind === 'own' || kind === 'unmapped') ? { file, line } : [],
+    )
     .slice(0, MOST_PLACES);
 }
