@@ -1,4 +1,5 @@
 /** Waiting until the server has nothing more to send. */
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /** @typedef {import('./context.js').ShardContext} ShardContext */
 /** @typedef {import('../record/schema.js').Entry<'drain'>['server']} ServerState */
@@ -99,8 +100,8 @@ async function settle(shard, startedAt) {
   while (!signal.aborted) {
     const before = activity();
     if (await staysQuiet(QUIET_MS + spec.slackMs, before)) {
-      const isAnswered = await pingServer(shard, limitMs);
-      if (await staysQuiet(POLL_MS, before)) return isAnswered ? 'quiet' : 'unanswered';
+      const server = await pingServer(shard, limitMs);
+      if (await staysQuiet(POLL_MS, before)) return server;
     }
     if (performance.now() - startedAt > limitMs) return 'flowing';
   }
@@ -108,15 +109,19 @@ async function settle(shard, startedAt) {
 }
 
 /**
+ * A pong waits behind all that was sent before it, so only a silence of the whole time shows a server that has stopped.
  * @param {Pick<ShardContext, 'users'>} shard
  * @param {number} timeoutMs
- * @returns {Promise<boolean>} false only when the server was asked and did not answer
+ * @returns {Promise<ServerState>} `quiet` also when there was nobody to ask
  */
 export async function pingServer({ users }, timeoutMs) {
-  try {
-    await users.find((user) => user.isOnline)?.client.ping(timeoutMs);
-    return true;
-  } catch (/** @type {any} */ error) {
-    return !error.code.endsWith('TIMEOUT');
-  }
+  const client = users.find((user) => user.isOnline)?.client;
+  const isLate = await client?.ping(timeoutMs).then(
+    () => false,
+    ({ code }) => code.endsWith('TIMEOUT'),
+  );
+  if (!client || !isLate) return 'quiet';
+  for (const { heardAt } = client.wire; client.wire.heardAt === heardAt; await sleep(POLL_MS))
+    if (performance.now() - heardAt >= timeoutMs) return 'unanswered';
+  return 'flowing';
 }

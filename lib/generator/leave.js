@@ -41,7 +41,8 @@ export async function leave(shard, { limitMs, mayStay, aftermathMs }) {
   if (isGone(code) && !['ECONNREFUSED', 'TIMEOUT'].includes(code))
     code = await sleep(SECOND_TRY_MS).then(() => visitor.knock(waitMs));
   // A server that is full may turn newcomers away, and still serve those who stay.
-  if (!isGone(code) || (shard.online.length > 0 && (await pingServer(shard, ANSWER_MS)))) return;
+  if (!isGone(code)) return;
+  if (shard.online.length > 0 && (await pingServer(shard, ANSWER_MS)) !== 'unanswered') return;
   if (code !== 'TIMEOUT') return died(`it takes no new connection (${code})`);
   const message = `The server stopped answering when clients left: it sent nothing for ${Math.round(waitMs / 1000)} s.`;
   return new Failure('server', 'SERVER_FROZEN', message);

@@ -46,6 +46,16 @@ export class Metrics {
    * @param {number} ms
    */
   time(name, ms) {
+    this.timeAside(name, ms);
+    this.slices?.time(name, ms);
+  }
+
+  /**
+   * For a timer that is no part of the load, and so has no say in how a stage went.
+   * @param {string} name
+   * @param {number} ms
+   */
+  timeAside(name, ms) {
     if (!Number.isFinite(ms)) throw new TypeError(`the timer ${name} needs a number of milliseconds`);
     let timer = this.#timers.get(name);
     if (!timer) {
@@ -53,7 +63,6 @@ export class Metrics {
       this.#timers.set(name, (timer = new Timer()));
     }
     timer.record(ms);
-    this.slices?.time(name, ms);
   }
 
   /**

@@ -14,6 +14,7 @@ import { ShardContext } from './context.js';
 import { pingServer } from './drain.js';
 import { leave } from './leave.js';
 import { Metrics } from './metrics.js';
+import { timePings } from './pings.js';
 import { probeServer } from './probe.js';
 import { logIn } from './virtual-user.js';
 
@@ -107,12 +108,14 @@ export async function openShard(spec, send, hide) {
 
     async start() {
       shard.start();
+      const stopPings = timePings(shard);
       try {
         await execute(shard);
       } catch (error) {
         // The coordinator answers a failure with `stop`.
         if (!shard.signal.aborted) throw error;
       }
+      stopPings();
       await shard.finish();
     },
 
@@ -123,7 +126,7 @@ export async function openShard(spec, send, hide) {
     async stop({ pings }) {
       // Whether those who got in are still served tells a cap on connections from a frozen server.
       if (pings && shard.online.length > 0) {
-        const server = (await pingServer(shard, LAST_PING_MS)) ? 'quiet' : 'unanswered';
+        const server = await pingServer(shard, LAST_PING_MS);
         shard.record({ type: 'drain', waitedMs: 0, server, isDelivering: false, pairs: 0, pairsHeard: 0 });
       }
       shard.stop();

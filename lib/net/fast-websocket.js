@@ -28,7 +28,7 @@ let replyBytes = 0;
 let repliesOwner = null;
 
 export class FastWebSocket {
-  /** @type {(() => void) | null} */
+  /** @type {((payload: string) => void) | null} */
   onPong = null;
   /** Every message so far in the read under way was a push that nothing waits for. */
   isAllPushes = true;
@@ -75,8 +75,9 @@ export class FastWebSocket {
     this.#sendFrame(OPCODE.binary, bytes);
   }
 
-  ping() {
-    this.#sendFrame(OPCODE.ping, '');
+  /** @param {string} payload */
+  ping(payload) {
+    this.#sendFrame(OPCODE.ping, payload);
   }
 
   /**
@@ -171,7 +172,7 @@ export class FastWebSocket {
     this.isAllPushes = false;
     if (opcode === OPCODE.binary) this.#receiver.onBinary(Buffer.from(buffer.subarray(start, end)));
     else if (opcode === OPCODE.ping) this.#sendFrame(OPCODE.pong, buffer.subarray(start, end));
-    else if (opcode === OPCODE.pong) this.onPong?.();
+    else if (opcode === OPCODE.pong) this.onPong?.(buffer.toString('latin1', start, end));
     else if (opcode === OPCODE.close) {
       const [code, reason] = [
         end - start < 2 ? NO_CODE : buffer.readUInt16BE(start),

@@ -26,10 +26,13 @@ import { Wire } from '../net/wire.js';
  * @property {number} changedAt when a member was last added or removed
  */
 /** @typedef {(data: any, from: string) => void} MessageListener */
+/** @typedef {{ ping: (payload: string) => void, onPong: ((payload: string) => void) | null }} Pingable */
 
 const KNOCK_MS = 2000;
 /** A pong that has not come by then may never come. */
 const PONG_MS = 500;
+
+let pingsSent = 0;
 
 /** @param {string} what */
 const lacks = (what) => new TypeError(`this protocol cannot ${what}`);
@@ -80,6 +83,8 @@ export class Client {
   isCut = false;
   /** @type {Set<(failure: Failure) => void>} */
   #waiting = new Set();
+  /** @type {Map<number, (value: unknown) => void> | null} by the number that each ping carries */
+  #pongWaits = null;
 
   /**
    * @param {ClientConfig} config
@@ -174,13 +179,31 @@ export class Client {
   /** Starts to keep a `roster`, if the protocol has one. */
   keepRoster() {}
 
+  /** @returns {Pingable | null} null when there is no WebSocket */
+  get webSocket() {
+    return null;
+  }
+
   /**
    * A WebSocket ping, which the server's own process answers, if any does, and none of its listeners sees.
-   * @param {number} _timeoutMs
+   * @param {number} timeoutMs
    * @returns {Promise<unknown> | null} null when there is no WebSocket
    */
-  pingWebSocket(_timeoutMs) {
-    return null;
+  pingWebSocket(timeoutMs) {
+    const socket = this.webSocket;
+    if (!socket) return null;
+    const waits = (this.#pongWaits ??= new Map());
+    // A server may answer only the latest of several pings, and that answers those before it.
+    socket.onPong ??= (payload) =>
+      waits.forEach((resolve, number) => number > (Number(payload) || Infinity) || resolve(undefined));
+    /** @type {Parameters<Client['wait']>[1]} */
+    const begin = (resolve) => {
+      const number = ++pingsSent;
+      waits.set(number, resolve);
+      socket.ping(String(number));
+      return () => waits.delete(number);
+    };
+    return this.wait('drain', begin, timeoutMs);
   }
 
   /**

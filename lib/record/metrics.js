@@ -21,6 +21,7 @@ const STANDARD = [
   { name: 'auth', kind: 'timer', unit: 'ms', role: 'part' },
   { name: 'roomJoin', kind: 'timer', unit: 'ms', role: 'part' },
   { name: 'ack', kind: 'timer', unit: 'ms', role: 'part' },
+  { name: 'ping', kind: 'timer', unit: 'ms', role: 'part' },
   { name: 'delivery', kind: 'timer', unit: 'ms', role: 'main' },
   { name: 'delivered', kind: 'counter', unit: 'count', role: 'flow' },
   { name: 'expected', kind: 'counter', unit: 'count', role: 'hidden' },
@@ -58,7 +59,9 @@ export function declareMetrics({ timers = [], counters = [] }) {
   /** @type {(kind: Metric['kind']) => (declaration: Declaration) => Metric} */
   const declare = (kind) => (declaration) => {
     const given = typeof declaration === 'string' ? { name: declaration } : declaration;
-    return { ...metricOf([], kind, given.name), ...given, kind };
+    // A scenario that declares `ping` times something of its own, in place of the engine.
+    const own = given.name === 'ping' && kind === 'timer' && { role: /** @type {const} */ ('main') };
+    return { ...metricOf([], kind, given.name), ...own, ...given, kind };
   };
   return [...timers.map(declare('timer')), ...counters.map(declare('counter'))];
 }

@@ -106,7 +106,7 @@ function periodsOf(stored, timers, joinTimers, slices, endMs) {
     Math.max(
       0,
       ...[...timers].flatMap(([name, timer]) =>
-        joinTimers.has(name) === ofJoins ? timer.percentile(95) : [],
+        joinTimers.has(name) === ofJoins && name !== 'ping' ? timer.percentile(95) : [],
       ),
     ),
   );

@@ -132,8 +132,7 @@ async function visit(user, leavesAt) {
   await shard.until(performance.now() + lingerMs, () => isSettled, ROLL_MS / 4);
   // After the answer to a ping, a stall of the server's is over, and what it held back has come.
   const limitMs = answerLimitMs(spec);
-  const isAnswered = await pingServer({ users: [user] }, limitMs);
-  if (!isAnswered && performance.now() - user.client.wire.heardAt >= limitMs) {
+  if ((await pingServer({ users: [user] }, limitMs)) === 'unanswered') {
     shard.record({
       type: 'drain',
       waitedMs: limitMs,

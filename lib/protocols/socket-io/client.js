@@ -167,17 +167,11 @@ export class SocketIoClient extends Client {
     return knock(this.wire, `${path.replace(/\/$/, '')}/?${query}`, headers, timeoutMs);
   }
 
-  /** @type {Client['pingWebSocket']} */
-  pingWebSocket(timeoutMs) {
-    const webSocket = /** @type {any} */ (this.#socket?.io.engine.transport)?.ws;
-    if (!webSocket) return null;
-    /** @type {Parameters<Client['wait']>[1]} */
-    const begin = (resolve) => {
-      if (webSocket.fast) Object.assign(webSocket.fast, { onPong: resolve }).ping();
-      else webSocket.once('pong', resolve).ping();
-      return () => {};
-    };
-    return this.wait('drain', begin, timeoutMs);
+  get webSocket() {
+    const ws = /** @type {any} */ (this.#socket?.io.engine.transport)?.ws;
+    if (!ws || ws.fast) return ws?.fast ?? null;
+    // Whoever gets it sets `onPong`.
+    return ws.onPong ? ws : ws.on('pong', (/** @type {Buffer} */ payload) => ws.onPong?.(String(payload)));
   }
 
   /**

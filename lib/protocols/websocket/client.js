@@ -15,7 +15,7 @@ const CLOSE = { goingAway: 1001, noCode: 1005, noFrame: 1006, tooLarge: 1009 };
 
 /** The `ws` package behind the face of a FastWebSocket, for `--client=plain`. */
 class PlainWebSocket {
-  /** @type {(() => void) | null} */
+  /** @type {((payload: string) => void) | null} */
   onPong = null;
   #socket;
 
@@ -35,7 +35,7 @@ class PlainWebSocket {
         else receiver.onText(data, 0, data.length);
       })
       .on('ping', () => (wire.heardAt = performance.now()))
-      .on('pong', () => this.onPong?.())
+      .on('pong', (payload) => this.onPong?.(String(payload)))
       .on('error', (error) => wire.note(error))
       .on('close', (code, reason) => receiver.onClose(code === CLOSE.noFrame ? null : code, String(reason)));
   }
@@ -45,8 +45,9 @@ class PlainWebSocket {
     this.#socket.send(data);
   }
 
-  ping() {
-    this.#socket.ping();
+  /** @param {string} payload */
+  ping(payload) {
+    this.#socket.ping(payload);
   }
 
   close() {
@@ -134,16 +135,8 @@ export class WebSocketClient extends Client {
     return knock(this.wire, this.#target, { ...headers, 'sec-websocket-version': '255' }, timeoutMs);
   }
 
-  /** @type {Client['pingWebSocket']} */
-  pingWebSocket(timeoutMs) {
-    const socket = this.#socket;
-    if (!socket) return null;
-    /** @type {Parameters<Client['wait']>[1]} */
-    const begin = (resolve) => {
-      Object.assign(socket, { onPong: resolve }).ping();
-      return () => {};
-    };
-    return this.wait('drain', begin, timeoutMs);
+  get webSocket() {
+    return this.#socket;
   }
 
   hangUp() {
