@@ -92,6 +92,11 @@ export interface TrialSummary {
    * sender's own echo.
    */
   relayed: { messages: number; overheard: number } | null;
+  /**
+   * What the clients received under each event's name, the most bytes first. `exponent` is the k in bytes = joins^k,
+   * where it can be fitted. What has no name is under `(replies)`, `(binary)` or `(other)`.
+   */
+  events: { name: string; messages: number; bytes: number; exponent: number | null }[] | null;
   rosters: { checked: number; wrong: number; largestRoom: number } | null;
   /** Each expected delivery was delivered, lost or still queued at the end. `late` is part of `delivered`. */
   messages: Record<
@@ -307,6 +312,8 @@ export interface User {
   count(name: string, amount?: number): void;
   /** Counts an error against this user, who carries on. An error about a `peer` who has left as planned is none. */
   fail(error: unknown, peer?: string): void;
+  /** Notes that an exchange with a peer went through. With the timeouts in `fail`, it shows which pairs never connect. */
+  reached(peer: string): void;
   /** Resolves after that long, or as soon as the signal aborts. */
   sleep(ms: number): Promise<void>;
   /** Waits until every user still running, on every worker, is at a barrier. Not under `--stage`. */

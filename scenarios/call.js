@@ -55,6 +55,7 @@ export default async function call(user) {
     ]);
     user.time('call', performance.now() - plannedAt);
     user.count('calls');
+    user.reached(peer);
     await client.sendTo(peer, 'hangup');
   }
   await user.pace((plannedAt) =>

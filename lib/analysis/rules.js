@@ -45,6 +45,10 @@ export const SAME_SILENCE = { share: 0.25, ms: 200 };
  * no rosters, much must be lost, and the share of pairs who heard each other must match the share that arrived.
  */
 export const SPLIT = { fullness: 0.9, repeats: 1.2, lossRate: 0.2, tolerance: 0.03 };
+/** Pairs that always or never connect show a split once failures at random would fall that way this seldom. */
+export const SPLIT_CHANCE = 0.01;
+/** A queue that is being worked off delivers something within this long, so after it the rest are not on their way. */
+export const DROPPED_AFTER_MS = 1500;
 
 // Profiles
 
@@ -106,6 +110,18 @@ export const ONSET = {
 
 /** An exponent is read as n² from the one, and as in step with the clients up to the other. */
 export const EXPONENT = { quadratic: 1.7, linear: 1.15 };
+export const FLOOD = {
+  /** Announcing each join gives n², and sending everyone the whole list gives n³. */
+  exponent: 2.5,
+  /** The bytes lag or lead the count of joins by those in flight, which bends a shorter curve. */
+  fewestJoins: 20,
+  joinsForEachInFlight: 4,
+  /** An event floods when it is most of what the clients get, and more than a few pages' worth in all. */
+  share: 0.5,
+  bytes: 1e6,
+  /** Less than this keeps neither end busy, so it cannot be what made the joins slow. */
+  bytesPerSecond: 5e6,
+};
 /** In a run of at most this many times -c, the joins that met a cold server are enough to set the p95. */
 export const COLD_JOINS = 20;
 

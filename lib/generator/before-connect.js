@@ -124,7 +124,7 @@ async function request(own, serverHeaders, target, { method, headers = {}, form,
     .finally(() => isServer || wire.cut());
   if (answer.status < 400) return answer;
   const detail = `${method} ${isServer ? '' : url.origin}${url.pathname}`;
-  throw (explainPage(wire.route, answer) ?? httpFailure(answer.status, detail)).at(STAGE);
+  throw (explainPage(wire.route, answer) ?? httpFailure(answer.status, detail, answer.text)).at(STAGE);
 }
 
 /**

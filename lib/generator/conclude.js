@@ -5,6 +5,7 @@ import { Failure, toFailure } from '../base/errors.js';
 import { formatCount } from '../base/format.js';
 import { NO_ANSWER } from '../net/knock.js';
 import { PATIENCE_MS, checkRosters, drain } from './drain.js';
+import { sumOutcomes } from './peer-outcomes.js';
 
 /** @typedef {import('./context.js').ShardContext} ShardContext */
 
@@ -23,6 +24,7 @@ export async function conclude(shard) {
     type: 'drain',
     ...outcome,
     pairsHeard: online.reduce((sum, user) => sum + user.arrivals.senders, 0),
+    peers: sumOutcomes(online.map((user) => user.peers)),
     pairs: online.reduce((sum, user) => sum + Math.max(0, members.of(user.member?.[2] ?? '').length - 1), 0),
   });
   if (outcome.server === 'unanswered') throw frozen(outcome.waitedMs);

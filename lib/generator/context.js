@@ -93,6 +93,7 @@ export class ShardContext {
     this.#places.set(index, this.users.push(user) - 1);
     const connection = await user.join(plannedAt);
     this.record({ type: 'connection', shard: this.spec.shard, ...connection });
+    if (!connection.error && this.spec.shard === 0) this.metrics.traffic.events.noteJoin();
     if (connection.roundtripMs !== null) this.metrics.slices?.time('roundtrip', connection.roundtripMs);
     return user;
   }

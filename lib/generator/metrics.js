@@ -141,6 +141,7 @@ export class Metrics {
       busyMs: Math.max(0, busy - this.#busyAtTick),
       ...this.#readLoop(),
       ...this.traffic,
+      events: this.traffic.events.tick(),
       bookkeeping: this.#bookkeeping,
       counters: Object.fromEntries(counters),
       timers: Object.fromEntries(timers),

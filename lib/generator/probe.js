@@ -1,18 +1,24 @@
 /** Probes the server with the protocol that was asked for and, if that gets nowhere, with the others that we know. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Failure, toFailure } from '../base/errors.js';
+import { Failure, toFailure, withDeadline } from '../base/errors.js';
 import { STILL_STARTING } from '../net/wire.js';
 import { bundledNames, findModule, importModule } from '../plan/modules.js';
 import { loadProtocol } from '../protocols/declared/load.js';
+import { describeHeard } from '../protocols/heard.js';
 
 /** @typedef {import('../protocols/protocol.js').Protocol} Protocol */
+/** @typedef {import('../protocols/client.js').Client} Client */
 /** @typedef {Parameters<Protocol['probe']>} ProbeArguments */
 
 const RETRY_MS = 250;
 const GUESS_TIMEOUT_MS = 1500;
+/** Long enough for a cold start, and short enough to answer within 15 s. A long `--timeout` adds to it. */
+const LEAST_LOGIN_MS = 10_000;
+/** WebSocket's codes for a protocol error, and for data of the wrong type or form. */
+const REJECTED_AS_UNREADABLE = /^the server closed the WebSocket with code 100[237]\b/;
 /** How a server of another protocol may take a request. A refusal or a wrong certificate says nothing of that. */
 const NOT_UNDERSTOOD =
-  /^(HTTP_(200|400|404|426)|NOT_SOCKET_IO|TRANSPORT_REFUSED|TIMEOUT|CLOSED|ECONNRESET|MALFORMED|SERVER_DISCONNECT)$/;
+  /^(HTTP_(200|400|404|426)|NOT_SOCKET_IO|TRANSPORT_REFUSED|TIMEOUT|CLOSED|ECONNRESET|MALFORMED|SERVER_DISCONNECT|WRONG_PROTOCOL)$/;
 
 /**
  * @param {Pick<Protocol, 'probe'>} protocol
@@ -22,20 +28,58 @@ const NOT_UNDERSTOOD =
  */
 export async function probeServer(protocol, file, ...[config, spec, login]) {
   for (const deadline = performance.now() + spec.patienceMs; ; await sleep(RETRY_MS)) {
-    /** @type {Failure | undefined} the probe goes on after a login that is only slow */
-    let failure;
-    /** @type {ProbeArguments[2]} */
-    const watched = login && ((client) => login(client).catch((error) => Promise.reject((failure = error))));
-    const probed = await protocol
-      .probe(config, { ...spec, patienceMs: 0 }, watched)
-      .catch((error) => void (failure = toFailure('connect', error)));
-    const other = failure && NOT_UNDERSTOOD.test(failure.code) && (await recognise(file, config, spec));
-    if (other) {
+    /** @type {ReturnType<typeof recognise> | undefined} */
+    let guess;
+    /** @param {string} stage */
+    const refuseOthers = async (stage) => {
+      const other = await (guess ??= recognise(file, config, spec));
+      if (!other) return;
       const message = `the server speaks ${other.title}, so give --protocol=${other.name}`;
-      throw new Failure('connect', 'WRONG_PROTOCOL', message);
+      throw new Failure(stage, 'WRONG_PROTOCOL', message);
+    };
+    const limitMs = Math.max(LEAST_LOGIN_MS, config.timeoutMs / 3);
+    /** @type {ProbeArguments[2]} */
+    const checked =
+      login && !spec.hasLoggedIn
+        ? (client) =>
+            checkLogin(client, login, { name: file.name, limitMs, onSlow: () => refuseOthers('auth') })
+        : login;
+    try {
+      return await protocol.probe(config, { ...spec, patienceMs: 0 }, checked);
+    } catch (error) {
+      const failure = toFailure('connect', error);
+      if (NOT_UNDERSTOOD.test(failure.code)) await refuseOthers('connect');
+      if (!STILL_STARTING.test(failure.code) || performance.now() > deadline) throw failure;
     }
-    if (probed) return probed;
-    if (!STILL_STARTING.test(String(failure?.code)) || performance.now() > deadline) throw failure;
+  }
+}
+
+/**
+ * Sees one login to its end, on a server that has not let anyone in yet.
+ * @param {Client} client
+ * @param {NonNullable<ProbeArguments[2]>} login
+ * @param {{ name: string, limitMs: number, onSlow: () => Promise<void> }} how `name` is the protocol's
+ */
+async function checkLogin(client, login, { name, limitMs, onSlow }) {
+  const { timeoutMs: slowMs, notify } = client.config;
+  client.config = { ...client.config, timeoutMs: limitMs };
+  const entering = withDeadline(login(client), limitMs, 'auth');
+  try {
+    await withDeadline(entering, slowMs, 'auth').catch(async (error) => {
+      if (error.code !== 'TIMEOUT') throw error;
+      await Promise.race([entering, onSlow().then(() => entering)]);
+      notify(`The probe's login got ${error.message}; going on.`);
+    });
+  } catch (error) {
+    const { stage, code, message } = toFailure('auth', error);
+    const isUnanswered = code === 'TIMEOUT';
+    if (!isUnanswered && !REJECTED_AS_UNREADABLE.test(message)) throw error;
+    const what = isUnanswered ? `got ${message}` : `ended when ${message}`;
+    throw new Failure(
+      stage,
+      'WRONG_PROTOCOL',
+      `one client connected, but its ${name} login ${what}. ${describeHeard(client)}`,
+    );
   }
 }
 

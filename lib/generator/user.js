@@ -125,6 +125,7 @@ export function createUser(self) {
     time: (name, ms) => metrics.time(name, ms),
     count: (name, amount) => metrics.count(name, amount),
     fail: (error, peer) => self.fail(error, peer),
+    reached: (peer) => self.peers.note(peer, 'reached'),
     sleep,
     barrier: async () => currentAction().barrier(),
     pace,

@@ -3,6 +3,7 @@ import { Failure, describeException, lineIn, timedOut } from '../base/errors.js'
 import { roomOf } from '../plan/layout.js';
 import { prepareClient } from './before-connect.js';
 import { Arrivals } from './deliveries.js';
+import { PeerOutcomes } from './peer-outcomes.js';
 import { createUser } from './user.js';
 
 /** @typedef {import('../protocols/client.js').Client} Client */
@@ -14,6 +15,7 @@ export class VirtualUser {
   hasJoined = false;
   /** @type {Failure | null} why the connection ended after the join, if we did not end it */
   lost = null;
+  lostAt = 0;
   /** How long the server had been silent by then. */
   silenceMs = 0;
   /** @type {(() => void)[] | null} closes what a channel has opened */
@@ -34,6 +36,8 @@ export class VirtualUser {
   #face = null;
   /** @type {Arrivals | null} */
   #arrivals = null;
+  /** @type {PeerOutcomes | null} */
+  #peers = null;
 
   /**
    * @param {import('./context.js').ShardContext} shard
@@ -75,6 +79,10 @@ export class VirtualUser {
 
   get arrivals() {
     return (this.#arrivals ??= new Arrivals());
+  }
+
+  get peers() {
+    return (this.#peers ??= new PeerOutcomes());
   }
 
   /** What a scenario sees of this user. */
@@ -230,7 +238,8 @@ export class VirtualUser {
     if (this.isJoining) return this.client.ended ? this.#failLogin?.(failure) : undefined;
     if (this.lost || !this.hasJoined) return;
     this.lost = failure.at('stay');
-    this.silenceMs = performance.now() - this.client.wire.heardAt;
+    this.lostAt = performance.now();
+    this.silenceMs = this.lostAt - this.client.wire.heardAt;
     this.#count(this.lost);
     this.endTurn();
   }
@@ -245,7 +254,10 @@ export class VirtualUser {
     const isAftermath =
       error instanceof Failure ? this.lost || error.code === 'LEFT' : signal.aborted || this.leftAt !== null;
     const hasPeerLeft = attendance && peer && !members.of(this.client.room).some(({ id }) => id === peer);
-    if (!isAftermath && !hasPeerLeft) this.#count(this.#explain(error));
+    if (isAftermath || hasPeerLeft) return;
+    const failure = this.#explain(error);
+    if (peer && failure.code === 'TIMEOUT') this.peers.note(peer, 'missed');
+    this.#count(failure);
   }
 
   /** @param {Failure} failure */

@@ -1,7 +1,9 @@
 /** Makes Node's own HTTP client, on which the stock transports run, do on a wire what a browser's would. */
 import http from 'node:http';
 import https from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ACCEPT_ENCODING, decodeBody } from './content-encoding.js';
+import { REFUSAL_BODY_MS } from './excerpt.js';
 import { MAX_MESSAGE_BYTES, oversized } from './frames.js';
 
 /** @typedef {import('./wire.js').Wire} Wire */
@@ -61,8 +63,12 @@ function follow(wire, request, repeat) {
     }
     if (event === 'error') wire.note(subject);
     if (event === 'response' || event === 'upgrade') wire.takeAnswer(subject, request.path);
-    if (event === 'response') decodeWhole(wire, subject);
-    return emit(event, ...args);
+    if (event !== 'response') return emit(event, ...args);
+    const decoded = new Promise((resolve) => decodeWhole(wire, subject, resolve));
+    if (!request.hasHeader('upgrade')) return emit(event, ...args);
+    // `ws` hangs up as soon as it hears of a refusal, before the body is read.
+    Promise.race([decoded, sleep(REFUSAL_BODY_MS)]).then(() => emit(event, ...args));
+    return true;
   };
 }
 
@@ -77,8 +83,9 @@ const isStale = (request, error) =>
  * The stock transports decode nothing, so the body is held back from them until it is whole and decoded.
  * @param {Wire} wire
  * @param {http.IncomingMessage} response
+ * @param {(body: Buffer) => void} onWhole
  */
-function decodeWhole(wire, response) {
+function decodeWhole(wire, response, onWhole) {
   const push = response.push.bind(response);
   /** @type {Buffer[]} */
   const chunks = [];
@@ -87,7 +94,10 @@ function decodeWhole(wire, response) {
     try {
       if (chunk && (bytes += chunk.length) > MAX_MESSAGE_BYTES) throw oversized();
       if (chunk) return chunks.push(chunk) > 0;
-      push(decodeBody(Buffer.concat(chunks), response.headers['content-encoding']));
+      const body = decodeBody(Buffer.concat(chunks), response.headers['content-encoding']);
+      wire.quoteRefusal(Number(response.statusCode), body);
+      onWhole(body);
+      push(body);
       return push(null);
     } catch (/** @type {any} */ failure) {
       wire.note(failure);

@@ -182,7 +182,9 @@ export class HttpLine {
     if (reader.header('set-cookie')) this.#wire.keepCookies(cookiesIn(head), request.split(' ', 2)[1]);
     const status = Number(head.slice(9, 12));
     if (status !== 200) this.#wire.note(httpFailure(status, reader.header('location')));
-    answer(status === 200 ? this.#decode(body, reader.header('content-encoding')) : null);
+    const decoded = this.#decode(body, reader.header('content-encoding'));
+    if (decoded) this.#wire.quoteRefusal(status, decoded);
+    answer(status === 200 ? decoded : null);
   }
 
   /** @type {(...args: Parameters<typeof decodeBody>) => Buffer | null} */

@@ -2,6 +2,7 @@
 import { writeSync } from 'node:fs';
 import { Failure } from '../base/errors.js';
 import { Deflate } from './deflate.js';
+import { REFUSAL_BODY_MS } from './excerpt.js';
 import { notePushRead } from './flood.js';
 import { FrameReader, MAX_HEADER_BYTES, OPCODE, encodeFrame, maskPayload, writeHeader } from './frames.js';
 import { beginUpgrade } from './upgrade.js';
@@ -138,6 +139,7 @@ export class FastWebSocket {
     try {
       if (this.#upgrade) {
         const rest = this.#upgrade.read(READ_BUFFER, length);
+        if (!rest && this.#wire.problem) setTimeout(() => this.terminate(), REFUSAL_BODY_MS).unref();
         if (!rest) return true;
         if (this.#wire.compression) this.#frames.deflate = new Deflate(this.#wire.compression);
         this.#upgrade = null;

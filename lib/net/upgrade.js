@@ -1,9 +1,10 @@
 /** The HTTP exchange that opens a WebSocket. */
 import { createHash, randomBytes } from 'node:crypto';
 import { Failure } from '../base/errors.js';
-import { ACCEPT_ENCODING } from './content-encoding.js';
+import { ACCEPT_ENCODING, decodeBody } from './content-encoding.js';
 import { cookiesIn } from './cookies.js';
 import { OFFER } from './deflate.js';
+import { ResponseReader } from './fast-http.js';
 import { httpFailure } from './wire.js';
 
 const ACCEPT_SUFFIX = '258EAFA5-E914-47DA-95CA-C5AB0DC85B11';
@@ -36,6 +37,25 @@ export const upgradeHeaders = (headers) => ({
 });
 
 /**
+ * Reads on for the body of a refusal, and leaves as much of it as has come in the wire's `problem`.
+ * @param {import('./wire.js').Wire} wire
+ * @param {number} status
+ * @param {Failure} refusal
+ * @returns {(bytes: Buffer) => null} takes the answer from its first byte, and throws at its end
+ */
+function readRefusal(wire, status, refusal) {
+  const reader = new ResponseReader();
+  wire.note(refusal);
+  return (bytes) => {
+    const whole = reader.read(bytes);
+    const body = whole ?? reader.finish();
+    if (body) wire.quoteRefusal(status, decodeBody(body, reader.header('content-encoding')));
+    if (whole) throw wire.problem;
+    return null;
+  };
+}
+
+/**
  * @param {string} target the path and query
  * @param {Record<string, string>} headers
  * @param {import('./wire.js').Wire} [wire] keeps the cookies that the answer sets, and the compression that it agrees to
@@ -44,6 +64,8 @@ export function beginUpgrade(target, headers, wire) {
   const all = upgradeHeaders(headers);
   const key = all['sec-websocket-key'];
   let received = '';
+  /** @type {((bytes: Buffer) => null) | undefined} */
+  let readRest;
   return {
     request: requestHead(target, all),
 
@@ -54,6 +76,7 @@ export function beginUpgrade(target, headers, wire) {
      * @throws {Failure} when the server declines
      */
     read(buffer, length) {
+      if (readRest) return readRest(buffer.subarray(0, length));
       received = (received + buffer.toString('latin1', 0, length)).replace(INTERIM_ANSWERS, '');
       if (!'HTTP/1.'.startsWith(received.slice(0, 7))) throw notWebSocket('is not HTTP');
       const end = received.indexOf('\r\n\r\n');
@@ -67,7 +90,11 @@ export function beginUpgrade(target, headers, wire) {
       const status = Number(/^\S+ (\d{3})/.exec(head)?.[1]);
       if (!status) throw notWebSocket('has no status');
       wire?.keepCookies(cookiesIn(head), target);
-      if (status !== 101) throw httpFailure(status, header('location'));
+      if (status !== 101) {
+        const refusal = httpFailure(status, header('location'));
+        if (!wire || status < 400) throw refusal;
+        return (readRest = readRefusal(wire, status, refusal))(Buffer.from(received, 'latin1'));
+      }
       const accept = createHash('sha1')
         .update(key + ACCEPT_SUFFIX)
         .digest('base64');

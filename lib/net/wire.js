@@ -8,6 +8,7 @@ import { trustAlso } from '../base/trust.js';
 import { createAgent } from './agent.js';
 import { explainAlert } from './client-certificate.js';
 import { Cookies } from './cookies.js';
+import { quoteBody } from './excerpt.js';
 import { Tunnel } from './tunnel.js';
 
 /**
@@ -83,14 +84,19 @@ export function firstHop({ proxy, url }) {
 
 /**
  * @param {number} status
- * @param {string} [detail]
+ * @param {string} [detail] a location or a path
+ * @param {Buffer | string} [body]
  */
-export function httpFailure(status, detail = '') {
-  const text = `${status} ${http.STATUS_CODES[status] ?? ''}`.trim();
+export function httpFailure(status, detail = '', body = '') {
+  const name = http.STATUS_CODES[status] ?? '';
+  const text = `${status} ${name}`.trim();
+  // A redirect's body repeats its location, with the query.
+  const quote = status < 400 ? '' : quoteBody(body);
+  const saying = ['', name, text].includes(quote) ? '' : `, saying "${quote}"`;
   return new Failure(
     'connect',
     `HTTP_${status}`,
-    `the server answered ${text}${detail && `: ${detail.split('?')[0]}`}`,
+    `the server answered ${text}${detail && `: ${detail.split('?')[0]}`}${saying}`,
   );
 }
 
@@ -193,6 +199,28 @@ export class Wire {
   /** @param {unknown} error */
   note(error) {
     this.problem ??= toFailure('connect', error);
+  }
+
+  /**
+   * A refusal is noted at its head, since its body may never come.
+   * @param {number} status
+   * @param {Buffer} body
+   */
+  quoteRefusal(status, body) {
+    if (status >= 400 && this.problem?.code === `HTTP_${status}`)
+      this.problem = httpFailure(status, '', body);
+  }
+
+  /**
+   * For a library that passes on only that a WebSocket has closed.
+   * @param {number | null} code
+   * @param {string} reason
+   */
+  noteClose(code, reason) {
+    if (reason)
+      this.note(
+        new Failure('stay', 'CLOSED', `the server closed the WebSocket with code ${code} (${reason})`),
+      );
   }
 
   /** The end of a kept connection is no cause of anything, if its request is made again. */

@@ -180,6 +180,18 @@ export const SCHEMAS = {
     bytesWritten: amount,
     pushes: count,
     overheard: count,
+    acknowledged: count,
+    // `atJoins` has pairs of the shard's joins and the event's bytes by then.
+    events: z.optional(
+      z.array(
+        z.object({
+          name: text,
+          messages: amount,
+          bytes: amount,
+          atJoins: z.optional(z.array(z.tuple([whole, amount]))),
+        }),
+      ),
+    ),
     upgrades: count,
     failedUpgrades: count,
     bookkeeping: z.optional(z.partialRecord(z.enum(BOOKKEEPING), amount)),
@@ -211,6 +223,7 @@ export const SCHEMAS = {
     isDelivering: z.boolean(),
     pairs: amount,
     pairsHeard: amount,
+    peers: z.optional(z.object({ always: whole, never: whole, mixed: whole, reached: whole, missed: whole })),
   }),
   cutOff: z.object({ clients: whole, silenceMs: amount, isAlive: z.boolean(), repeatedAfterMs: maybeAmount }),
   profile: z.object({

@@ -5,8 +5,8 @@
 
 /** The fields that can hold words from a server or a user's module. */
 const FOREIGN_FIELDS = new Set(['message', 'text', 'room']);
-/** A profile also names the server's functions, files and events. */
-const FOREIGN_IN_PROFILE = new Set([...FOREIGN_FIELDS, 'name', 'file']);
+/** A profile also names the server's functions, files and events, and a tick its events. */
+const FOREIGN_WITH_NAMES = new Set([...FOREIGN_FIELDS, 'name', 'file']);
 
 /**
  * No listener ever sees a secret, and each sees the same figures as the record.
@@ -28,7 +28,8 @@ export function createStream(scrub, listeners) {
     return copy;
   };
   return (type, entry) => {
-    const line = clean({ type, ...entry }, '', type === 'profile' ? FOREIGN_IN_PROFILE : FOREIGN_FIELDS);
+    const hasNames = type === 'profile' || type === 'tick';
+    const line = clean({ type, ...entry }, '', hasNames ? FOREIGN_WITH_NAMES : FOREIGN_FIELDS);
     for (const listener of listeners) listener(line);
   };
 }

@@ -31,7 +31,7 @@ import { Trial } from './trial.js';
 
 /** No later trial would get further. */
 const UNREACHABLE = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'EHOSTUNREACH', 'ENETUNREACH'];
-const NO_WORKERS = ['TOO_FEW_WORKERS', 'WORKER_MISMATCH', 'REDIS_LOST'];
+const HOPELESS = ['WRONG_PROTOCOL', 'TOO_FEW_WORKERS', 'WORKER_MISMATCH', 'REDIS_LOST'];
 
 /**
  * @param {Plan} plan
@@ -105,7 +105,7 @@ export async function runTrials(
         failure?.stage === 'connect' &&
         (UNREACHABLE.includes(failure.code) || (failure.code === 'TIMEOUT' && number === 1));
       if (signal.aborted || isAborted) break;
-      if ((!plan.target.isFresh && isUnreachable) || NO_WORKERS.includes(String(failure?.code))) {
+      if ((!plan.target.isFresh && isUnreachable) || HOPELESS.includes(String(failure?.code))) {
         if (number < schedule.length)
           notify(`The other ${schedule.length - number} of ${schedule.length} trials were not tried.`);
         break;

@@ -5,6 +5,9 @@ import { specifyShards } from './shard-spec.js';
 
 const SETUP_MS = 90_000;
 
+/** @type {WeakSet<object>} the endpoints of the runs in which a probe has succeeded */
+const proven = new WeakSet();
+
 /**
  * @param {import('./trial.js').TrialContext} context
  * @param {import('../public.js').Params} params
@@ -22,7 +25,11 @@ export async function setUpShards(
 ) {
   /** @type {typeof shards.replies} */
   const replies = (type, count) =>
-    withDeadline(unlessAborted(shards.replies(type, count), signal), SETUP_MS, 'generator');
+    withDeadline(
+      unlessAborted(shards.replies(type, count), signal),
+      SETUP_MS + plan.settings.timeoutMs,
+      'generator',
+    );
   const { identities, spare } = dealIdentities(params.connections);
   for (const spec of specifyShards(plan, params, shards.size, identities))
     shards.send(spec.shard, { type: 'init', spec });
@@ -38,12 +45,16 @@ export async function setUpShards(
       isTransportChosen: plan.isTransportChosen,
       socketIo: plan.settings.socketIo,
       patienceMs: plan.target.isFresh ? MIN_START_MS : 0,
+      hasLoggedIn: proven.has(plan.endpoint),
       isAnonymous: identities !== null && !spare,
       identity: spare ?? {},
     };
     shards.send(0, { type: 'probe', spec });
     const [{ probed, failure }] = await replies('probed', 1);
-    if (probed) return probed;
+    if (probed) {
+      proven.add(plan.endpoint);
+      return probed;
+    }
     const { stage, code, message, more } = Failure.from(/** @type {NonNullable<typeof failure>} */ (failure));
     const what = stage === 'connect' ? 'connect' : 'log in';
     throw new Failure(stage, code, `Cannot ${what} to ${origin}: ${message.replace(/\.$/, '')}.`, more);

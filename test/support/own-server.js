@@ -158,7 +158,8 @@ events.on('authenticate', (socket, _id, _app, username, credential, _message, ne
   books.logins++;
   block(loginCpuMs);
   if (logsLogins) console.log('login', JSON.stringify(credential), 'x'.repeat(20_000));
-  if (neverAnswers || refusal) return;
+  // The first login is the probe's.
+  if ((neverAnswers && books.logins > 1) || refusal) return;
   if (books.online === exitAt) {
     console.error('out of luck');
     process.exit(3);

@@ -37,10 +37,12 @@ const ORDER = [
   'rate-limit',
   'cap',
   'split',
+  'dropping',
+  // A flood brings the tester to its limit too.
+  'fan-out',
   // Who was busy. A tester at its limit makes any server look slow, so no cause after it is tried then.
   'tester',
   'gc',
-  'fan-out',
   'cpu',
   'blocking',
   'threads',

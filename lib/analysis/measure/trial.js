@@ -1,5 +1,6 @@
 /** One stored trial, summed up. Nothing here judges. */
 import { countErrors } from './errors.js';
+import { measureEvents } from './events.js';
 import { analyseGrowth } from './growth.js';
 import { analyseMessages, deliveryRates } from './messages.js';
 import { byShard, generatorSamples, summariseResources } from './resources.js';
@@ -63,6 +64,7 @@ export function measureTrial(stored, header) {
     growth: growth.exponents,
     ...ratesOf(stored, header, tally, endMs),
     ...totalsOf(stored, growth.exponents.messages),
+    events: measureEvents(stored),
     rosters: sumRosters(stored.rosters),
     messages: analyseMessages(stored, tally, sliced.unattended),
     stages: summariseStages(stored, sliced, generator),

@@ -134,7 +134,15 @@ export function speaking(Base, module, path) {
 
     /** @type {Client['sendTo']} */
     async sendTo(id, kind, data) {
-      return module.sendTo ? module.sendTo(this.connection, id, kind, data) : super.sendTo(id, kind, data);
+      if (!module.sendTo) return super.sendTo(id, kind, data);
+      const { traffic } = this.config;
+      const before = traffic.bytesWritten;
+      const answer = module.sendTo(this.connection, id, kind, data);
+      // A module may have nothing to tell the server, as of a hangup.
+      if (!this.hasAcks || traffic.bytesWritten === before) return answer;
+      const reply = await answer;
+      traffic.acknowledged++;
+      return reply;
     }
 
     /** @type {Client['onMessage']} */

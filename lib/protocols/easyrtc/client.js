@@ -185,8 +185,12 @@ export class EasyrtcClient extends SocketIoClient {
   }
 
   /** @type {SocketIoClient['sendTo']} */
-  sendTo(targetEasyrtcid, kind, data) {
-    return this[CALL_SIGNALS.includes(kind) ? 'command' : 'send'](kind, data, { targetEasyrtcid });
+  async sendTo(targetEasyrtcid, kind, data) {
+    const reply = await this[CALL_SIGNALS.includes(kind) ? 'command' : 'send'](kind, data, {
+      targetEasyrtcid,
+    });
+    this.config.traffic.acknowledged++;
+    return reply;
   }
 
   /** @type {SocketIoClient['onMessage']} */

@@ -1,4 +1,5 @@
 /** Counts EasyRTC's pushes by their first bytes, and decodes only what someone reads. */
+import { UNNAMED } from '../../net/event-counts.js';
 import { tell } from '../client.js';
 import { cutRoster } from './token.js';
 
@@ -114,7 +115,9 @@ export class PushReader {
       !client.isSocketShared && !this.readsUpdates && packet.length > LONG_TOKEN_BYTES && cutRoster(packet);
     if (!token) return packet.toString();
     this.occupantsUnread = token.occupants;
-    client.config.traffic.bytesRead += packet.length - Buffer.byteLength(token.text);
+    const cutBytes = packet.length - Buffer.byteLength(token.text);
+    client.config.traffic.bytesRead += cutBytes;
+    client.config.traffic.events.add(UNNAMED.reply, cutBytes, 0);
     return token.text;
   }
 }

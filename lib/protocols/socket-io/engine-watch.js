@@ -1,10 +1,13 @@
 /** Counts what passes through a client's Engine.IO socket, and bounds what Socket.IO would hold without end. */
 import { Failure } from '../../base/errors.js';
+import { UNNAMED } from '../../net/event-counts.js';
 import { MAX_MESSAGE_BYTES, oversized } from '../../net/frames.js';
 import { notReading } from '../../net/wire.js';
 
 /** @typedef {{ client: import('./client.js').SocketIoClient, heldBytes: number, undecodedBytes: number, writeBuffer: unknown[] }} Watched */
 
+const EVENT_TYPES = ['2', '5'];
+const ACK_TYPES = ['3', '6'];
 const MAX_UNSENT_PACKETS = 100_000;
 /** Roughly what keeping one more packet costs, beyond its bytes. */
 const PACKET_OVERHEAD_BYTES = 256;
@@ -34,7 +37,7 @@ export function watchEngine({ engine, decoder }, client) {
 function countDecoded(decoder, engine) {
   const { client } = engine;
   decoder.on('decoded', (/** @type {{ type: number, data: unknown }} */ { type, data }) => {
-    client.countPush(`${type}${JSON.stringify(data) ?? ''}`, engine.undecodedBytes);
+    countPacket(client, `${type}${JSON.stringify(data) ?? ''}`, engine.undecodedBytes);
     engine.undecodedBytes = 0;
     if (client.connectedAt !== null) engine.heldBytes = 0;
   });
@@ -67,6 +70,18 @@ function guard(decoder, client) {
   };
 }
 
+/**
+ * @param {Watched['client']} client
+ * @param {string} packet without Engine.IO's type digit
+ * @param {number} bytes
+ */
+function countPacket(client, packet, bytes) {
+  const { events } = client.config.traffic;
+  if (EVENT_TYPES.includes(packet[0])) events.readText(packet.slice(packet.indexOf('[')), bytes);
+  if (ACK_TYPES.includes(packet[0])) events.add(UNNAMED.reply, bytes);
+  client.countPush(packet, bytes);
+}
+
 /** @this {Watched} */
 function onOpen() {
   this.client.hasOpened = true;
@@ -83,8 +98,9 @@ function onReceived(data) {
   const isPlain = typeof data === 'string' && !client.config.parser;
   client.config.traffic.bytesRead += bytes;
   client.wire.heardAt = performance.now();
-  if (isPlain) client.countPush(data, bytes);
+  if (isPlain) countPacket(client, data, bytes);
   else if (client.config.parser) this.undecodedBytes += bytes;
+  else client.config.traffic.events.add(UNNAMED.binary, bytes);
   // Socket.IO keeps events until the handshake is done, and attachments until the last of them has come.
   const isHeld = !isPlain || client.connectedAt === null;
   this.heldBytes = isHeld ? this.heldBytes + bytes + PACKET_OVERHEAD_BYTES : 0;

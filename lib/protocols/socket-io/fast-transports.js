@@ -6,6 +6,7 @@
 import { createRequire } from 'node:module';
 import { NodeWebSocket, NodeXHR } from 'socket.io-client';
 import { ACCEPT_ENCODING } from '../../net/content-encoding.js';
+import { UNNAMED } from '../../net/event-counts.js';
 import { HttpLine } from '../../net/fast-http.js';
 import { FastWebSocket } from '../../net/fast-websocket.js';
 import { noteSent } from './engine-watch.js';
@@ -134,6 +135,7 @@ class WebSocketAdapter {
     const data = JSON.parse(buffer.toString('utf8', at, end));
     if (!Array.isArray(data)) return false;
     client.config.traffic.bytesRead += end - start;
+    client.config.traffic.events.add(UNNAMED.reply, end - start);
     this.#socket.onack({ id, data });
     return true;
   }
@@ -150,7 +152,9 @@ class WebSocketAdapter {
     this.onopen();
   }
 
-  onClose() {
+  /** @type {import('../../net/fast-websocket.js').Receiver['onClose']} */
+  onClose(code, reason) {
+    this.#client.wire.noteClose(code, reason);
     this.onclose();
   }
 
@@ -167,6 +171,7 @@ class WebSocketAdapter {
     if (at === 0) return this.onmessage({ data: this.#shortcut.textOf(buffer.subarray(start, end)) });
     const { dialect, traffic } = client.config;
     const { ack } = this.#shortcut;
+    traffic.events.read(buffer, at, end, end - start);
     // An ack repeats its push up to the end of the id. It is queued first, as a listener may send something.
     if (client.config.acknowledges && at > start + 2 + client.namespaceBytes.length) {
       this.fast.reply(ACK_TYPE, buffer, start + 2, at, ack);
@@ -278,6 +283,7 @@ export class FastPollingTransport extends NodeXHR {
     for (const [start, at, end] of pushes) {
       if (client.config.acknowledges && at > start + 2 + client.namespaceBytes.length)
         this.socket.write(`3${body.toString('utf8', start + 2, at)}${shortcut.ack}`);
+      client.config.traffic.events.read(body, at, end, end - start);
       shortcut.take(body, at, end, end - start, false);
     }
   }

@@ -1,6 +1,7 @@
 /** Finds out how to talk to a server, and whether one client can, before any load. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, toFailure, withDeadline } from '../../base/errors.js';
+import { describeHeard } from '../heard.js';
 import { otherParsers, parserMismatch } from './parser.js';
 import { requestHeaders } from './socket.js';
 import { requestOn } from '../../net/request.js';
@@ -28,6 +29,8 @@ const REFUSALS = ['HTTP_302', 'HTTP_303', 'HTTP_401', 'HTTP_403', 'HANDSHAKE_REF
 const HANDSHAKE = /^(\d+:|\0[\0-\t]+\ufffd)?0\{.*?"sid":\s*"([^"]+)"/;
 /** How a connection ends whose first packet one side cannot read. */
 const UNREAD = /^(CLOSED|MALFORMED|HTTP_400|ECONNRESET|EPIPE)$/;
+/** How a WebSocket of another protocol takes a client that waits for the handshake. */
+const NO_HANDSHAKE = /^(TIMEOUT|VERSION_MISMATCH)$/;
 /** @param {Failure} failure no other path, transport or generation would do better */
 const isFinal = ({ stage, code }) =>
   stage !== 'connect' || /^(HANDSHAKE_REFUSED|PARSER_MISMATCH)$|^(PROXY|CLIENT_CERT)_/.test(code);
@@ -126,6 +129,7 @@ async function probePath(config, spec, polling, path, namespaces) {
           ],
     };
   }
+  const isSocketIo = Boolean(polling.socketIo || polling.tagged || polling.isOff);
   const fallback = polling.socketIo && !spec.isTransportChosen ? ['polling'] : [];
   /** @type {Failure[]} */
   const failures = [];
@@ -134,9 +138,13 @@ async function probePath(config, spec, polling, path, namespaces) {
       for (const namespace of namespaces) {
         const dialect = { socketIo, transport, path, namespace };
         try {
-          const notices = await tryClient({ ...config, dialect }, spec).catch(async (error) => {
+          const notices = await tryClient({ ...config, dialect }, spec, isSocketIo).catch(async (error) => {
             if (!spec.renewIdentity || !REFUSALS.includes(error.code)) throw error;
-            return tryClient({ ...config, dialect }, { ...spec, identity: await spec.renewIdentity() });
+            return tryClient(
+              { ...config, dialect },
+              { ...spec, identity: await spec.renewIdentity() },
+              isSocketIo,
+            );
           });
           if (transport !== spec.transport) {
             notices.push(
@@ -205,7 +213,7 @@ async function tryPolling({ route, credentials, timeoutMs }, { identity }, path)
       const failure =
         status < 300
           ? new Failure('connect', 'NOT_SOCKET_IO', `${folder.pathname} is not Socket.IO`)
-          : httpFailure(status, detail);
+          : httpFailure(status, detail, detail ? '' : body);
       return { failure, isOff: detail === 'Transport unknown', tagged: await readTag() };
     }
     // Close the session, or the server counts it as a client until its heartbeat runs out.
@@ -222,12 +230,18 @@ async function tryPolling({ route, credentials, timeoutMs }, { identity }, path)
  * Connects and logs in once, and notes in the dialect how the server treated that client.
  * @param {Config} config
  * @param {ProbeSpec} spec
+ * @param {boolean} isSocketIo the server has shown that it is
  * @returns {Promise<string[]>} notices
  */
-async function tryClient(config, spec) {
+async function tryClient(config, spec, isSocketIo) {
   const { identity, isAnonymous, login, Client } = spec;
-  const client = new Client(config, identity);
+  const client = new Client({ ...config, traffic: createTraffic() }, identity);
   const { engine } = /** @type {any} */ (client.socket.io);
+  engine.transport?.ws?.prependListener?.('message', (/** @type {Buffer | string} */ message) => {
+    if (client.hasOpened || /^0\{/.test(String(message))) return;
+    const data = Buffer.from(message);
+    client.config.traffic.events.read(data, 0, data.length, data.length);
+  });
   const upgraded = new Promise((resolve) => engine.once('upgrade', resolve).once('upgradeError', resolve));
   const goOn = async (/** @type {string[]} */ ...notices) => {
     Object.assign(config.dialect, await client.learnManners());
@@ -244,6 +258,13 @@ async function tryClient(config, spec) {
     // A slow login is a result to measure, not a reason to stop.
     if (stage !== 'connect' && code === 'TIMEOUT')
       return await goOn(`The probe's login got ${message}; going on.`);
+    // A WebSocket has opened, and Engine.IO's first packet did not come.
+    if (!isSocketIo && client.wire.compression !== undefined && !client.hasOpened && NO_HANDSHAKE.test(code))
+      throw new Failure(
+        'auth',
+        'WRONG_PROTOCOL',
+        `a WebSocket opens there, but it is not Socket.IO. ${describeHeard(client)}`,
+      );
     if (client.hasOpened && client.connectedAt === null && UNREAD.test(code)) await tryParsers(config, spec);
     throw error;
   } finally {

@@ -20,7 +20,12 @@ const TRANSPORTS = { websocket: ['websocket'], polling: ['polling'], upgrade: ['
 class PlainWebSocket extends NodeWebSocket {
   /** @type {NodeWebSocket['createSocket']} */
   createSocket(uri, protocols, options) {
-    return super.createSocket(uri, protocols, { ...options, maxPendingAutoPongs: 0 });
+    const { wire } = /** @type {any} */ (this.opts).client;
+    return super
+      .createSocket(uri, protocols, { ...options, maxPendingAutoPongs: 0 })
+      .on('close', (/** @type {number} */ code, /** @type {Buffer} */ reason) =>
+        wire.noteClose(code, String(reason)),
+      );
   }
 }
 

@@ -2,6 +2,7 @@
 import { WebSocket } from 'ws';
 import { Failure } from '../../base/errors.js';
 import { AS_CHROME } from '../../net/deflate.js';
+import { UNNAMED } from '../../net/event-counts.js';
 import { FastWebSocket } from '../../net/fast-websocket.js';
 import { MAX_MESSAGE_BYTES } from '../../net/frames.js';
 import { knock } from '../../net/knock.js';
@@ -104,12 +105,14 @@ export class WebSocketClient extends Client {
   }
 
   /** @type {Receiver['onText']} */
-  onText(_buffer, start, end) {
+  onText(buffer, start, end) {
+    this.config.traffic.events.read(buffer, start, end, end - start);
     this.config.traffic.bytesRead += end - start;
   }
 
   /** @param {Buffer} data */
   onBinary(data) {
+    this.config.traffic.events.add(UNNAMED.binary, data.length);
     this.config.traffic.bytesRead += data.length;
   }
 

@@ -116,6 +116,7 @@ export function chartsOverTime(variants) {
   ];
 
   const latencies = namesIn('latencyMs').flatMap((name) => {
+    if (name === 'ping' && metricOf(declared, 'timer', name).role === 'part') return [];
     const tails = lines(latencyOf(name, 'p95'), 'p95');
     const medians = isSingle
       ? lines(latencyOf(name, 'p50'), 'median').map((each) => ({ ...each, isDashed: true }))

@@ -9,6 +9,7 @@ import {
   formatShare,
 } from '../../base/format.js';
 import { metricOf } from '../../record/metrics.js';
+import { eventSections } from './event-section.js';
 import { stageSections } from './stage-section.js';
 
 /** @typedef {import('./sections.js').Section} Section */
@@ -40,6 +41,7 @@ export function trialSections(variant) {
       table: [['', ''], ...countRows(variant.trial), ...counterRows(variant.trial, header.metrics)],
       textColumns: 2,
     },
+    ...eventSections(figures),
     {
       id: 'latency',
       topic: 'waiting',

@@ -1,5 +1,6 @@
 /** The findings of a report, the worst first. They put the analysis into words, and no logic reads those. */
 import { describeRecommendation, describeSearch } from './answers.js';
+import { floodingEvent } from './events.js';
 import { describeAbort } from './gates.js';
 import { BACKGROUND, OUTCOMES } from './notes.js';
 import { describeProblem } from './problems.js';
@@ -75,7 +76,7 @@ export function findingsOf(analysis, diagnosis) {
       named(finding.problem.variant)(finding),
     ),
     ...apply(described, OUTCOMES),
-    ...apply(main ? [main] : [], BACKGROUND),
+    ...apply(main ? [main] : [], [...BACKGROUND, floodingEvent]),
     ...relayFindings(variants),
     ...apply(variants, [(variant) => note('acks', blameAcks(variant, variants))]),
   ];

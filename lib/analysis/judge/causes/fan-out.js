@@ -1,14 +1,40 @@
 /** The server spends its time sending each change to everyone in a room. */
 import { formatMs } from '../../../base/format.js';
+import { measureEvents } from '../../measure/events.js';
+import { FLOOD } from '../../rules.js';
+import { describeFlood, findFlood } from '../flood.js';
+import { isGeneratorLimited } from '../limits.js';
 import { describeOwner, percent } from '../work.js';
+
+/**
+ * Bytes that grow faster than n² would swamp any client, so a generator at its limit does not excuse them.
+ * @param {import('../problems.js').Symptom['period']} period
+ * @param {import('../trial.js').ObservedTrial} trial
+ */
+function floodOfJoins({ name, toMs }, { stored }) {
+  const flood = name === 'joining' && findFlood(measureEvents(stored, stored.phases.act));
+  return flood && flood.isSteep && (1000 * flood.bytes) / toMs >= FLOOD.bytesPerSecond && flood;
+}
 
 /** @type {import('../blame.js').CauseFile} */
 export default {
   side: 'server',
   explains: ['delay', 'cost'],
-  test: (_, { diagnosis }) => diagnosis?.cause === 'cpu' && diagnosis.owner === 'fan-out' && { diagnosis },
+  test({ period }, trial) {
+    const { diagnosis } = trial;
+    const isProfiled = diagnosis?.cause === 'cpu' && diagnosis.owner === 'fan-out';
+    const flood = floodOfJoins(period, trial);
+    if (flood) return { flood, ...(isProfiled && { diagnosis }) };
+    return isProfiled && !isGeneratorLimited(period) && { diagnosis };
+  },
   action: () => ({ id: 'change-server' }),
-  words({ diagnosis }) {
+  words({ diagnosis, flood }) {
+    if (flood)
+      return {
+        name: 'the fan-out',
+        evidence: describeFlood(flood),
+        advice: `Put only what has changed in "${flood.name}", and send the whole of it to the newcomer alone.`,
+      };
     const { cpu, gc, durationMs } = diagnosis.time;
     return {
       name: 'the fan-out',

@@ -1,11 +1,34 @@
 /** The clients of one room are served by processes that do not know of each other. */
-import { SPLIT } from '../../rules.js';
+import { formatCount, formatNumber } from '../../../base/format.js';
+import { SPLIT, SPLIT_CHANCE } from '../../rules.js';
+import { JOIN_STEPS } from '../onset.js';
+
+/**
+ * Overload and loss fail a pair now and then. A split gives each pair the same outcome every time.
+ * @param {import('../trial.js').ObservedTrial} trial
+ */
+function ofPairs({ stored: { drains }, figures: { clients } }) {
+  const [always, never, mixed, reached, missed] = /** @type {const} */ ([
+    'always',
+    'never',
+    'mixed',
+    'reached',
+    'missed',
+  ]).map((key) => drains.reduce((sum, { peers }) => sum + (peers?.[key] ?? 0), 0));
+  const share = missed / (reached + missed);
+  // Each pair's first try could have gone either way. Every later one had to agree with it.
+  const chance = share ** (missed - never) * (1 - share) ** (reached - always);
+  return clients.dropped === 0 && mixed === 0 && chance < SPLIT_CHANCE && { always, never };
+}
 
 /** @type {import('../blame.js').CauseFile} */
 export default {
   side: 'server',
-  explains: ['missing'],
-  test(_, { stored: { connections, drains }, figures: { messages } }) {
+  explains: ['missing', 'delay'],
+  test({ kind, error }, trial) {
+    if (kind === 'delay')
+      return error?.code === 'TIMEOUT' && !JOIN_STEPS.includes(error.stage) && ofPairs(trial);
+    const [{ connections, drains }, { messages }] = [trial.stored, trial.figures];
     /** @type {Map<string, number[]>} the size of the room as the server gave it to each newcomer */
     const rooms = new Map();
     for (const { room, roomSize } of connections)
@@ -41,10 +64,12 @@ export default {
     );
   },
   action: () => ({ id: 'change-server' }),
-  words: () => ({
+  words: ({ always, never }) => ({
     name: 'a split room',
     evidence: [
       'The room is split between processes: the clients fall into groups that hear each other and nobody else.',
+      never &&
+        `${formatCount(always, 'pair')} connected at every try, ${formatNumber(never)} at none, and no pair only sometimes.`,
     ],
     advice: 'Send all clients of a room to one process, or let the processes share their rooms.',
   }),

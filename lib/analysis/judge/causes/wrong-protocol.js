@@ -9,6 +9,8 @@ export default {
   action: () => ({ id: 'change-setup' }),
   words: () => ({
     name: 'a mismatch of protocols',
-    evidence: ['The server answered, but not in a way that these clients understand, and nobody got in.'],
+    evidence: [
+      'The server took the connection, and not even one client got in. Either it speaks another protocol than these clients, or its login never answers.',
+    ],
   }),
 };
