@@ -34,6 +34,12 @@ describe('a server that does not survive the leaving has failed', { concurrency:
     });
   }
 
+  test('one that hangs up on the rest of a room that somebody has left passes', async (t) => {
+    const { url, protocol } = await roomServer(t, { onLeave: 'closeRoom' });
+    const { trial } = await study({ url, protocol, n: 20, roomSize: 10 });
+    assert.deepEqual([trial.status, trial.errors], ['complete', []]);
+  });
+
   test('one that survives passes, and nothing is recorded of the leaving', async () => {
     const { trial, out } = await study({ ...roomCommand(), n: 20 });
     assert.deepEqual([trial.status, trial.errors, trial.roomUpdates.messages], ['complete', [], 210]);

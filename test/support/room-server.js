@@ -14,36 +14,62 @@ const {
   whoseLeaving = 'anyone',
   respawns,
   dropsEntities,
+  bulkBytes,
+  listsEveryone,
+  loginMs = 0,
+  blocksMs,
+  waitsMs,
+  dropsEvery,
+  islands,
 } = JSON.parse(process.argv[2] ?? '{}');
 
 const rooms = new Map();
-const freeze = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
-const FAULTS = { crash: () => process.exit(7), crashSoon: () => setTimeout(process.exit, 100, 7), freeze };
+const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+const freeze = () => block(Infinity);
+const FAULTS = {
+  crash: () => process.exit(7),
+  crashSoon: () => setTimeout(process.exit, 100, 7),
+  freeze,
+  closeRoom: ({ members }) => members.forEach(({ hangUp }) => hangUp()),
+};
+let says = 0;
 
-function visit(send) {
+function visit(send, hangUp) {
+  send.hangUp = hangUp;
   const id = randomUUID();
   let room = { members: new Map() };
   const tellOthers = (message) => room.members.forEach((there, other) => other !== id && there(message));
   return {
     hear({ op, room: name, to, kind, data }) {
-      if (op === 'hello') send({ op: 'welcome', id });
+      if (op === 'hello' && loginMs) setTimeout(send, loginMs, { op: 'welcome', id });
+      else if (op === 'hello') send({ op: 'welcome', id });
       if (op === 'join') {
         if (!rooms.get(name)?.members.size) rooms.set(name, { members: new Map(), owner: id });
         room = rooms.get(name);
         if (room.members.set(id, send).size > 1) room.wasShared = true;
         send({ op: 'members', ids: [...room.members.keys()] });
         tellOthers({ op: 'came', id });
+        send.seat = room.members.size - 1;
+        if (listsEveryone) tellOthers({ op: 'list', all: 'x'.repeat(listsEveryone * room.members.size) });
+        if (bulkBytes && room.wasShared) tellOthers({ op: 'bulk', all: 'x'.repeat(bulkBytes) });
       }
       if (op !== 'say' || (dropsEntities && kind === 'u')) return;
       if (freezesOnMessage) freeze();
-      if (to) room.members.get(to)?.({ op, from: id, to, kind, data });
-      else tellOthers({ op, from: id, kind, data });
+      if (blocksMs) block(blocksMs);
+      if (++says % dropsEvery === 0) return;
+      if (islands && room.members.get(to).seat % islands !== send.seat % islands) return;
+      const relay = () =>
+        to
+          ? room.members.get(to)?.({ op, from: id, to, kind, data })
+          : tellOthers({ op, from: id, kind, data });
+      if (waitsMs) setTimeout(relay, waitsMs);
+      else relay();
     },
     leave() {
       room.members.delete(id);
       tellOthers({ op: 'went', id });
       // The probe is alone in its room.
-      if (room.wasShared && (whoseLeaving === 'anyone' || room.owner === id)) FAULTS[onLeave]?.();
+      if (room.wasShared && (whoseLeaving === 'anyone' || room.owner === id)) FAULTS[onLeave]?.(room);
     },
   };
 }
@@ -55,11 +81,14 @@ function serve() {
     require('socket.io')(server, options).on('connection', (socket) => {
       const { hear, leave } = visit((message) => socket.emit('message', message));
       if (neverPongs) socket.conn.transport.socket.pong = () => {};
-      socket.on('message', hear).on('disconnect', leave);
+      socket.on('message', (message, reply) => (reply?.(), hear(message))).on('disconnect', leave);
     });
   } else {
     new (require('ws').WebSocketServer)({ server, ...options }).on('connection', (socket) => {
-      const { hear, leave } = visit((message) => socket.send(JSON.stringify(message)));
+      const { hear, leave } = visit(
+        (message) => socket.send(JSON.stringify(message)),
+        () => socket.terminate(),
+      );
       if (neverPongs) socket.pong = () => {};
       socket.on('message', (text) => hear(JSON.parse(text))).on('close', leave);
     });

@@ -18,7 +18,15 @@ const ON_SOCKET_IO = tempFile(
   export const [login, join, broadcast, sendTo] = ['login', 'join', 'broadcast', 'sendTo'].map((name) => wrap(plain[name]));`,
 );
 
-const protocolFor = ({ socketIo }) => (socketIo ? ON_SOCKET_IO : ON_WEBSOCKET);
+const WITH_ACKS = tempFile(
+  'acks.mjs',
+  `export * from '${pathToFileURL(ON_SOCKET_IO)}';
+  export const has = ['acks'];
+  export const broadcast = (connection, kind, data) => connection.request('message', { op: 'say', kind, data });
+  export const sendTo = (connection, to, kind, data) => connection.request('message', { op: 'say', to, kind, data });`,
+);
+
+const protocolFor = ({ socketIo, acks }) => (acks ? WITH_ACKS : socketIo ? ON_SOCKET_IO : ON_WEBSOCKET);
 
 /** The options of a run that starts room-server.js itself. */
 export const roomCommand = (behaviour = {}) => ({

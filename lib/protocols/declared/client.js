@@ -28,6 +28,8 @@ export function speaking(Base, module, path) {
     connection = new Connection(this, ownCodes);
     defaultRoom = 'default';
     hasAcks = has.includes('acks');
+    /** How many messages the module has sent. */
+    sends = 0;
     /** @type {Roster | null} */
     roster = null;
     /** @type {[message: any, event: string][] | null} null once the client is in */
@@ -135,13 +137,12 @@ export function speaking(Base, module, path) {
     /** @type {Client['sendTo']} */
     async sendTo(id, kind, data) {
       if (!module.sendTo) return super.sendTo(id, kind, data);
-      const { traffic } = this.config;
-      const before = traffic.bytesWritten;
+      const before = this.sends;
       const answer = module.sendTo(this.connection, id, kind, data);
       // A module may have nothing to tell the server, as of a hangup.
-      if (!this.hasAcks || traffic.bytesWritten === before) return answer;
+      if (!this.hasAcks || this.sends === before) return answer;
       const reply = await answer;
-      traffic.acknowledged++;
+      this.config.traffic.acknowledged++;
       return reply;
     }
 

@@ -48,12 +48,14 @@ export class Connection {
   /** @param {unknown[]} message */
   send(...message) {
     if (this.#client.ended) throw this.#client.ended.at('message');
+    this.#client.sends++;
     this.#client.write(...message);
   }
 
   /** @type {Public['request']} */
   request(event, ...args) {
     if (!this.#client.request) throw new TypeError('request() needs Socket.IO; use send() and waitFor()');
+    this.#client.sends++;
     return this.#client.request(event, ...args);
   }
 
