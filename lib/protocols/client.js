@@ -3,6 +3,7 @@
  * deadline and fails with the real cause. A protocol extends this class.
  */
 import { Failure, timedOut, withDeadline } from '../base/errors.js';
+import { sendPing } from '../net/pings.js';
 import { Wire } from '../net/wire.js';
 
 /** @typedef {Required<Omit<import('../public.js').Identity, 'username'>>} Credentials */
@@ -26,13 +27,10 @@ import { Wire } from '../net/wire.js';
  * @property {number} changedAt when a member was last added or removed
  */
 /** @typedef {(data: any, from: string) => void} MessageListener */
-/** @typedef {{ ping: (payload: string) => void, onPong: ((payload: string) => void) | null }} Pingable */
 
 const KNOCK_MS = 2000;
 /** A pong that has not come by then may never come. */
 const PONG_MS = 500;
-
-let pingsSent = 0;
 
 /** @param {string} what */
 const lacks = (what) => new TypeError(`this protocol cannot ${what}`);
@@ -83,8 +81,6 @@ export class Client {
   isCut = false;
   /** @type {Set<(failure: Failure) => void>} */
   #waiting = new Set();
-  /** @type {Map<number, (value: unknown) => void> | null} by the number that each ping carries */
-  #pongWaits = null;
 
   /**
    * @param {ClientConfig} config
@@ -179,7 +175,7 @@ export class Client {
   /** Starts to keep a `roster`, if the protocol has one. */
   keepRoster() {}
 
-  /** @returns {Pingable | null} null when there is no WebSocket */
+  /** @returns {import('../net/pings.js').Pingable | null} null when there is no WebSocket */
   get webSocket() {
     return null;
   }
@@ -191,19 +187,7 @@ export class Client {
    */
   pingWebSocket(timeoutMs) {
     const socket = this.webSocket;
-    if (!socket) return null;
-    const waits = (this.#pongWaits ??= new Map());
-    // A server may answer only the latest of several pings, and that answers those before it.
-    socket.onPong ??= (payload) =>
-      waits.forEach((resolve, number) => number > (Number(payload) || Infinity) || resolve(undefined));
-    /** @type {Parameters<Client['wait']>[1]} */
-    const begin = (resolve) => {
-      const number = ++pingsSent;
-      waits.set(number, resolve);
-      socket.ping(String(number));
-      return () => waits.delete(number);
-    };
-    return this.wait('drain', begin, timeoutMs);
+    return socket && this.wait('drain', (resolve) => sendPing(socket, resolve), timeoutMs);
   }
 
   /**
