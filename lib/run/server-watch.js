@@ -4,6 +4,8 @@ import { join, resolve } from 'node:path';
 import { startSampler } from '../target/sampler.js';
 
 const MEMORY_READINGS = 9;
+/** A shard tells of an error with its next tick, and a server may log the cause before the client sees it. */
+const FAILURE_LEAD_MS = 1000;
 
 /**
  * Takes the first sample, which is the trial's time zero.
@@ -30,9 +32,31 @@ export async function watchServer({ plan, publish, folder }, target, trial) {
     () => (hasEnded ? 0 : trial.online()),
   );
   elapsedMs = sampler.elapsedMs;
+  /** @type {import('../target/log-digest.js').Moments} */
+  const moments = { loadMs: performance.now() };
+
+  function stop() {
+    isStopped = true;
+    clearInterval(memoryTimer);
+    return sampler.stop();
+  }
 
   return {
     elapsedMs,
+    moments,
+
+    /** @param {import('../record/schema.js').ShardEntry} entry */
+    note(entry) {
+      const errors =
+        entry.type === 'tick'
+          ? entry.errors
+          : entry.type === 'connection' && entry.error
+            ? [entry.error]
+            : [];
+      if (errors.length === 0) return;
+      const waitedMs = errors.some(({ code }) => code === 'TIMEOUT') ? plan.settings.timeoutMs : 0;
+      moments.failureMs ??= performance.now() - waitedMs - FAILURE_LEAD_MS;
+    },
 
     /** @param {import('../record/schema.js').Entry<'phase'>['name']} name the phase that begins */
     async mark(name) {
@@ -43,6 +67,7 @@ export async function watchServer({ plan, publish, folder }, target, trial) {
       if (hasEnded || isStopped) return;
       publish('phase', { name, atMs: elapsedMs() });
       hasEnded = name === 'end';
+      if (hasEnded) moments.endMs = performance.now();
       if (name === 'act')
         memoryTimer = setInterval(readLiveMemory, Math.max(250, (trial.durationMs ?? 0) / MEMORY_READINGS));
     },
@@ -53,16 +78,17 @@ export async function watchServer({ plan, publish, folder }, target, trial) {
       if (profile) publish('profile', profile);
     },
 
+    markLeft: () => publish('phase', { name: 'left', atMs: elapsedMs() }),
     /** Reads what the server still holds once everyone has left. */
     async readAfterLeaving() {
       await sampler.sampleNow();
       await readLiveMemory();
+      // A snapshot stops the server and swells it, which must not show in its samples.
+      await stop();
+      const holders = plan.settings.profile && (await target.findHolders?.());
+      if (holders) publish('holders', holders);
     },
 
-    stop() {
-      isStopped = true;
-      clearInterval(memoryTimer);
-      return sampler.stop();
-    },
+    stop,
   };
 }

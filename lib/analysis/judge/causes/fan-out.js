@@ -21,11 +21,15 @@ export default {
   side: 'server',
   explains: ['delay', 'cost'],
   test({ period }, trial) {
-    const { diagnosis } = trial;
-    const isProfiled = diagnosis?.cause === 'cpu' && diagnosis.owner === 'fan-out';
     const flood = floodOfJoins(period, trial);
-    if (flood) return { flood, ...(isProfiled && { diagnosis }) };
-    return isProfiled && !isGeneratorLimited(period) && { diagnosis };
+    if (flood) return { flood };
+    const [{ diagnosis }, half] = [trial, trial.experiments['half-room']];
+    if (isGeneratorLimited(period) || diagnosis?.cause === 'gc') return false;
+    const shownBy = half?.periodName === period.name ? [half] : [];
+    if (diagnosis?.cause === 'cpu' && diagnosis.owner === 'fan-out' && shownBy[0]?.isYes !== false)
+      return { diagnosis, shownBy };
+    // Work that the user's own code does for each member of a room is that code's to change.
+    return shownBy[0]?.isYes && diagnosis?.owner !== 'own' && { shownBy };
   },
   action: () => ({ id: 'change-server' }),
   words({ diagnosis, flood }) {
@@ -35,6 +39,13 @@ export default {
         evidence: describeFlood(flood),
         advice: `Put only what has changed in "${flood.name}", and send the whole of it to the newcomer alone.`,
       };
+    const advice = 'Use smaller rooms, send less often, or send several changes in one message.';
+    if (!diagnosis)
+      return {
+        name: 'the fan-out',
+        evidence: ['The server was busy sending each change to everyone in a room.'],
+        advice,
+      };
     const { cpu, gc, durationMs } = diagnosis.time;
     return {
       name: 'the fan-out',
@@ -42,7 +53,7 @@ export default {
         `In the profile, the server's event loop used the CPU for ${percent(cpu + gc)} of ${formatMs(durationMs)}.`,
         ...describeOwner(diagnosis, 'went to'),
       ],
-      advice: 'Use smaller rooms, send less often, or send several changes in one message.',
+      advice,
     };
   },
 };
