@@ -4,7 +4,8 @@ import { declareMetrics } from '../record/metrics.js';
 const EVERY_MS = 200;
 
 /**
- * A ping would keep a connection from an idle timeout. So the newest client sends it, and only while there is traffic.
+ * A ping would keep a connection from an idle timeout. So the newest client sends it, and only while there is traffic,
+ * unless the trial is there to watch an idle server.
  * @param {import('./context.js').ShardContext} shard
  * @returns {() => void} stops it
  */
@@ -14,7 +15,8 @@ export function timePings({ spec, scenario, metrics, users, signal }) {
   let before = 0;
   const timer = setInterval(() => {
     const activity = users.length + metrics.traffic.bytesRead + metrics.traffic.bytesWritten;
-    const client = activity !== before && !signal.aborted && users.findLast((user) => user.isOnline)?.client;
+    const isDue = activity !== before || spec.actors === 0;
+    const client = isDue && !signal.aborted && users.findLast((user) => user.isOnline)?.client;
     before = activity;
     if (!client || !client.config.dialect.answersPings) return;
     const sentAt = performance.now();
