@@ -19,7 +19,7 @@ describe('what the clients alone can tell', { concurrency: 4 }, () => {
   });
 
   test('a slow login is not the wrong protocol', async () => {
-    const { trial } = await study({ ...roomCommand({ loginMs: 5500 }), n: 2 });
+    const { trial } = await study({ ...roomCommand({ loginMs: 6000 }), n: 2 });
     assert.deepEqual([trial.clients.joined, trial.errors], [2, []]);
   });
 

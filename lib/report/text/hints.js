@@ -47,7 +47,7 @@ const HINTS = {
   transport: 'The server does not take this transport. Set --transport to the one it offers.',
   version: 'Socket.IO 1 to 4 are supported. If the probe could not tell which, give --socket-io.',
   protocol:
-    "Give the server's protocol with --protocol: docs/protocols.md lists the bundled ones, and shows how to write your own. If the protocol is right, check the port and path in --url, and see in the server's log why its login does not answer; a login gets a third of --timeout, and at least 10 s.",
+    "Give the server's protocol with --protocol: docs/protocols.md lists the bundled ones, and shows how to write your own. If the protocol is right, check the port and path in --url, and see in the server's log why its login does not answer; a login gets a quarter of --timeout, and at least 8 s.",
   namespace: 'Check --namespace.',
   middleware:
     "A Socket.IO middleware refused the connection. Give what it expects with --auth, --query, --header or --users, or log in with a scenario's beforeConnect.",
