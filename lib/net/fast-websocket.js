@@ -2,6 +2,7 @@
 import { writeSync } from 'node:fs';
 import { Failure } from '../base/errors.js';
 import { Deflate } from './deflate.js';
+import { REFUSAL_BODY_MS } from './excerpt.js';
 import { notePushRead } from './flood.js';
 import { FrameReader, MAX_HEADER_BYTES, OPCODE, encodeFrame, maskPayload, writeHeader } from './frames.js';
 import { beginUpgrade } from './upgrade.js';
@@ -28,7 +29,7 @@ let replyBytes = 0;
 let repliesOwner = null;
 
 export class FastWebSocket {
-  /** @type {(() => void) | null} */
+  /** @type {((payload: string) => void) | null} */
   onPong = null;
   /** Every message so far in the read under way was a push that nothing waits for. */
   isAllPushes = true;
@@ -75,8 +76,9 @@ export class FastWebSocket {
     this.#sendFrame(OPCODE.binary, bytes);
   }
 
-  ping() {
-    this.#sendFrame(OPCODE.ping, '');
+  /** @param {string} payload */
+  ping(payload) {
+    this.#sendFrame(OPCODE.ping, payload);
   }
 
   /**
@@ -137,6 +139,7 @@ export class FastWebSocket {
     try {
       if (this.#upgrade) {
         const rest = this.#upgrade.read(READ_BUFFER, length);
+        if (!rest && this.#wire.problem) setTimeout(() => this.terminate(), REFUSAL_BODY_MS).unref();
         if (!rest) return true;
         if (this.#wire.compression) this.#frames.deflate = new Deflate(this.#wire.compression);
         this.#upgrade = null;
@@ -171,7 +174,7 @@ export class FastWebSocket {
     this.isAllPushes = false;
     if (opcode === OPCODE.binary) this.#receiver.onBinary(Buffer.from(buffer.subarray(start, end)));
     else if (opcode === OPCODE.ping) this.#sendFrame(OPCODE.pong, buffer.subarray(start, end));
-    else if (opcode === OPCODE.pong) this.onPong?.();
+    else if (opcode === OPCODE.pong) this.onPong?.(buffer.toString('latin1', start, end));
     else if (opcode === OPCODE.close) {
       const [code, reason] = [
         end - start < 2 ? NO_CODE : buffer.readUInt16BE(start),

@@ -3,6 +3,7 @@
  * deadline and fails with the real cause. A protocol extends this class.
  */
 import { Failure, timedOut, withDeadline } from '../base/errors.js';
+import { sendPing } from '../net/pings.js';
 import { Wire } from '../net/wire.js';
 
 /** @typedef {Required<Omit<import('../public.js').Identity, 'username'>>} Credentials */
@@ -174,13 +175,19 @@ export class Client {
   /** Starts to keep a `roster`, if the protocol has one. */
   keepRoster() {}
 
+  /** @returns {import('../net/pings.js').Pingable | null} null when there is no WebSocket */
+  get webSocket() {
+    return null;
+  }
+
   /**
    * A WebSocket ping, which the server's own process answers, if any does, and none of its listeners sees.
-   * @param {number} _timeoutMs
+   * @param {number} timeoutMs
    * @returns {Promise<unknown> | null} null when there is no WebSocket
    */
-  pingWebSocket(_timeoutMs) {
-    return null;
+  pingWebSocket(timeoutMs) {
+    const socket = this.webSocket;
+    return socket && this.wait('drain', (resolve) => sendPing(socket, resolve), timeoutMs);
   }
 
   /**

@@ -42,14 +42,16 @@ const ORDER = [
   'rate-limit',
   'cap',
   'split',
+  'dropping',
   'backlog',
   // Slowness that the load does not cause.
   'warm-up',
   'background',
+  // A flood brings the tester to its limit too.
+  'fan-out',
   // Who was busy. A tester at its limit makes any server look slow, so no cause after it is tried then.
   'tester',
   'gc',
-  'fan-out',
   'cpu',
   'blocking',
   'threads',

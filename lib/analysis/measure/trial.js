@@ -1,5 +1,6 @@
 /** One stored trial, summed up. Nothing here judges. */
 import { countErrors } from './errors.js';
+import { measureEvents } from './events.js';
 import { analyseGrowth } from './growth.js';
 import { analyseMessages, deliveryRates } from './messages.js';
 import { byShard, generatorSamples, summariseResources, summariseServer } from './resources.js';
@@ -60,6 +61,7 @@ export function measureTrial(stored, header) {
     growth: growth.exponents,
     ...ratesOf(stored, header, tally, endMs),
     ...totalsOf(stored, growth.exponents.messages),
+    events: measureEvents(stored),
     rosters: sumRosters(stored.rosters),
     messages: analyseMessages(stored, tally, sliced.unattended),
     stages: summariseStages(stored, sliced, generator),
@@ -99,7 +101,7 @@ function periodsOf(stored, timers, joinTimers, slices, endMs) {
     Math.max(
       0,
       ...[...timers].flatMap(([name, timer]) =>
-        joinTimers.has(name) === ofJoins ? timer.percentile(95) : [],
+        joinTimers.has(name) === ofJoins && name !== 'ping' ? timer.percentile(95) : [],
       ),
     ),
   );

@@ -2,6 +2,7 @@
 import { WebSocket } from 'ws';
 import { Failure } from '../../base/errors.js';
 import { AS_CHROME } from '../../net/deflate.js';
+import { UNNAMED } from '../../net/event-counts.js';
 import { FastWebSocket } from '../../net/fast-websocket.js';
 import { MAX_MESSAGE_BYTES } from '../../net/frames.js';
 import { knock } from '../../net/knock.js';
@@ -15,7 +16,7 @@ const CLOSE = { goingAway: 1001, noCode: 1005, noFrame: 1006, tooLarge: 1009 };
 
 /** The `ws` package behind the face of a FastWebSocket, for `--client=plain`. */
 class PlainWebSocket {
-  /** @type {(() => void) | null} */
+  /** @type {((payload: string) => void) | null} */
   onPong = null;
   #socket;
 
@@ -35,7 +36,7 @@ class PlainWebSocket {
         else receiver.onText(data, 0, data.length);
       })
       .on('ping', () => (wire.heardAt = performance.now()))
-      .on('pong', () => this.onPong?.())
+      .on('pong', (payload) => this.onPong?.(String(payload)))
       .on('error', (error) => wire.note(error))
       .on('close', (code, reason) => receiver.onClose(code === CLOSE.noFrame ? null : code, String(reason)));
   }
@@ -45,8 +46,9 @@ class PlainWebSocket {
     this.#socket.send(data);
   }
 
-  ping() {
-    this.#socket.ping();
+  /** @param {string} payload */
+  ping(payload) {
+    this.#socket.ping(payload);
   }
 
   close() {
@@ -103,12 +105,14 @@ export class WebSocketClient extends Client {
   }
 
   /** @type {Receiver['onText']} */
-  onText(_buffer, start, end) {
+  onText(buffer, start, end) {
+    this.config.traffic.events.read(buffer, start, end, end - start);
     this.config.traffic.bytesRead += end - start;
   }
 
   /** @param {Buffer} data */
   onBinary(data) {
+    this.config.traffic.events.add(UNNAMED.binary, data.length);
     this.config.traffic.bytesRead += data.length;
   }
 
@@ -134,16 +138,8 @@ export class WebSocketClient extends Client {
     return knock(this.wire, this.#target, { ...headers, 'sec-websocket-version': '255' }, timeoutMs);
   }
 
-  /** @type {Client['pingWebSocket']} */
-  pingWebSocket(timeoutMs) {
-    const socket = this.#socket;
-    if (!socket) return null;
-    /** @type {Parameters<Client['wait']>[1]} */
-    const begin = (resolve) => {
-      Object.assign(socket, { onPong: resolve }).ping();
-      return () => {};
-    };
-    return this.wait('drain', begin, timeoutMs);
+  get webSocket() {
+    return this.#socket;
   }
 
   hangUp() {

@@ -9,6 +9,7 @@ import {
   formatShare,
 } from '../../base/format.js';
 import { metricOf } from '../../record/metrics.js';
+import { eventSections } from './event-section.js';
 import { serverSections } from './server-sections.js';
 import { stageSections } from './stage-section.js';
 
@@ -43,6 +44,7 @@ export function trialSections(variant) {
       table: [['', ''], ...countRows(variant.trial), ...counterRows(variant.trial, header.metrics)],
       textColumns: 2,
     },
+    ...eventSections(figures),
     {
       id: 'latency',
       topic: 'waiting',
