@@ -13,7 +13,7 @@ const TICK_MS = 500;
  * @param {[fromMs: number, toMs: number]} bounds
  * @param {number} slowestMs the highest p95 of the timers in that period
  */
-export function measurePeriod({ ticks, samples }, name, [fromMs, toMs], slowestMs) {
+export function measurePeriod({ ticks, samples, params }, name, [fromMs, toMs], slowestMs) {
   const isWithin = (/** @type {number} */ startMs, /** @type {number} */ endMs) =>
     startMs + endMs >= 2 * fromMs && startMs + endMs <= 2 * toMs;
   const generators = byShard(ticks).map((own) => {
@@ -53,7 +53,9 @@ export function measurePeriod({ ticks, samples }, name, [fromMs, toMs], slowestM
     (least, tick) => Math.min(least, tick.timers.ping?.minMs ?? least),
     Infinity,
   );
-  const ping = timers.get('ping');
+  // On a slow or uneven link, a ping waits for the link and not for the server.
+  const ping =
+    params.bandwidthBytesPerSecond || params.loss || params.jitterMs ? undefined : timers.get('ping');
   return {
     /** How much longer than its quickest the server took to answer a ping, which needs none of its own code. */
     pingMs: ping && { p50: ping.percentile(50) - quickestMs, p95: ping.percentile(95) - quickestMs },
