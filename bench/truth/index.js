@@ -1,11 +1,12 @@
 import { cases as answers } from './answers.js';
 import { cases as blame } from './blame.js';
+import { cases as blind } from './blind.js';
 import { cases as diagnoses } from './diagnoses.js';
 import { cases as experiments } from './experiments.js';
 import { openLab } from './lab.js';
 import { cases as messages } from './messages.js';
 
-export const CASES = [...messages, ...blame, ...answers, ...diagnoses, ...experiments];
+export const CASES = [...messages, ...blame, ...answers, ...diagnoses, ...experiments, ...blind];
 
 /**
  * @param {import('./lab.js').Case} planted

@@ -35,13 +35,13 @@ export class TrialState {
    * @param {import('../record/schema.js').Entry<'trial'>} entry
    * @param {import('../plan/plan.js').Plan} plan
    */
-  constructor({ trial, params, role }, { command, variants }) {
+  constructor({ trial, params, role, variant }, { variants }) {
     this.number = trial;
     this.params = params;
     // A search may add a tweak to the plan's variants.
-    const own = { ...params, connections: command === 'run' ? params.connections : variants[0].connections };
-    this.label =
-      labelOf(params, differingKeys([...variants, own])) + (role === 'profile' ? ', profiling' : '');
+    const own =
+      variant === undefined ? params : { ...(variants[variant] ?? variants[0]), tweak: params.tweak };
+    this.label = labelOf(own, differingKeys([...variants, own])) + (role === 'profile' ? ', profiling' : '');
   }
 
   /** @param {Line} line */
