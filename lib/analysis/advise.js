@@ -114,6 +114,7 @@ function answer(problem, { variants, isDiagnosis, recommendation }) {
       changes: toSearch(variant, problem.step?.clients ?? problem.onset?.clients),
     };
   if (!['delay', 'cost', 'growth'].includes(problem.kind)) return { id: 'mend' };
+  if (problem.kind === 'growth' && !cause) return { id: 'find-memory' };
   if (!canProfile(trial) && !header.conditions.isFresh) return { id: 'start-server' };
   if (wasProfiled || !canProfile(trial)) return { id: cause ? 'profile-elsewhere' : 'cannot-tell' };
   const count = problem.step && {

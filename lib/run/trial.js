@@ -216,7 +216,8 @@ export class Trial {
     const { reason } = this.#ending.signal;
     let failure = reason instanceof Failure ? reason : null;
     if (!this.#watch || !this.#shards || !this.#target) return failure;
-    const when = `${formatMs(this.#watch.elapsedMs())} into the trial, with ${formatCount(this.#admission.joined, 'client')} joined`;
+    const { joined } = this.#admission;
+    const when = `${formatMs(this.#watch.elapsedMs())} into the trial, with ${formatCount(joined, 'client')} joined${joined === 0 && failure?.code === 'SERVER_DIED' ? ', after one had come and left as a probe' : ''}`;
     if (failure?.stage === 'server') {
       await sleep(AFTERMATH_MS);
       // A process's own exit tells more than what its clients noticed.

@@ -73,7 +73,7 @@ function ofTrials(variant) {
  * @returns {RunProblem[]}
  */
 function ofSearch(variant, results) {
-  const { limit, clients, besides } = /** @type {NonNullable<Variant['search']>} */ (variant.search);
+  const { limit, clients, besides, isFatal } = /** @type {NonNullable<Variant['search']>} */ (variant.search);
   const { trial } = variant;
   const afresh = results.flatMap(({ threshold, passed, value }) =>
     !passed && clients > 0 && 'limit' in threshold
@@ -91,7 +91,9 @@ function ofSearch(variant, results) {
   );
   return [
     ...afresh,
-    ...(limit?.problem ? [{ ...limit.problem, variant, trial: limit.trial, step: limit }] : []),
+    ...(limit?.problem
+      ? [{ ...limit.problem, variant, trial: limit.trial, step: isFatal ? undefined : limit }]
+      : []),
     ...besides.map((each) => ({ ...each.problem, variant, trial: each.trial })),
     ...ofTrials(variant).filter(
       (problem) =>
@@ -142,7 +144,10 @@ export function outcomeOf(status, variants, thresholds, problems) {
   if (variants.some(({ search, trials }) => !search && trials.some(({ stored }) => stored.abort)))
     return 'thresholdFailed';
   if (status !== 'complete') return status;
-  if (thresholds.some(({ passed }) => !passed) || variants.some(({ search }) => search?.clients === 0))
+  if (
+    thresholds.some(({ passed }) => !passed) ||
+    variants.some(({ search }) => search?.clients === 0 && !search.isFatal)
+  )
     return 'thresholdFailed';
   return problems.some((problem) => isFailure(problem) && !problem.step) ? 'failed' : 'passed';
 }

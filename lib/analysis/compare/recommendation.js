@@ -129,7 +129,7 @@ export function recommend({ variants, axis }, metrics, comparisons, thresholds, 
     doubt: null,
     whole: whole && whole !== best && whole.variant !== baseline ? whole : null,
     passedOver: cheaper.flatMap(({ variant, reason }) =>
-      reason && variant !== baseline ? [{ variant, reason }] : [],
+      reason && gainOf(variant)?.verdict === 'better' ? [{ variant, reason }] : [],
     ),
   };
 }

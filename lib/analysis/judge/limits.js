@@ -28,5 +28,9 @@ export const arePingsLate = (period) =>
 export const isServerBusy = (period) =>
   Number(period.busiestCores) >= (isLoopLate(period) ? SERVER_CORES.fullIfLate : SERVER_CORES.full);
 
+/** @param {Period} period it works for most of the time, or would if other programs let it */
+export const wantsCore = ({ busiestCores, starvedShare }) =>
+  Number(busiestCores) + starvedShare >= SERVER_CORES.fullIfLate;
+
 /** @param {Period} period */
 export const isServerIdle = ({ serverCores }) => serverCores !== null && serverCores < SERVER_CORES.idle;

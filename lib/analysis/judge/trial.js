@@ -61,12 +61,16 @@ export function judgeTrial(stored, header, thresholds) {
   const trial = observe(measureTrial(stored, header), thresholds);
   const errors = trial.figures.errors.map((error) => problemOfError(error, trial));
   const period = trial.periods[stored.phases.act === undefined ? 'join' : 'act'];
+  const problems = addWarnings(applyThresholds(findFaults(trial, errors), trial), trial);
   return {
     ...trial,
+    /** @type {ObservedTrial['diagnosis']} that of the period in which it was slow, so that a report has one set of shares */
+    diagnosis:
+      problems.find(({ cause }) => cause?.evidence.diagnosis)?.cause?.evidence.diagnosis ?? trial.diagnosis,
     /** One problem for each kind of error. */
     errors,
     /** The gravest first. */
-    problems: addWarnings(applyThresholds(findFaults(trial, errors), trial), trial),
+    problems,
     /** What the profile found, whether or not it has become a problem yet. */
     bottleneck: /** @type {const} */ (['cost', 'delay'])
       .map((kind) => blame({ kind, period }, trial))

@@ -94,6 +94,7 @@ export function concludeSearch(tried, { header, status }) {
         ...problem,
         cause:
           causes[0] ??
+          (problem.id === 'stopped' ? problem.cause : null) ??
           (trial.isTesterLimited ? null : causes.find((cause) => cause?.side === 'server')) ??
           null,
       }
@@ -135,6 +136,11 @@ export function concludeSearch(tried, { header, status }) {
       limit?.outcome !== 'failed' || limit.limitedBy === 'generator' || problem?.cause?.id === 'crowded',
     /** The count that ended the search, unless a ceiling or an interruption did. */
     limit,
+    /** What ended the search is no limit but a failure: nobody could join, or the server died when its clients left. */
+    isFatal:
+      problem?.id === 'stopped' &&
+      !limit?.trial.figures.errorRate &&
+      (problem.cause?.id === 'died' || limit?.outcome === 'void'),
     /** The count that the report describes. */
     answer,
     /** What else is wrong: the failures that the search got past, and the illnesses of other periods. */

@@ -3,7 +3,7 @@ import { figureOf } from '../../analysis/compare/comparison.js';
 import { completeTrials, latenciesOf } from '../../analysis/compare/variants.js';
 import { OWNER_NAMES, ownCulprit, percent } from '../../analysis/judge/work.js';
 import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
-import { UNITS } from '../../plan/thresholds.js';
+import { UNITS, keyOf } from '../../plan/thresholds.js';
 import { PERIODS } from '../text/problems.js';
 import { capitalised } from '../text/sentences.js';
 
@@ -139,7 +139,9 @@ function ofComparison(analysis, variants) {
   const [before, after] = pairOf(analysis, variants);
   const deciding = decidingMetric(analysis);
   const metrics = analysis.metrics.filter(
-    ({ name, unit, path }) => name !== deciding?.name && (unit !== 'bytes' || path?.[0] === 'server'),
+    (metric) =>
+      keyOf(metric) !== (deciding && keyOf(deciding)) &&
+      (metric.unit !== 'bytes' || metric.path?.[0] === 'server'),
   );
   return [...(deciding ? [deciding] : []), ...metrics].map((metric) => {
     const [was, is] = [before, after].map((variant) => UNITS[metric.unit].format(figureOf(variant, metric)));
@@ -158,7 +160,7 @@ function ofComparison(analysis, variants) {
 export function decidingMetric({ thresholds, recommendation, metrics }) {
   const gate = (thresholds.find(({ passed }) => !passed) ?? thresholds.find(({ baseline }) => baseline))
     ?.threshold;
-  if (gate) return metrics.find(({ name }) => name === gate.name) ?? { ...gate, title: gate.name };
+  if (gate) return metrics.find((metric) => keyOf(metric) === keyOf(gate)) ?? { ...gate, title: gate.name };
   return recommendation?.metric ?? metrics.find(({ path }) => path?.[0] === 'throughput') ?? metrics[0];
 }
 

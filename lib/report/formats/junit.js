@@ -8,7 +8,7 @@ import { describeMeasured } from '../document/sections.js';
  * @param {Pick<import('../index.js').Report, 'analysis' | 'summary'>} report
  */
 export function renderJunit({ analysis: { outcome, thresholds, problems }, summary }) {
-  // A search that holds nobody has failed by what ended it.
+  // What ends a search fails it only if it holds nobody.
   const at = problems.findIndex(
     (problem) => isFault(problem) && !problem.gate && !(problem.step && outcome === 'passed'),
   );

@@ -27,8 +27,19 @@ const DOUBTS = {
  * @returns {{ headline: string, cost: string, observed: string, why: string, advice?: string }}
  */
 export function describeSearch(variant) {
-  const { clients, limitedBy, limit, answer, hasMargin, highest, isLowerBound, ceiling, heldMs, costs } =
-    /** @type {NonNullable<Variant['search']>} */ (variant.search);
+  const {
+    clients,
+    limitedBy,
+    limit,
+    answer,
+    hasMargin,
+    highest,
+    isLowerBound,
+    ceiling,
+    heldMs,
+    costs,
+    isFatal,
+  } = /** @type {NonNullable<Variant['search']>} */ (variant.search);
   const facts =
     costs &&
     [
@@ -45,9 +56,17 @@ export function describeSearch(variant) {
       : 'no count of clients met the thresholds';
   const thin =
     clients > 0 &&
-    answer?.isThin &&
-    (!limit || isAboutSpeed(limit)) &&
+    answer?.checks.some(
+      ({ isThin, threshold }) => isThin && (!limit || threshold.timer === limit.problem?.timer),
+    ) &&
     'So few clients give too few readings to be sure of a percentile.';
+  if (isFatal)
+    return {
+      headline: 'the search found no capacity',
+      cost: '',
+      observed: '',
+      why: 'It ended on that failure.',
+    };
   if (!limit?.problem) {
     const reason =
       highest < Number(ceiling.clients)

@@ -30,6 +30,8 @@ const STEPS = {
     'To see inside the server, let signalbench start it with --server-cmd. Or start it with "signalbench monitor -- COMMAND", and give --metrics-url.',
   'profile-elsewhere':
     "Find the code behind this with a profiler for the server's own language, under the same load.",
+  'find-memory':
+    'Look for what the server keeps in memory, such as a cache, a buffer or a new dependency. If it grows with each visit, --scenario=churn with --profile names what holds it.',
   'cannot-tell':
     'Cannot tell what to change. Time the steps of the slow path inside the server, with its own logs or a profiler for its language.',
   mend: "Mend what is described above, and run it again. The server's log may say more.",

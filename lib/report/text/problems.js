@@ -1,6 +1,6 @@
 /** A problem in words: what was observed, and then the evidence for its cause or why it has none. */
 import { wordsOf } from '../../analysis/judge/blame.js';
-import { isGeneratorLimited } from '../../analysis/judge/limits.js';
+import { isCrowded, isGeneratorLimited } from '../../analysis/judge/limits.js';
 import { percent } from '../../analysis/judge/work.js';
 import { linkShareOf } from '../../analysis/measure/metric.js';
 import { SLOW_MS } from '../../analysis/rules.js';
@@ -164,6 +164,10 @@ export function describeProblem(problem) {
       ...details,
       course?.detail,
       linkMs && `The link that was asked for takes ${formatMs(linkMs)} of that.`,
+      problem.kind === 'delay' &&
+        cause?.side === 'server' &&
+        isCrowded(problem.period) &&
+        `Other programs kept the server from running for ${percent(problem.period.starvedShare)} of the time, so it would do better on a quieter machine.`,
       isGravest(problem) && quoteLog(trial.stored.log ?? null),
     ),
     why: words ? joinSentences(...words.evidence) : describeDoubt(problem),

@@ -1,14 +1,16 @@
 /** The server sends faster than its clients can read, and keeps the rest in memory. */
+import { isOfClass } from '../../../base/error-codes.js';
 import { formatBytes } from '../../../base/format.js';
 import { isGeneratorLimited } from '../limits.js';
 
 /** @type {import('../blame.js').CauseFile} */
 export default {
   side: 'server',
-  explains: ['delay', 'growth'],
+  explains: ['delay', 'growth', 'error'],
   // A generator at its limit is a slow reader of our own making.
-  test: ({ period }, { climbs: { queue }, figures }) =>
+  test: ({ period, error }, { climbs: { queue }, figures }) =>
     queue &&
+    (!error || error.stage === 'stay' || isOfClass(error, 'late')) &&
     period.name === 'acting' &&
     !isGeneratorLimited(period) && { ...queue, peak: figures.server.peakQueuedBytes },
   action: () => ({ id: 'change-server' }),

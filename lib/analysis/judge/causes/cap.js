@@ -13,7 +13,7 @@ export default {
   explains: ['error', 'delay'],
   test({ error }, trial) {
     const { 'join-slower': slower, 'let-some-leave': leaving } = trial.experiments;
-    if (leaving && slower && JOIN_STEPS.includes(String(error?.stage)))
+    if (leaving && slower && (JOIN_STEPS.includes(String(error?.stage)) || error?.code === 'NO_PROGRESS'))
       return (
         leaving.isYes && {
           clients: slower.admitted,

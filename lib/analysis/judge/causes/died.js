@@ -5,15 +5,15 @@ import { isOfClass } from '../../../base/error-codes.js';
 export default {
   side: 'server',
   explains: ['error'],
-  test: ({ error }, { stored }) =>
+  test: ({ error }, { stored, header }) =>
     stored.end?.failure?.code === 'SERVER_DIED' &&
-    (isOfClass(error, 'hungUp') || ['SERVER_DIED', 'ECONNREFUSED'].includes(String(error?.code))) &&
-    {},
+    (isOfClass(error, 'hungUp') || ['SERVER_DIED', 'ECONNREFUSED'].includes(String(error?.code))) && {
+      log: header.conditions.isFresh && `logs/server-${stored.trial}.log`,
+    },
   action: () => ({ id: 'change-server' }),
-  words: () => ({
+  words: ({ log }) => ({
     name: 'the end of the server',
     evidence: ["The server's process ended during this trial, which cuts every connection."],
-    advice:
-      'Find out from its log why it ended, and mend that. The log is in logs/ if signalbench started the server.',
+    advice: `Find out from ${log || 'its log'} why it ended, and mend that.`,
   }),
 };

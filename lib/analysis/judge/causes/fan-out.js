@@ -3,8 +3,8 @@ import { formatMs } from '../../../base/format.js';
 import { measureEvents } from '../../measure/events.js';
 import { FLOOD } from '../../rules.js';
 import { describeFlood, findFlood } from '../flood.js';
-import { isGeneratorLimited } from '../limits.js';
-import { describeOwner, percent } from '../work.js';
+import { isCrowded, isGeneratorLimited } from '../limits.js';
+import { describeFunction, describeOwner, percent } from '../work.js';
 
 /**
  * Bytes that grow faster than n² would swamp any client, so a generator at its limit does not excuse them.
@@ -22,21 +22,32 @@ export default {
   explains: ['delay', 'cost'],
   test({ period }, trial) {
     const flood = floodOfJoins(period, trial);
-    if (flood) return { flood };
+    if (flood)
+      return {
+        flood,
+        sender: trial.diagnosis?.functions.find(
+          ({ owner, file }) => file && ['fan-out', 'own'].includes(owner),
+        ),
+      };
     const [{ diagnosis }, half] = [trial, trial.experiments['half-room']];
     if (isGeneratorLimited(period) || diagnosis?.cause === 'gc') return false;
     const shownBy = half?.periodName === period.name ? [half] : [];
     // Work that the user's own code does for each member of a room is that code's to change.
     const isFanOut =
-      diagnosis?.owner === 'fan-out' ? !shownBy[0]?.isNo : shownBy[0]?.isYes && diagnosis?.owner !== 'own';
+      diagnosis?.owner === 'fan-out'
+        ? !shownBy[0]?.isNo
+        : shownBy[0]?.isYes && diagnosis?.owner !== 'own' && !isCrowded(period);
     return isFanOut && (!diagnosis || diagnosis.cause === 'cpu') && { diagnosis, shownBy };
   },
   action: () => ({ id: 'change-server' }),
-  words({ diagnosis, flood }) {
+  words({ diagnosis, flood, sender }) {
     if (flood)
       return {
         name: 'the fan-out',
-        evidence: describeFlood(flood),
+        evidence: [
+          ...describeFlood(flood),
+          sender && `In the profile, most of that work starts in ${describeFunction(sender)}.`,
+        ],
         advice: `Put only what has changed in "${flood.name}", and send the whole of it to the newcomer alone.`,
       };
     const advice = 'Use smaller rooms, send less often, or send several changes in one message.';

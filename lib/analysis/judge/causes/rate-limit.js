@@ -9,13 +9,14 @@ export default {
     // A refusal at the slower rate has another reason.
     const slower =
       stored.params.rate === experiments['join-slower']?.rate ? undefined : experiments['join-slower'];
-    const isTold = error?.code === 'HTTP_429';
-    return (
-      (isTold || (slower?.isYes && JOIN_STEPS.includes(String(error?.stage)))) && {
-        isTold,
-        shownBy: [slower],
-      }
-    );
+    if (!JOIN_STEPS.includes(String(error?.stage))) return null;
+    // Servers answer 429 at a cap too. There nobody gets in later, unless somebody has left.
+    const firstMs = stored.connections.find((join) => join.error)?.endMs ?? Infinity;
+    const isNoCap =
+      experiments['let-some-leave']?.isYes === false ||
+      stored.connections.some((join) => !join.error && join.startMs > firstMs);
+    const isTold = error?.code === 'HTTP_429' && isNoCap;
+    return (isTold || slower?.isYes) && { isTold, shownBy: [slower, experiments['let-some-leave']] };
   },
   action: ({ shownBy: [slower] }) => (slower ? { id: 'change-server' } : null),
   words: ({ isTold }) => ({

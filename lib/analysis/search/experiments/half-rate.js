@@ -1,6 +1,6 @@
 /** Half the messages, or half the joins at once. A queue then runs dry, and a fixed wait stays as long as it was. */
 import { formatMs, formatNumber } from '../../../base/format.js';
-import { isCrowded, isServerBusy } from '../../judge/limits.js';
+import { isCrowded, wantsCore } from '../../judge/limits.js';
 import { EXPERIMENT, NOTICEABLE_MS, SERVER_CORES } from '../../rules.js';
 import { slowestIn } from '../evidence.js';
 
@@ -18,7 +18,7 @@ export default {
   ) {
     return (
       kind === 'delay' &&
-      !isServerBusy(periods[period]) &&
+      !wantsCore(periods[period]) &&
       (period === 'act' ? params.messageRate : params.rate || Number(params.concurrency) > 1)
     );
   },

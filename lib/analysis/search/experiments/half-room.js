@@ -1,6 +1,6 @@
 /** Rooms of half the size, with the same clients and rate. Fan-out then costs half, and other work the same. */
 import { formatMs, formatNumber } from '../../../base/format.js';
-import { isServerBusy } from '../../judge/limits.js';
+import { wantsCore } from '../../judge/limits.js';
 import { costsOf } from '../../measure/costs.js';
 import { EXPERIMENT, LEVEL } from '../../rules.js';
 
@@ -11,7 +11,7 @@ const roomOf = ({ roomSize, connections }) => Math.min(roomSize ?? connections, 
 export default {
   applies: ({ trial, period }, { kind }) =>
     kind === 'delay' &&
-    isServerBusy(trial.periods[period]) &&
+    wantsCore(trial.periods[period]) &&
     trial.header.protocol.has.includes('rooms') &&
     roomOf(trial.stored.params) >= 4 &&
     !trial.stored.params.channel,

@@ -1,6 +1,6 @@
 /** The same traffic twice, the second time among many more clients. Only a scan of everyone online notices them. */
 import { formatMs, formatNumber } from '../../../base/format.js';
-import { isServerBusy } from '../../judge/limits.js';
+import { wantsCore } from '../../judge/limits.js';
 import { costsOf } from '../../measure/costs.js';
 import { EXPERIMENT } from '../../rules.js';
 
@@ -10,7 +10,7 @@ export default {
     kind === 'delay' &&
     period === 'act' &&
     trial.sends > 0 &&
-    isServerBusy(trial.periods.act) &&
+    wantsCore(trial.periods.act) &&
     trial.header.protocol.has.includes('rooms') &&
     !known['half-room']?.isYes &&
     !trial.stored.params.channel,

@@ -1,6 +1,7 @@
 /** The clients come at a steady rate: first too fast, to see what rate gets in, and then below that. */
 import { isOfClass } from '../../../base/error-codes.js';
 import { formatNumber } from '../../../base/format.js';
+import { wantsCore } from '../../judge/limits.js';
 import { EXPERIMENT, LONGEST_ARRIVAL_MS } from '../../rules.js';
 
 const SECONDS = EXPERIMENT.arrivalMs / 1000;
@@ -31,8 +32,13 @@ function sustainedRate({ stored: { connections } }) {
 /** @type {import('../experiments.js').Experiment} */
 export default {
   isEarly: true,
-  applies: ({ trial }, { id, cause }) =>
-    id === 'refused' && trial.figures.clients.joined > 0 && (cause?.side ?? 'server') === 'server',
+  applies: ({ trial }, { error, kind, cause }) =>
+    error &&
+    trial.failedJoins > 0 &&
+    trial.figures.clients.joined > 0 &&
+    ['cap', 'rate-limit', undefined].includes(cause?.id) &&
+    // A busy server that answers too late has turned nobody away.
+    (kind === 'error' || !wantsCore(trial.periods.join)),
   *run({ trial: { figures } }, most) {
     const { joined } = figures.clients;
     const many = Math.min(most, 8 * joined, joined + 1000);
