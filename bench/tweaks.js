@@ -68,6 +68,7 @@ const PARTS = {
       threshold: 'delivery.p95<100ms',
     };
     const { capacities } = await capacity({
+      hold: '0s',
       ...load,
       tweak: 'stock,relay,relay:window=20ms',
       out: scratchPath(),

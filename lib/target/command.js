@@ -118,7 +118,9 @@ export async function startCommand(context) {
     instruments: agents,
     async stop() {
       isStopped = true;
-      const gap = wasMeasured ? (server.meter.findDoubt() ?? agents?.findGap()) : wasRead && NOT_HERE;
+      const gap = wasMeasured
+        ? (server.meter.findDoubt() ?? agents?.findGap())
+        : wasRead && !server.ending && NOT_HERE;
       for (const notice of [gap, await server.stop()]) if (notice) notify?.(notice);
       agents?.close();
     },

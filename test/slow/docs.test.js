@@ -20,7 +20,7 @@ function shrink(command) {
       ? ` --duration=${command.includes('--threshold') ? '1s' : '200ms'}`
       : '';
   const rate = command.includes('--rate=') ? ' --rate=50' : '';
-  return `${bare} -n 4${lasts}${rate} ${command.includes(' capacity') ? '--max-connections=4' : '--repeat=1'}`;
+  return `${bare} -n 4${lasts}${rate} ${command.includes(' capacity') ? '--max-connections=4 --hold=1s' : '--repeat=1'}`;
 }
 
 describe('the commands in the docs run', { concurrency: 2 }, () => {

@@ -86,23 +86,27 @@ export function searchCharts(analysis) {
     const [unit, divisor] = AXES[metric.unit];
     let isOfLastJoins = false;
     /** @type {import('./chart-specs.js').Series[]} */
-    const series = searches.map(({ variant, steps, clients }) => {
-      /** @type {import('../../analysis/measure/statistics.js').Point[]} */
-      const points = steps.flatMap((step) => {
-        if (step.trial.stored.role === 'hold' && step.outcome === 'passed') return [];
-        const { whole, last } = figuresAt(step, metric);
-        isOfLastJoins ||= last !== null;
-        return whole === null ? [] : [[step.clients, Math.max(whole, last ?? whole)]];
-      });
-      return {
-        colour: variants.indexOf(variant),
-        label: `${variant.label}: holds ${clients}`,
-        points: scaled(
-          points.sort((a, b) => a[0] - b[0]),
-          divisor,
-        ),
-      };
-    });
+    const series = searches.flatMap(({ variant, steps, clients }) =>
+      [false, true].flatMap((isHeld) => {
+        /** @type {import('../../analysis/measure/statistics.js').Point[]} */
+        const points = steps.flatMap((step) => {
+          if ((step.trial.stored.role === 'hold') !== isHeld) return [];
+          const { whole, last } = figuresAt(step, metric);
+          isOfLastJoins ||= last !== null;
+          return whole === null ? [] : [[step.clients, Math.max(whole, last ?? whole)]];
+        });
+        if (isHeld && points.length === 0) return [];
+        return {
+          colour: variants.indexOf(variant),
+          isDashed: isHeld,
+          label: isHeld ? `${variant.label}, in longer trials` : `${variant.label}: holds ${clients}`,
+          points: scaled(
+            points.sort((a, b) => a[0] - b[0]),
+            divisor,
+          ),
+        };
+      }),
+    );
     if (metric.limit) {
       const label = `limit: ${UNITS[metric.unit].format(metric.limit)}`;
       series.push({
