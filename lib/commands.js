@@ -88,7 +88,8 @@ export async function reportStored(command, folders, options) {
   return publish(analysis, command === 'report' && (!out || out === own) ? own : createFolder(out, command));
 }
 
-// Analysis and charts are loaded only now, so that they cost nothing while the server is measured.
+// Analysis and charts are loaded only now, so that they cost nothing while the server is measured. They load one
+// after another, since all their files at once could pass a low limit on open files.
 
 /**
  * @param {string[]} folders
@@ -96,10 +97,8 @@ export async function reportStored(command, folders, options) {
  * @param {string | null} [baseline]
  */
 async function analyseStored(folders, thresholds, baseline) {
-  const [{ readRun }, { analyse }] = await Promise.all([
-    import('./record/reader.js'),
-    import('./analysis/index.js'),
-  ]);
+  const { readRun } = await import('./record/reader.js');
+  const { analyse } = await import('./analysis/index.js');
   const runs = [];
   for (const folder of folders) runs.push(await readRun(folder));
   return analyse(runs, thresholds, baseline ? await readRun(baseline) : null);
@@ -112,10 +111,8 @@ async function analyseStored(folders, thresholds, baseline) {
  * @returns {Promise<Result>}
  */
 async function publish(analysis, folder, choice) {
-  const [{ buildReport }, { writeReports }] = await Promise.all([
-    import('./report/index.js'),
-    import('./report/files.js'),
-  ]);
+  const { buildReport } = await import('./report/index.js');
+  const { writeReports } = await import('./report/files.js');
   const report = buildReport(analysis);
   try {
     await writeReports(report, folder, choice);

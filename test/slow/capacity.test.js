@@ -17,7 +17,7 @@ describe('capacity', { concurrency: 2 }, () => {
     ]);
     assert.deepEqual([code, summary.capacity.limitedBy], [0, 'roundtrip.p95<500ms']);
     between(summary.capacity.clients, 55, 60);
-    assert.match(summary.findings[0], /^\d+ clients met the thresholds; at \d+ the server broke/);
+    assert.deepEqual([summary.problems[0].id, summary.problems[0].severity], ['slow', 'limit']);
   });
 
   test("a scenario's deliveries count by default, and a threshold with no data ends the search", async (t) => {
@@ -26,7 +26,7 @@ describe('capacity', { concurrency: 2 }, () => {
       { url, scenario: 'broadcast', n: 2, duration: '200ms', messageRate: 5, settle: '0' },
       'capacity',
     );
-    assert.match(slow.summary.findings[0], /^No count .* at 2 the server broke delivery.p95<500ms/);
+    assert.deepEqual([slow.summary.capacity.clients, slow.summary.problems[0].id], [0, 'slow']);
     const blind = await study({ n: 8, threshold: 'delivery.p95<1s' }, 'capacity');
     assert.deepEqual([blind.summary.trials.length, blind.summary.capacity.clients], [1, 0]);
   });
@@ -36,10 +36,13 @@ describe('capacity', { concurrency: 2 }, () => {
       { n: 4, maxConnections: 8, tweak: 'stock,dedupe', threshold: 'roomUpdates.messages<=30' },
       'capacity',
     );
-    assert.deepEqual(summary.capacities, [
-      { variant: 'stock', clients: 6, limitedBy: 'roomUpdates.messages<=30' },
-      { variant: 'dedupe', clients: 8, limitedBy: 'ceiling' },
-    ]);
-    assert.ok(summary.findings.includes('dedupe holds the most, at least 1.33 times as many as stock.'));
+    assert.deepEqual(
+      summary.capacities.map(({ variant, clients, limitedBy }) => [variant, clients, limitedBy]),
+      [
+        ['stock', 6, 'roomUpdates.messages<=30'],
+        ['dedupe', 8, 'ceiling'],
+      ],
+    );
+    assert.equal(summary.recommendation.variant, 'dedupe');
   });
 });

@@ -11,12 +11,15 @@ for (const { name, options, cause, isFoundIn } of PLANTED) {
     const { trial, summary, out } = await study(options);
     assert.ok(isFoundIn(trial), JSON.stringify([trial.failure, trial.diagnosis, trial.retention]));
     const [top] = trial.diagnosis.functions;
-    if (!['pool', 'healthy'].includes(name))
+    if (!['pool', 'healthy', 'leak'].includes(name))
       assert.ok(summary.findings.join().includes(`${top.file}:${top.line}`));
     if (name === 'pool')
       between(trial.diagnosis.events.find((each) => each.name === 'easyrtcAuth').replyMs, 250, 1000);
     if (name === 'leak')
-      assert.match(read(out, 'report.md'), /but the server seems to leak[^]*Free what rememberVisitor/);
+      assert.deepEqual(
+        [summary.problems[0].cause.id, summary.next.id, trial.diagnosis.holders[0].file],
+        ['leak', 'change-server', top.file],
+      );
     if (name === 'scan') {
       const { count, cpuMs } = trial.diagnosis.events.find((each) => each.name === 'easyrtcMsg');
       between((count * cpuMs) / 1000 / trial.server.cpuSeconds, 0.5, 1.4);

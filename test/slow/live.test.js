@@ -56,7 +56,7 @@ test(
     await until(async () => (await picture()) !== first);
 
     await page.waitForURL(`${url}report`);
-    await shows(/The threshold chat\.p95<10ms was broken/);
+    await shows(/chat\.p95<10ms was broken/);
     const { code, stderr } = await done;
     assert.equal(code, 99);
     assert.match(stderr, /5 online, chat p95 42 ms, 1 error, server CPU \d+%/);

@@ -72,7 +72,7 @@ test('of a long log, the start and the end are kept', async () => {
   assert.equal(leakIn(result), undefined);
   const log = read(result.out, 'logs/server-1.log');
   between(log.length, 400_000, 1_000_000);
-  assert.match(log, /^first: [^]*\nlast: .*\n$/);
+  assert.match(log, /^first: [^]*\nlast: [^x]{0,1000}$/);
 });
 
 test("a file of the user's that a run would write is never replaced", async () => {

@@ -17,7 +17,9 @@ test("CPU time is within 10% of the server's own count", async () => {
     `import { appendFileSync } from 'node:fs';
     export default ({ io }) => io.once('connection', () => {
       const start = process.cpuUsage();
-      setInterval(() => appendFileSync(${JSON.stringify(ledger)}, ' ' + JSON.stringify(process.cpuUsage(start))), 50);
+      const timer = setInterval(() => appendFileSync(${JSON.stringify(ledger)}, ' ' + JSON.stringify(process.cpuUsage(start))), 50);
+      // The figures end before the clients leave.
+      io.on('connection', (socket) => socket.on('disconnect', () => io.engine.clientsCount > 100 && clearInterval(timer)));
     });`,
   );
   const { trial } = await study({ n: 130, tweak });

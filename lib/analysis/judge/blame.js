@@ -61,9 +61,8 @@ const ORDER = [
 ];
 
 /** @type {Record<string, CauseFile>} */
-export const CAUSES = Object.fromEntries(
-  await Promise.all(ORDER.map(async (id) => [id, (await import(`./causes/${id}.js`)).default])),
-);
+export const CAUSES = {};
+for (const id of ORDER) CAUSES[id] = (await import(`./causes/${id}.js`)).default;
 
 /**
  * @param {Symptom} symptom

@@ -31,11 +31,8 @@ import { QUESTIONS } from './questions.js';
  */
 
 /** @type {Record<string, Experiment>} */
-export const EXPERIMENTS = Object.fromEntries(
-  await Promise.all(
-    Object.keys(QUESTIONS).map(async (id) => [id, (await import(`./experiments/${id}.js`)).default]),
-  ),
-);
+export const EXPERIMENTS = {};
+for (const id in QUESTIONS) EXPERIMENTS[id] = (await import(`./experiments/${id}.js`)).default;
 
 /** @param {JudgedTrial[]} tried one variant's trials, in order */
 export function readExperiments(tried) {

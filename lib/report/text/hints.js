@@ -126,6 +126,11 @@ export function explainError({ error, cause }, { header, figures }) {
   const usual = isOnlySome
     ? { side: /** @type {Side} */ ('server'), hint: ONLY_SOME }
     : explain(error, header.protocol);
-  const { evidence = [], advice = usual.hint } = cause ? wordsOf(cause) : {};
+  const words = cause && wordsOf(cause);
+  const evidence = words?.evidence ?? [];
+  // A protocol knows its own server's settings best.
+  const isOwn =
+    usual.side === cause?.side && header.protocol.hints.some(({ codes }) => codes.includes(error.code));
+  const advice = (!isOwn && words?.advice) || usual.hint;
   return { side: cause?.side ?? usual.side, hint: joinSentences(...evidence, advice), advice };
 }

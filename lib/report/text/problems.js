@@ -171,7 +171,7 @@ export function describeProblem(problem) {
       isGravest(problem) && quoteLog(trial.stored.log ?? null),
     ),
     why: words ? joinSentences(...words.evidence) : describeDoubt(problem),
-    advice: words?.advice ?? (error ? explainError({ ...problem, error }, trial).advice : ''),
+    advice: error ? explainError({ ...problem, error }, trial).advice : (words?.advice ?? ''),
   };
 }
 

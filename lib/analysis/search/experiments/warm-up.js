@@ -17,7 +17,8 @@ export default {
     return (
       id === 'slow' &&
       ms.slice(0, Math.ceil(ms.length / 3)).some((each) => each > limit) &&
-      (Number(ms.at(-1)) < limit || (ms.length <= 3 && Number(ms.at(-1)) <= Math.max(...ms.slice(0, -1))))
+      (Number(ms.at(-1)) < limit ||
+        (period === 'act' && ms.length <= 3 && Number(ms.at(-1)) <= Math.max(...ms.slice(0, -1))))
     );
   },
   *run({ trial }) {
