@@ -37,7 +37,11 @@ function observe(measured, thresholds) {
   const judged = { isTesterLimited, isLeak: leak?.verdict === 'leak' };
   const diagnosis = diagnoseTrial(measured, judged);
   const hasTwoPeriods =
-    stored.profile && periods.join !== periods.act && stored.phases.act !== undefined && !measured.hasRejoins;
+    stored.profile &&
+    figures.status === 'complete' &&
+    periods.join !== periods.act &&
+    stored.phases.act !== undefined &&
+    !measured.hasRejoins;
   const [joining, acting] = /** @type {const} */ (['join', 'act']).map((period) =>
     hasTwoPeriods ? diagnoseTrial(profileDuring(measured, period), judged) : diagnosis,
   );

@@ -126,7 +126,12 @@ export function findCostly(trial, id) {
       : measurePeriod(stored, 'leaving', [stored.phases.end ?? Infinity, stored.phases.left ?? 0], 0);
   const lengthMs = period.toMs - period.fromMs;
   const value = lengthMs / figures.clients.joined;
-  if (!(lengthMs >= COSTLY.forMs && value >= COSTLY.msEach) || stored.params.rate) return null;
+  if (
+    !(lengthMs >= COSTLY.forMs && value >= COSTLY.msEach) ||
+    stored.params.rate ||
+    figures.errors.length > 0
+  )
+    return null;
   const problem = createProblem(id, 'warning', { kind: 'delay', period, value }, trial);
   return problem.cause?.side === 'server' ? problem : null;
 }
