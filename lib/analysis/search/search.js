@@ -142,7 +142,7 @@ export function* searchCapacity(run, variants) {
   }
 }
 
-/** A count that only just passed on a busy server may fail on another day. */
+/** A count that only just passed on a busy server, or at a full queue, may fail on another day. */
 const withMargin = (/** @type {number} */ clients) => Math.floor(clients * (1 - CLOSE));
 
 /**
@@ -155,9 +155,10 @@ export function* diagnose(run, params) {
   const own = new VariantSearch(run, { params, variant: 0 });
   yield* own.narrow(RESOLUTION.diagnose);
   const first = own.answer;
-  const isBusy = first.limit?.problem && isServerBusy(first.limit.problem.period);
+  const { period: where } = (first.limit && isAboutSpeed(first.limit) && first.limit.problem) || {};
+  const isAtEdge = where && (where.name === 'acting' || isServerBusy(where));
   yield* own.hold(
-    isBusy && run.header.conditions.holdMs ? withMargin(first.clients) || first.clients : first.clients,
+    isAtEdge && run.header.conditions.holdMs ? withMargin(first.clients) || first.clients : first.clients,
   );
   const { limit, steps } = own.answer;
   if (!limit?.problem || !isAboutSpeed(limit)) return;
