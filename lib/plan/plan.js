@@ -79,7 +79,8 @@ export async function buildPlan(command, input) {
 
   const target = describeTarget(values);
   const isOwnServer = target.kind !== 'bundled';
-  values.tweak = isOwnServer && !given.has('tweak') ? [null] : expandTweaks(values.tweak);
+  values.tweak =
+    isOwnServer && !given.has('tweak') ? [null] : expandTweaks(values.tweak, protocol.traits.name);
   if (values.serverCommands.length > 1 && values.labels.length === 0)
     values.labels = [...values.serverCommands.keys()].map((at) => `server ${at + 1}`);
   if (isOwnServer) values.server = values.labels.length > 0 ? values.labels : [null];

@@ -19,7 +19,7 @@ const NEEDS = {
   presence: 'presence',
   acks: 'acknowledgements',
 };
-const ONLY_EASYRTC = ['tweak', 'app'];
+const ONLY_EASYRTC = ['app'];
 const ONLY_SOCKET_IO = ['namespace', 'socket-io', 'auth', 'ack', 'parser'];
 
 /**

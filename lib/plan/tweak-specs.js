@@ -73,7 +73,7 @@ export function isModulePath(text) {
  * One label per variant. `rooms:size=10,20` and `rooms:size=[10,20]` both give two.
  * @param {string[]} items what was typed, split at its commas
  */
-export function expandTweaks(items) {
+export function expandTweaks(items, _protocol = 'easyrtc') {
   /** @type {string[]} */
   const specs = [];
   for (const item of items) {

@@ -39,6 +39,8 @@ const protocol = z.object({
   has: z.array(text),
   transport: z.optional(z.enum(['websocket', 'socket.io'])),
   advice: z.optional(text),
+  // The kinds of message that the server may drop by design.
+  lossy: z.optional(z.array(text)),
   joinRoundTrips: whole,
   tweaks: z.partialRecord(z.enum(['roomUpdates', 'repeatedUpdates', 'messages']), text),
   hints: z.array(
@@ -196,6 +198,9 @@ export const SCHEMAS = {
     pushes: count,
     overheard: count,
     acknowledged: count,
+    // The messages that a protocol module did nothing with, and the start of one.
+    unclaimed: count,
+    unclaimedSample: z.optional(maybeText),
     // `atJoins` has pairs of the shard's joins and the event's bytes by then.
     events: z.optional(
       z.array(
@@ -244,6 +249,8 @@ export const SCHEMAS = {
   profile: z.object({
     cpu: ranking,
     heap: ranking,
+    // Those of `easyrtc`, `socket.io` and `ws` that the agent found serving the clients.
+    libraries: z.optional(z.array(text)),
     sites: z.optional(
       z.array(
         z.object({
