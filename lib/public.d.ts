@@ -51,6 +51,11 @@ export interface Params {
   jitterMs: number | null;
   loss: number | null;
   bandwidthBytesPerSecond: number | null;
+  /** These two are shares, from 0 to 1. */
+  senders: number | null;
+  impaired: number | null;
+  restartAtMs: number | null;
+  rooms: string | null;
 }
 
 export type Status = 'complete' | 'interrupted' | 'failed';
@@ -119,6 +124,18 @@ export interface TrialSummary {
     'expected' | 'delivered' | 'late' | 'lost' | 'queued' | 'duplicated' | 'reordered' | 'lossRate',
     number
   > | null;
+  /** The kinds of message that the protocol lets the server drop. They are no part of `messages`. */
+  lossy: Record<'expected' | 'delivered' | 'lossRate', number> | null;
+  /** With `--impaired`: the slow clients, and all that was sent to or by them. Every other figure is of the rest. */
+  impaired: {
+    clients: number;
+    /** How many of them the server cut off. */
+    dropped: number;
+    latencyMs: Record<string, Latency>;
+    /** What is not delivered was dropped by the server, or still on its way at the end. */
+    messages: Record<'expected' | 'delivered', number> | null;
+  } | null;
+  restart: Restart | null;
   /** With `--stage`, one for each. A join or a message counts in the stage in which it began. */
   stages: StageSummary[] | null;
   /** From polling to WebSocket, under `--transport=upgrade`. */
@@ -152,6 +169,24 @@ export interface TrialSummary {
   };
   generator: Resources & { limited: boolean; processes: number };
   errors: { stage: string; code: string; count: number; message: string; side: string; hint: string }[];
+}
+
+/** What followed `--restart-at`. The times run from the moment that the server was told to end. */
+export interface Restart {
+  /** Until the new server took connections. */
+  downMs: number | null;
+  /** Until everyone was back and the rosters were right; null if that never happened. */
+  recoveryMs: number | null;
+  /** The part of that which came after the last client had stopped pausing, and tried the new server. */
+  stormMs: number | null;
+  /** How many were cut off, and how many of those came back. */
+  clients: number;
+  returned: number;
+  /** All tries to come back, and those that failed although the server was up. */
+  attempts: number;
+  failedWhenUp: number;
+  /** How long the try that succeeded took. */
+  rejoinMs: Latency | null;
 }
 
 export interface StageSummary extends Pick<TrialSummary, 'errorRate' | 'latencyMs'> {
@@ -331,6 +366,12 @@ export interface User {
   readonly params: Params;
   /** The room that the plan gives this user, or null for the server's default. */
   readonly room: string | null;
+  /** Whether this user is one of `--senders`. For the others, `pace` only waits. */
+  readonly isSender: boolean;
+  /** Whether this user is one of `--impaired`, whose readings are reported apart. */
+  readonly isImpaired: boolean;
+  /** Whether `members` changes while the users act, as under `--stage`, `--stay` and `--restart-at`. */
+  readonly doOthersComeAndGo: boolean;
   readonly client: Client;
   /** Everyone in this client's room, this user too, by index: as of the last barrier or, under `--stage`, as of now. */
   readonly members: readonly { index: number; id: string }[];
@@ -340,8 +381,8 @@ export interface User {
   random(): number;
   /** Text of the size that `--payload` asks for. */
   payload(): string;
-  /** Records one reading of a timer, in milliseconds. */
-  time(name: string, ms: number): void;
+  /** Records one reading of a timer, in milliseconds. One that took a `peer` of `--impaired` is reported apart. */
+  time(name: string, ms: number, peer?: string): void;
   count(name: string, amount?: number): void;
   /** Counts an error against this user, who carries on. An error about a `peer` who has left as planned is none. */
   fail(error: unknown, peer?: string): void;
@@ -356,8 +397,8 @@ export interface User {
    * rate one after another. Rejections are counted as errors.
    */
   pace(action: (plannedAt: number) => unknown): Promise<void>;
-  /** A mark to put in a message that this many clients should receive. */
-  stamp(plannedAt: number, receivers: number): string;
+  /** A mark to put in a message that this many clients should receive. A protocol with lossy kinds needs the `kind`. */
+  stamp(plannedAt: number, receivers: number, kind?: string): string;
   /** Counts the delivery of a stamped message, with its latency, duplicates and reordering. */
   received(stamp: string): void;
   /**
@@ -440,6 +481,16 @@ export interface Scenario {
   keepRosters?: boolean;
   /** Report the server's growth in memory for each count of `visits`. */
   watchMemory?: boolean;
+}
+
+/** How a client comes back after a restart. The pause doubles with each attempt, up to the most. */
+export interface Reconnect {
+  firstMs?: number;
+  mostMs?: number;
+  /** The share by which each pause varies, up or down. */
+  jitter?: number;
+  /** On Socket.IO: the app reconnects even after the server has disconnected or refused it on purpose. */
+  always?: boolean;
 }
 
 /** What a tweak is called with, before the server listens. */

@@ -58,7 +58,7 @@ export async function login(user) {
  * @param {User} user
  */
 async function expectEntities(user) {
-  if (user.params.stages || user.params.stayMs) await user.sleep(SWAP_MS);
+  if (user.doOthersComeAndGo) await user.sleep(SWAP_MS);
   const peers = swaps.get(user);
   for (const { id } of user.signal.aborted ? [] : user.members) {
     if (peers?.get(id) !== 'greeted') continue;
@@ -74,7 +74,7 @@ export default async function move(user) {
   client.onStamp('um', user.received);
 
   await user.pace(async (plannedAt) => {
-    const stamp = user.stamp(plannedAt, user.members.length - 1);
+    const stamp = user.stamp(plannedAt, user.members.length - 1, 'um');
     await client.broadcast('um', { stamp, d: [entity(user, false)] });
     if (client.hasAcks) user.time('ack', performance.now() - plannedAt);
   });

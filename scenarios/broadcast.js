@@ -9,7 +9,7 @@ export default async function broadcast(user) {
   client.onStamp('broadcast', user.received);
 
   await user.pace(async (plannedAt) => {
-    const stamp = user.stamp(plannedAt, user.members.length - 1);
+    const stamp = user.stamp(plannedAt, user.members.length - 1, 'broadcast');
     await client.broadcast('broadcast', { stamp, text: user.payload() });
     if (client.hasAcks) user.time('ack', performance.now() - plannedAt);
   });

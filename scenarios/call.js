@@ -41,7 +41,7 @@ export default async function call(user) {
     return seat % 2 ? [] : members.slice(seat + 1, seat + 2);
   }
   // Where clients come and go, one who has nobody to call now may have later.
-  if (callees().length === 0 && !user.params.stages && !user.params.stayMs) return;
+  if (callees().length === 0 && !user.doOthersComeAndGo) return;
 
   let calls = 0;
   /** @type {(peer: string, plannedAt: number) => Promise<void>} */
@@ -53,7 +53,7 @@ export default async function call(user) {
       client.waitForMessage('candidate', (data, from) => from === peer && isLast(data)),
       describe('offer', peer, label),
     ]);
-    user.time('call', performance.now() - plannedAt);
+    user.time('call', performance.now() - plannedAt, peer);
     user.count('calls');
     user.reached(peer);
     await client.sendTo(peer, 'hangup');

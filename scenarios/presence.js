@@ -7,7 +7,7 @@ export const timers = [{ name: 'presence', role: 'detail' }, 'delivery'];
 const REMEMBERED = 20_000;
 /** A latecomer takes a peer's first change to stand for at most this many. */
 const MOST_MERGED = 50;
-/** @type {Map<string, number>} how many of this process's clients are in each room */
+/** @type {Map<string, number>} how many of this process's clients are in each room, without the slow ones */
 const watchers = new Map();
 /** @type {Map<string, { stamp: string, plannedAt: number, unseenBy: number }>} by sender and number */
 const changes = new Map();
@@ -16,9 +16,10 @@ const changes = new Map();
 export default async function presence(user) {
   const { client } = user;
   const { room } = client;
-  watchers.set(room, (watchers.get(room) ?? 0) + 1);
-  user.signal.addEventListener('abort', () => watchers.set(room, Number(watchers.get(room)) - 1));
-  const mayBeLatecomer = Boolean(user.params.stages || user.params.stayMs);
+  const watching = Number(!user.isImpaired);
+  watchers.set(room, (watchers.get(room) ?? 0) + watching);
+  user.signal.addEventListener('abort', () => watchers.set(room, Number(watchers.get(room)) - watching));
+  const mayBeLatecomer = user.doOthersComeAndGo;
 
   /** @type {Map<string, number>} the number of each peer's latest change */
   const seen = new Map();
@@ -35,7 +36,8 @@ export default async function presence(user) {
         const change = changes.get(`${id} ${number}`);
         if (change || number === latest) user.received(change?.stamp ?? stamp);
         else if (isKnown || !mayBeLatecomer) user.count('delivered');
-        if (change && --change.unseenBy === 0) user.time('presence', performance.now() - change.plannedAt);
+        if (change && watching && --change.unseenBy === 0)
+          user.time('presence', performance.now() - change.plannedAt, id);
       }
     }
   });
@@ -43,7 +45,11 @@ export default async function presence(user) {
   let sent = 0;
   await user.pace(async (plannedAt) => {
     const stamp = user.stamp(plannedAt, user.members.length - 1);
-    changes.set(`${client.id} ${++sent}`, { stamp, plannedAt, unseenBy: Number(watchers.get(room)) - 1 });
+    changes.set(`${client.id} ${++sent}`, {
+      stamp,
+      plannedAt,
+      unseenBy: Number(watchers.get(room)) - watching,
+    });
     if (changes.size > REMEMBERED) changes.delete(String(changes.keys().next().value));
     await client.command('setPresence', { setPresence: { show: 'chat', status: `change ${sent} ${stamp}` } });
     user.time('ack', performance.now() - plannedAt);

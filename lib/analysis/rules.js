@@ -1,5 +1,5 @@
 /** Every number that decides a verdict, with its reason. */
-export { SLOW_MS } from '../plan/thresholds.js';
+export { SLOW_MS, STORM_MS } from '../plan/thresholds.js';
 
 // Who was busy
 

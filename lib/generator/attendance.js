@@ -7,6 +7,8 @@
  * server is so slow that it still misses messages, those are counted as unattended, and are not expected after all.
  */
 
+import { isSlow } from '../plan/layout.js';
+
 /** @typedef {import('./virtual-user.js').VirtualUser} VirtualUser */
 /**
  * @typedef {object} Listing one client's time on the list
@@ -62,7 +64,7 @@ export class Attendance {
    * @returns {Promise<boolean>} whether any does
    */
   async call(isBusy) {
-    const { metrics, spec } = this.#shard;
+    const { metrics, spec, restart } = this.#shard;
     const number = ++this.#reported;
     const closed = this.#roll(number - 2);
     const slice = metrics.slices?.at(performance.now()) ?? 0;
@@ -72,9 +74,11 @@ export class Attendance {
       ...closed?.stamps,
       slice,
       busy: Number(isWaited),
+      ...restart?.report(),
     });
     const now = performance.now();
     this.#shard.members.change(members);
+    restart?.learn(tally);
     if (closed) closed.stamps = tally;
     if (this.#rolls.length > 0) this.#roll(number - 1).endedAt = now;
     this.#rolls.push({
@@ -132,12 +136,13 @@ export class Attendance {
   /**
    * @param {VirtualUser} user
    * @param {number} number
+   * @param {boolean} isJudged what is reported apart needs no excuse when it is missed
    * @returns {boolean} whether that roll call listed it
    */
-  #noteHad(user, number) {
+  #noteHad(user, number, isJudged) {
     const listing = this.#present.get(user);
     if (!listing || number < listing.first || number > listing.last) return false;
-    if (number > Math.min(listing.last, this.#reported) - this.#kept)
+    if (isJudged && number > Math.min(listing.last, this.#reported) - this.#kept)
       (listing.had ??= new Uint16Array(this.#kept))[number % this.#kept]++;
     return true;
   }
@@ -146,27 +151,31 @@ export class Attendance {
    * Counts a message as expected, unless its sender is leaving and will not wait for the server to take it.
    * @param {VirtualUser} sender
    * @param {number} receivers
+   * @param {import('./ledger.js').Ledger} ledger
    * @returns {string} what the stamp must carry
    */
-  expect(sender, receivers) {
+  expect(sender, receivers, ledger) {
     const roll = this.#rolls.at(-1);
     if (!roll || sender.isLeaving) return '0 0';
-    const key = ROOM + sender.member?.[2];
-    roll.stamps[key] = (roll.stamps[key] ?? 0) + 1;
-    this.#noteHad(sender, roll.number);
-    this.#shard.metrics.count('expected', receivers, roll.slice);
+    if (ledger === this.#shard.metrics && !sender.isSlow) {
+      const key = ROOM + sender.member?.[2];
+      roll.stamps[key] = (roll.stamps[key] ?? 0) + 1;
+      this.#noteHad(sender, roll.number, true);
+    }
+    ledger.count('expected', receivers, roll.slice);
     return `${roll.number} ${roll.slice}`;
   }
 
   /**
    * @param {VirtualUser} receiver
    * @param {number} number the roll call in the stamp
+   * @param {boolean} isJudged
    * @returns {boolean} whether the message was expected here
    */
-  hear(receiver, number) {
+  hear(receiver, number, isJudged) {
     const roll = this.#roll(number);
-    if (roll) roll.heardAt = performance.now();
-    return this.#noteHad(receiver, number);
+    if (roll && isJudged) roll.heardAt = performance.now();
+    return this.#noteHad(receiver, number, isJudged);
   }
 
   /**
@@ -185,6 +194,7 @@ export class Attendance {
 
   /** @param {Listing} listing */
   #excuse({ member, first, last, had, leftAt }) {
+    if (isSlow(member[0], this.#shard.spec.params)) return;
     const since = leftAt - this.latenessAt(leftAt);
     for (let number = last; number >= first && number > last - this.#kept; number--) {
       const roll = this.#roll(number);

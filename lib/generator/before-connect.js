@@ -29,9 +29,7 @@ export async function prepareClient(shard, client, index) {
   const { wire, identity, config } = client;
   client.grant = await callHook(shard, wire, { index, identity }, config.credentials.headers);
   if (client.ended) throw client.ended.at(STAGE);
-  const ms = performance.now() - startedAt;
-  shard.metrics.time(STAGE, ms);
-  return ms;
+  return performance.now() - startedAt;
 }
 
 /**

@@ -4,6 +4,7 @@ import { isOfClass } from '../base/error-codes.js';
 import { Failure, toFailure } from '../base/errors.js';
 import { formatCount } from '../base/format.js';
 import { NO_ANSWER } from '../net/knock.js';
+import { isSender } from '../plan/layout.js';
 import { PATIENCE_MS, checkRosters, drain } from './drain.js';
 import { sumOutcomes } from './peer-outcomes.js';
 
@@ -20,12 +21,19 @@ export async function conclude(shard) {
   const { spec, members } = shard;
   const outcome = await drain(shard, Math.max(spec.timeoutMs, PATIENCE_MS));
   const { online } = shard;
+  /** @type {Map<object, number>} */
+  const counts = new Map();
+  const sendersTo = (/** @type {(typeof online)[number]} */ { index, member }) => {
+    const room = members.of(member?.[2] ?? '');
+    if (!counts.has(room)) counts.set(room, room.filter((each) => isSender(each.index, spec.params)).length);
+    return Math.max(0, Number(counts.get(room)) - Number(isSender(index, spec.params)));
+  };
   shard.record({
     type: 'drain',
     ...outcome,
     pairsHeard: online.reduce((sum, user) => sum + user.arrivals.senders, 0),
     peers: sumOutcomes(online.map((user) => user.peers)),
-    pairs: online.reduce((sum, user) => sum + Math.max(0, members.of(user.member?.[2] ?? '').length - 1), 0),
+    pairs: online.reduce((sum, user) => sum + sendersTo(user), 0),
   });
   if (outcome.server === 'unanswered') throw frozen(outcome.waitedMs);
   if (outcome.server === 'flowing') {
@@ -52,10 +60,12 @@ export function frozen(waitedMs) {
  * @param {ShardContext} shard
  */
 async function examineCutOffs(shard) {
-  const cutOff = shard.users.filter(({ lost, client }) => client.ended && isOfClass(lost, 'hungUp'));
+  const cutOff = shard.users.filter(
+    ({ lost, client, isSlow }) => !isSlow && client.ended && isOfClass(lost, 'hungUp'),
+  );
   if (cutOff.length === 0) return;
   const silenceMs = median(cutOff.map((user) => user.silenceMs));
-  const client = shard.createClient(cutOff[0].identity).shareAccess(cutOff[0].client);
+  const client = shard.createClient(cutOff[0]).shareAccess(cutOff[0].client);
   const refusal = await client.connect().then(
     () => null,
     (error) => toFailure('connect', error),

@@ -1,7 +1,7 @@
 /** What an executor works with: a shard's users, its clock and ticks, and the barriers where it meets the others. */
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { observersOf } from '../plan/layout.js';
+import { isSlow, observersOf } from '../plan/layout.js';
 import { createFiller } from './filler.js';
 import { RoomMembers } from './room-members.js';
 import { VirtualUser } from './virtual-user.js';
@@ -24,6 +24,8 @@ export class ShardContext {
   action = null;
   /** @type {import('./attendance.js').Attendance | null} set where clients come and go */
   attendance = null;
+  /** @type {import('./restart.js').Restart | null} set under `--restart-at` */
+  restart = null;
   /** @type {((user: VirtualUser, signal: AbortSignal) => Promise<import('../public.js').Channel>) | null} */
   openChannel = null;
   #stopping = new AbortController();
@@ -47,6 +49,7 @@ export class ShardContext {
    * @param {import('./metrics.js').Metrics} parts.metrics
    * @param {typeof import('../protocols/client.js').Client} parts.Client
    * @param {import('../protocols/client.js').ClientConfig} parts.clientConfig
+   * @param {import('../protocols/client.js').ClientConfig} parts.slowConfig for the clients of `--impaired`
    * @param {import('../net/impaired/link.js').ImpairedLink | null} parts.link
    * @param {(message: import('./messages.js').FromShard) => void} parts.send
    */
@@ -58,7 +61,7 @@ export class ShardContext {
     this.scenario = parts.scenario;
     this.metrics = parts.metrics;
     this.notify = parts.clientConfig.notify;
-    this.members = new RoomMembers(spec.allowsStrangers);
+    this.members = new RoomMembers(spec);
     this.filler = createFiller(spec.seed);
   }
 
@@ -66,11 +69,11 @@ export class ShardContext {
     return this.users.filter((user) => user.isOnline);
   }
 
-  /** @param {import('../public.js').Identity} identity */
-  createClient(identity) {
-    const { Client, clientConfig, spec } = this.#parts;
+  /** @param {Pick<VirtualUser, 'identity' | 'isSlow'>} user */
+  createClient({ identity, isSlow }) {
+    const { Client, clientConfig, slowConfig, spec } = this.#parts;
     return new Client(
-      clientConfig,
+      isSlow ? slowConfig : clientConfig,
       identity,
       spec.localAddresses[this.#addressesUsed++ % spec.localAddresses.length],
     );
@@ -79,7 +82,7 @@ export class ShardContext {
   /** @param {number} index */
   keepsRoster(index) {
     // A channel's second client is in the room without being a user.
-    if (this.openChannel) return false;
+    if (this.openChannel || isSlow(index, this.spec.params)) return false;
     return Boolean(this.scenario.keepRosters) || this.#observers.has(index);
   }
 
@@ -109,7 +112,7 @@ export class ShardContext {
     this.users[Number(this.#places.get(user.index))] = user;
     this.metrics.note('rejoins');
     const { roundtripMs } = await user.join(plannedAt);
-    if (roundtripMs !== null) this.metrics.time('roundtrip', roundtripMs);
+    if (roundtripMs !== null) user.ledger(plannedAt).time('roundtrip', roundtripMs);
     return user;
   }
 

@@ -1,5 +1,5 @@
 /** Stamps, by which a receiver counts and times what was sent to it. */
-import { shardOf } from '../plan/layout.js';
+import { isSlow, shardOf } from '../plan/layout.js';
 
 /** @typedef {import('./virtual-user.js').VirtualUser} VirtualUser */
 
@@ -7,20 +7,49 @@ import { shardOf } from '../plan/layout.js';
 const MOST_GAPS = 2048;
 const [SPACE, ZERO] = Buffer.from(' 0');
 const MOST_DIGITS = 15;
-const fields = new Float64Array(5);
+const fields = new Float64Array(6);
+
+/** A stamp that is not counted like any other ends with the sum of these. */
+const FLAGS = {
+  lossy: 1,
+  outage: 2,
+  /** It is for some of the room only, so its sender cannot tell whether a slow client is among them. */
+  unsorted: 4,
+};
+
+/** @type {(metrics: import('./metrics.js').Metrics, flags: number) => import('./ledger.js').Ledger} */
+const ledgerOf = (metrics, flags) =>
+  flags & FLAGS.outage ? metrics.apart('outage') : flags & FLAGS.lossy ? metrics.apart('lossy') : metrics;
 
 /**
  * @param {VirtualUser} sender
  * @param {number} plannedAt
  * @param {number} receivers
+ * @param {string} [kind]
  * @returns {string} sender, number and time in microseconds; where clients come and go, also the roll call and its slice
  */
-export function makeStamp(sender, plannedAt, receivers) {
-  const { metrics, attendance } = sender.shard;
-  const stamp = `${sender.index} ${++sender.place.stamps} ${Math.round(1000 * plannedAt)}`;
-  if (attendance) return `${stamp} ${attendance.expect(sender, receivers)}`;
-  metrics.count('expected', receivers);
-  return stamp;
+export function makeStamp(sender, plannedAt, receivers, kind) {
+  const { metrics, attendance, members, restart, spec } = sender.shard;
+  if (kind === undefined && spec.lossy.length > 0)
+    throw new TypeError(
+      'the protocol has lossy kinds of message, so give stamp() the kind as its third argument',
+    );
+  let flags = (spec.lossy.includes(String(kind)) ? FLAGS.lossy : 0) + (restart?.covers() ? FLAGS.outage : 0);
+
+  let slow = 0;
+  if (spec.params.impaired && !(flags & FLAGS.outage) && !(attendance && sender.isLeaving)) {
+    const room = members.of(sender.member?.[2] ?? '');
+    if (sender.isSlow) slow = receivers;
+    else if (receivers >= room.length - 1) slow = Math.min(receivers, members.countSlow(room));
+    else flags += FLAGS.unsorted;
+    metrics.apart('impaired').count('expected', slow);
+  }
+
+  const ledger = ledgerOf(metrics, flags);
+  let stamp = `${sender.index} ${++sender.place.stamps} ${Math.round(1000 * plannedAt)}`;
+  if (attendance) stamp += ` ${attendance.expect(sender, receivers - slow, ledger)}`;
+  else ledger.count('expected', receivers - slow);
+  return flags ? `${stamp} ${flags}` : stamp;
 }
 
 /**
@@ -48,17 +77,24 @@ function readFields(stamp) {
  */
 export function takeStamp(receiver, stamp) {
   const { metrics, attendance, spec } = receiver.shard;
-  if (readFields(stamp) !== (attendance ? 5 : 3)) return;
+  const count = readFields(stamp);
+  const usual = attendance ? 5 : 3;
+  if (count !== usual && count !== usual + 1) return;
   const sender = fields[0];
+  const flags = count > usual ? fields[usual] : 0;
   if (sender >= spec.params.connections || sender === receiver.index || fields[1] === 0) return;
   const kind = receiver.arrivals.note(sender, fields[1]);
   if (kind !== 'fresh') metrics.note(kind);
   if (kind === 'duplicated') return;
-  if (attendance && !attendance.hear(receiver, fields[3])) return;
-  metrics.count('delivered', 1, attendance ? fields[4] : 0);
+
+  const isOfSlow = !(flags & FLAGS.outage) && (receiver.isSlow || isSlow(sender, spec.params));
+  const timed = isOfSlow ? metrics.apart('impaired') : ledgerOf(metrics, flags & FLAGS.outage);
+  const counted = isOfSlow && !(flags & FLAGS.unsorted) ? timed : ledgerOf(metrics, flags);
+  if (attendance && !attendance.hear(receiver, fields[3], counted === metrics)) return;
+  counted.count('delivered', 1, attendance ? fields[4] : 0);
   // Another shard's clock cannot be held against ours.
   if (shardOf(sender, spec.params, spec.shards) === spec.shard)
-    metrics.time('delivery', metrics.deliveredAt - fields[2] / 1000);
+    timed.time('delivery', counted.deliveredAt - fields[2] / 1000);
 }
 
 /** One receiver's memory of which numbered messages it has had from whom. */

@@ -77,7 +77,7 @@ export function checkRosters({ online, members }) {
 }
 
 /** @param {ShardContext} shard those that waiting may put right */
-function wrongRosters(shard) {
+export function wrongRosters(shard) {
   if (shard.spec.givenUp.includes('rosters')) return 0;
   const { wrong, raced } = checkRosters(shard);
   return wrong - raced;
@@ -115,7 +115,7 @@ async function settle(shard, startedAt) {
  * @returns {Promise<ServerState>} `quiet` also when there was nobody to ask
  */
 export async function pingServer({ users }, timeoutMs) {
-  const client = users.find((user) => user.isOnline)?.client;
+  const client = users.find((user) => user.isOnline && !user.isSlow)?.client;
   const isLate = await client?.ping(timeoutMs).then(
     () => false,
     ({ code }) => code.endsWith('TIMEOUT'),

@@ -28,9 +28,9 @@ const TOGETHER_MS = 250;
 export async function leave(shard, { limitMs, mayStay, aftermathMs }) {
   const { users } = shard;
   await waitForLogins(shard);
-  const visitor = users.find(({ client }) => client.connectedAt !== null)?.client;
+  const visitor = users.find(({ client, isSlow }) => !isSlow && client.connectedAt !== null)?.client;
   // Where clients were cut off before, more of the same says nothing about the leaving.
-  const witnesses = users.some((user) => user.lost) ? [] : shard.online;
+  const witnesses = users.some((user) => user.lost) ? [] : shard.online.filter((user) => !user.isSlow);
   const bystander =
     aftermathMs !== null && witnesses.length > 1 ? await standBy(shard, witnesses[0].client) : null;
   const roomsLeft = await leaveGently(shard, performance.now() + limitMs, mayStay);

@@ -26,6 +26,8 @@
  * @property {number} timeoutMs
  * @property {number} slackMs how long the link or a tweak may hold a push back
  * @property {string[]} givenUp what a tweak says that it gives up, and nobody waits for: `rosters`, `messages`
+ * @property {Required<import('../public.js').Reconnect>} reconnect how a client comes back after a restart
+ * @property {string[]} lossy the kinds of message that the server may drop by design
  * @property {boolean} allowsStrangers
  * @property {string[]} localAddresses
  * @property {string[]} iceServers
@@ -47,6 +49,7 @@
  *   | { type: 'admit', index: number }
  *   | { type: 'admitted' }
  *   | { type: 'release' } & Gathered
+ *   | { type: 'restart', step: import('./restart.js').Step }
  *   | { type: 'stop', pings: boolean }
  *   | { type: 'leave', limitMs: number, mayStay: boolean, aftermathMs: number | null }
  * } ToShard `leave` with an aftermath asks whether the server is still there that long after it

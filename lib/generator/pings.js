@@ -16,7 +16,8 @@ export function timePings({ spec, scenario, metrics, users, signal }) {
   const timer = setInterval(() => {
     const activity = users.length + metrics.traffic.bytesRead + metrics.traffic.bytesWritten;
     const isDue = activity !== before || spec.actors === 0;
-    const client = isDue && !signal.aborted && users.findLast((user) => user.isOnline)?.client;
+    const client =
+      isDue && !signal.aborted && users.findLast((user) => user.isOnline && !user.isSlow)?.client;
     before = activity;
     if (!client || !client.config.dialect.answersPings) return;
     const sentAt = performance.now();

@@ -1,3 +1,5 @@
+import { isSlow } from '../plan/layout.js';
+
 /** @typedef {[index: number, id: string, room: string]} Member */
 
 /** @typedef {Member | [...Member, 'left']} Change */
@@ -14,8 +16,13 @@ export class RoomMembers {
   /** @type {string[]} */
   #gone = [];
 
-  /** @param {boolean} allowsStrangers */
-  constructor(allowsStrangers) {
+  /** @type {WeakMap<object, number>} */
+  #slowIn = new WeakMap();
+  #params;
+
+  /** @param {Pick<import('./messages.js').ShardSpec, 'allowsStrangers' | 'params'>} spec */
+  constructor({ allowsStrangers, params }) {
+    this.#params = params;
     this.#ours = allowsStrangers ? new Set() : null;
   }
 
@@ -57,9 +64,21 @@ export class RoomMembers {
     return [...this.#rooms.values()].reduce((most, members) => Math.max(most, members.length), 0);
   }
 
+  /** @param {ReturnType<RoomMembers['of']>} members */
+  countSlow(members) {
+    if (!this.#slowIn.has(members))
+      this.#slowIn.set(members, members.filter(({ index }) => isSlow(index, this.#params)).length);
+    return Number(this.#slowIn.get(members));
+  }
+
   /** @param {import('../protocols/client.js').Client} client */
   isRight({ roster, room }) {
-    return Boolean(roster?.isRight(room, this.of(room), (id) => this.#ours?.has(id) === false));
+    const isOurs = (/** @type {string} */ id) => this.#ours?.has(id) !== false;
+    if (!this.#params.impaired) return Boolean(roster?.isRight(room, this.of(room), (id) => !isOurs(id)));
+    // A slow client may hear only much later that the server has dropped it, so a roster may have it or not.
+    const fast = this.of(room).filter(({ index }) => !isSlow(index, this.#params));
+    const slow = new Set(this.of(room).flatMap(({ index, id }) => (isSlow(index, this.#params) ? id : [])));
+    return Boolean(roster?.isRight(room, fast, (id) => slow.has(id) || !isOurs(id)));
   }
 }
 

@@ -4,6 +4,7 @@ import { hostOf } from '../base/addresses.js';
 import { Failure, toFailure } from '../base/errors.js';
 import { isImpaired, openLink } from '../net/impaired/link.js';
 import { findObstacle } from '../net/obstacles.js';
+import { createTraffic } from '../net/traffic.js';
 import { createRoute, firstHop } from '../net/wire.js';
 import { roomOf } from '../plan/layout.js';
 import { importModule } from '../plan/modules.js';
@@ -96,8 +97,13 @@ export async function openShard(spec, send, hide) {
     async prepare({ endpoint, dialect, echo }) {
       const clientConfig = configFor(endpoint, dialect);
       const Client = await protocol.loadClient(dialect);
-      const link = isImpaired(params) ? await impair(clientConfig.route) : null;
-      shard = new ShardContext({ spec, scenario, metrics, Client, clientConfig, link, send });
+      // What trickles in to a slow client must not pass for a server that is still at work.
+      const slowConfig =
+        params.impaired === null
+          ? clientConfig
+          : { ...configFor(endpoint, dialect), traffic: createTraffic() };
+      const link = isImpaired(params) ? await impair(slowConfig.route) : null;
+      shard = new ShardContext({ spec, scenario, metrics, Client, clientConfig, slowConfig, link, send });
       if (params.channel) {
         const { prepareChannel } = await import('../channels/near-end.js');
         const host = hostOf(clientConfig.route.url);
@@ -122,6 +128,8 @@ export async function openShard(spec, send, hide) {
     admit: ({ index }) => shard.startUser(index, performance.now()),
     admitted: (message) => shard.inbox.emit('admitted', message),
     release: (message) => shard.inbox.emit('release', message),
+
+    restart: ({ step }) => shard.restart?.hear(step),
 
     async stop({ pings }) {
       // Whether those who got in are still served tells a cap on connections from a frozen server.

@@ -1,6 +1,6 @@
 /** The scenario API: what a module's functions are called with. lib/public.d.ts documents each member. */
 import { seededRandom } from '../base/random.js';
-import { timetable } from '../plan/layout.js';
+import { isSender, timetable } from '../plan/layout.js';
 import { makeStamp, takeStamp } from './deliveries.js';
 import { awaitRosters } from './drain.js';
 import { watchMembers } from './room-members.js';
@@ -72,6 +72,7 @@ export function createUser(self) {
   async function pace(action) {
     const calledAt = performance.now();
     const { startsAt, endsAt } = await currentAction().window();
+    if (!user.isSender) return sleep(endsAt - performance.now());
     const rate = params.messageRate;
     if (!rate) {
       // Timers and sockets get their turn even when an action never has to wait.
@@ -109,7 +110,12 @@ export function createUser(self) {
     index,
     identity: self.identity,
     params,
-    room: self.room,
+    get room() {
+      return self.room;
+    },
+    isSender: isSender(index, params),
+    isImpaired: self.isSlow,
+    doOthersComeAndGo: spec.executor === 'staged',
     get client() {
       return /** @type {any} */ (self.client);
     },
@@ -122,14 +128,14 @@ export function createUser(self) {
       const [least, most = least] = [params.payloadBytes ?? DEFAULT_PAYLOAD_BYTES].flat();
       return shard.filler(least + Math.floor(random() * (most - least + 1)), random());
     },
-    time: (name, ms) => metrics.time(name, ms),
-    count: (name, amount) => metrics.count(name, amount),
+    time: (name, ms, peer) => self.ledger(performance.now() - ms, peer).time(name, ms),
+    count: (name, amount) => self.ledger(-Infinity).count(name, amount),
     fail: (error, peer) => self.fail(error, peer),
     reached: (peer) => self.peers.note(peer, 'reached'),
     sleep,
     barrier: async () => currentAction().barrier(),
     pace,
-    stamp: (plannedAt, receivers) => makeStamp(self, plannedAt, Math.max(0, receivers)),
+    stamp: (plannedAt, receivers, kind) => makeStamp(self, plannedAt, Math.max(0, receivers), kind),
     received: (stamp) => takeStamp(self, String(stamp)),
     rejoin: () => self.rejoin(),
     async rosterRightSince() {

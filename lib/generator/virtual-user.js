@@ -1,6 +1,6 @@
 /** One simulated person on a shard: its join, its turn in the scenario, its errors, and its client of the moment. */
 import { Failure, describeException, lineIn, timedOut } from '../base/errors.js';
-import { roomOf } from '../plan/layout.js';
+import { isSlow, roomOf } from '../plan/layout.js';
 import { prepareClient } from './before-connect.js';
 import { Arrivals } from './deliveries.js';
 import { PeerOutcomes } from './peer-outcomes.js';
@@ -20,6 +20,8 @@ export class VirtualUser {
   silenceMs = 0;
   /** @type {(() => void)[] | null} closes what a channel has opened */
   closers = null;
+  /** How many calls of the scenario's function have yet to return. After a restart it is called again. */
+  acting = 0;
   /** It will leave in a moment, as planned. */
   isLeaving = false;
   /** @type {number | null} */
@@ -50,13 +52,18 @@ export class VirtualUser {
     this.visit = this.place.visits++;
     this.shard = shard;
     this.index = index;
+    /** It is one of `--impaired`. */
+    this.isSlow = isSlow(index, shard.spec.params);
     this.identity = shard.spec.identities?.[index] ?? NO_IDENTITY;
     this.client = this.#createOwnClient();
   }
 
   /** The room that the plan gives this user, or null for the server's default. */
   get room() {
-    return roomOf(this.index, this.shard.spec.params.roomSize, this.shard.spec.room);
+    const { params, room } = this.shard.spec;
+    return params.rooms === 'new'
+      ? roomOf(this.index + (this.place.visits - 1) * params.connections, 1, room)
+      : roomOf(this.index, params.roomSize, room);
   }
 
   /**
@@ -90,6 +97,18 @@ export class VirtualUser {
     return (this.#face ??= createUser(this)).user;
   }
 
+  /**
+   * Where a reading or an error of this user's counts.
+   * @param {number} moment when the thing began
+   * @param {string} [peer] the id of the other client that took part
+   */
+  ledger(moment, peer) {
+    const { metrics, restart, members, spec } = this.shard;
+    if (restart?.covers(moment)) return metrics.apart('outage');
+    const other = peer && spec.params.impaired && members.of(this.client.room).find(({ id }) => id === peer);
+    return this.isSlow || (other && isSlow(other.index, spec.params)) ? metrics.apart('impaired') : metrics;
+  }
+
   /** A second client of the same person. */
   createClient() {
     const client = this.#newClient();
@@ -97,7 +116,7 @@ export class VirtualUser {
   }
 
   #newClient() {
-    const client = this.shard.createClient(this.identity);
+    const client = this.shard.createClient(this);
     client.onLost = (failure) => this.lose(failure);
     return client;
   }
@@ -133,6 +152,8 @@ export class VirtualUser {
     const hookMs = this.#hookMs ?? 0;
     const since = (/** @type {number | null} */ from, /** @type {number | null} */ to) =>
       from === null || to === null ? null : Math.max(0, to - from);
+    const roundtripMs = error ? null : since(plannedAt + hookMs, readyAt ?? loggedInAt ?? endedAt);
+    if (this.isSlow && roundtripMs !== null) this.ledger(plannedAt).time('roundtrip', roundtripMs);
     return {
       index: this.index,
       username: this.identity.username ?? null,
@@ -143,7 +164,8 @@ export class VirtualUser {
       connectMs: since(openedAt + hookMs, readyAt ?? connectedAt),
       authMs: since(connectedAt, loggedInAt),
       roomJoinMs: since(loggedInAt, joinedAt),
-      roundtripMs: error ? null : since(plannedAt + hookMs, readyAt ?? loggedInAt ?? endedAt),
+      roundtripMs,
+      ...(this.isSlow && { connectMs: null, authMs: null, roomJoinMs: null, roundtripMs: null }),
       error: error?.toJSON() ?? null,
       updates: traffic.updates,
       bytesRead: traffic.bytesRead,
@@ -155,10 +177,25 @@ export class VirtualUser {
     const previous = this.client;
     previous.close();
     if (this.shard.signal.aborted || this.leftAt !== null) throw this.client.ended;
-    const startedAt = performance.now();
     this.shard.metrics.note('rejoins');
+    if (!previous.isCut) this.place.visits++;
+    return this.#replaceClient(previous.isCut);
+  }
+
+  /** One attempt to come back after a restart, as the same visit. */
+  async comeBack() {
+    await this.#replaceClient(true);
+    this.lost = this.#face = null;
+  }
+
+  /**
+   * @param {boolean} resumes
+   * @returns {Promise<number>} the roundtrip
+   */
+  async #replaceClient(resumes) {
+    const [previous, startedAt] = [this.client, performance.now()];
     this.client = this.#createOwnClient();
-    if (previous.isCut) this.client.resume(previous);
+    if (resumes) this.client.resume(previous);
     try {
       await this.#logIn();
     } catch (error) {
@@ -184,13 +221,16 @@ export class VirtualUser {
     };
     const deadline = setTimeout(expire, spec.timeoutMs);
     this.#loginAt = performance.now();
-    this.shard.metrics.slices?.count('joins');
+    this.ledger(this.#loginAt).slices?.count('joins');
     try {
       await new Promise((resolve, reject) => {
         // A wait through the client rejects first, and knows its stage better.
         this.#failLogin = (failure) => setImmediate(reject, failure.at(stage()));
         const login = async () => {
-          if (this.#hookMs === null) this.#hookMs = await prepareClient(this.shard, client, this.index);
+          if (this.#hookMs === null) {
+            this.#hookMs = await prepareClient(this.shard, client, this.index);
+            this.ledger(performance.now()).time('beforeConnect', this.#hookMs);
+          }
           return scenario.login ? scenario.login(this.#user) : logIn(client, this.room, spec.join);
         };
         login().then(resolve, reject);
@@ -206,11 +246,13 @@ export class VirtualUser {
   /** Runs the scenario's function. It never rejects: an exception is counted against this user. */
   async act() {
     if (this.index >= (this.shard.spec.actors ?? Infinity)) return;
+    this.acting++;
     try {
       await this.shard.scenario.default?.(this.#user);
     } catch (error) {
       this.fail(error);
     }
+    this.acting--;
   }
 
   failUnreturned() {
@@ -241,8 +283,9 @@ export class VirtualUser {
     this.lost = failure.at('stay');
     this.lostAt = performance.now();
     this.silenceMs = this.lostAt - this.client.wire.heardAt;
-    this.#count(this.lost);
     this.endTurn();
+    if (this.shard.restart?.covers()) this.shard.restart.bringBack(this, failure);
+    else this.count(this.lost, this.ledger(this.lostAt));
   }
 
   /**
@@ -258,12 +301,20 @@ export class VirtualUser {
     if (isAftermath || hasPeerLeft) return;
     const failure = this.#explain(error);
     if (peer && failure.code === 'TIMEOUT') this.peers.note(peer, 'missed');
-    this.#count(failure);
+    const isOurs = failure.stage === 'scenario';
+    this.count(
+      failure,
+      isOurs ? this.shard.metrics : this.ledger(performance.now() - failure.more.waitedMs, peer),
+    );
   }
 
-  /** @param {Failure} failure */
-  #count(failure) {
-    this.shard.metrics.error(failure, this.place.hasErred ? null : this.index);
+  /**
+   * @param {Failure} failure
+   * @param {import('./ledger.js').Ledger} ledger
+   */
+  count(failure, ledger) {
+    if (ledger !== this.shard.metrics) return ledger.error(failure, null);
+    ledger.error(failure, this.place.hasErred ? null : this.index);
     this.place.hasErred = true;
     this.#countInSlice(failure);
   }

@@ -97,6 +97,27 @@ export function refuseConflicts(given, values) {
       '--room-size adds a number to --room, which leaves it 24 characters; shorten it',
     ],
     [
+      first('impaired') && !first('latency', 'jitter', 'loss', 'bandwidth'),
+      '--impaired says who is behind a bad link; say how bad with --bandwidth, --latency, --jitter or --loss',
+    ],
+    [
+      values.impaired.includes(1),
+      '--impaired=100% leaves nobody to compare with; drop it to put all behind the link',
+    ],
+    [values.senders.includes(0), '--senders=0% leaves nobody to send; give more, or use --scenario=join'],
+    [
+      values.channel[0] && first('impaired', 'senders', 'restart-at', 'rooms'),
+      `--${first('impaired', 'senders', 'restart-at', 'rooms')} does not apply over a channel; drop it`,
+    ],
+    [
+      first('restart-at') && first('url') && !first('server-cmd'),
+      '--restart-at needs a server that signalbench starts; give its command with --server-cmd',
+    ],
+    [
+      values.rooms.includes('new') && (first('room-size') || values.room?.length > 24),
+      '--rooms=new puts each visit alone in a numbered room; drop --room-size, and keep --room to 24 characters',
+    ],
+    [
       values.loss.some((/** @type {number} */ loss) => loss > 0.5),
       '--loss: nothing connects above 50%; give less',
     ],

@@ -13,6 +13,26 @@ export function roomOf(index, roomSize, room) {
 }
 
 /**
+ * Whether an index belongs to a share. They are evenly spread from the first on, so the share holds, give or take one
+ * client, in every room and at every count that a search or a ramp passes through.
+ * @param {number} index
+ * @param {number} share
+ */
+function isAmong(index, share) {
+  const upTo = (/** @type {number} */ count) => Math.ceil(count * share - 1e-9);
+  return upTo(index + 1) > upTo(index);
+}
+
+/** @type {(index: number, params: { senders: number | null }) => boolean} */
+export const isSender = (index, { senders }) => senders === null || isAmong(index, senders);
+
+/**
+ * Whether a client is one of `--impaired`. They begin at the second, so that the first sender is not a slow one.
+ * @type {(index: number, params: { impaired: number | null }) => boolean}
+ */
+export const isSlow = (index, { impaired }) => impaired !== null && index > 0 && isAmong(index - 1, impaired);
+
+/**
  * A room stays on one shard when there are enough rooms, so that its messages are timed on one clock.
  * @param {number} index
  * @param {{ connections: number, roomSize: number | null }} params

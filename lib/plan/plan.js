@@ -84,7 +84,7 @@ export async function buildPlan(command, input) {
   if (values.serverCommands.length > 1 && values.labels.length === 0)
     values.labels = [...values.serverCommands.keys()].map((at) => `server ${at + 1}`);
   if (isOwnServer) values.server = values.labels.length > 0 ? values.labels : [null];
-  const shape = shapeLoad(values, scenario);
+  const shape = shapeLoad(values, scenario, protocol.traits);
   values.seed ??= randomInt(1e6);
   const gates = parseThresholds(values.thresholds, scenario);
   refuseIdleGates(command, values, gates, notices);
@@ -94,7 +94,7 @@ export async function buildPlan(command, input) {
   const hasOwnThresholds = values.thresholds.length > 0;
   refuseLists(command, values);
   if (command !== 'run' && !hasOwnThresholds)
-    values.thresholds = defaultThresholds(scenario.metrics, values.join);
+    values.thresholds = defaultThresholds(scenario.metrics, values.join, Boolean(values.restartAtMs[0]));
 
   const variants = combine(Object.fromEntries(SWEEPS.map(({ key }) => [key, values[key]]))).map((swept) => {
     const { durationMs, stages, mesh } = values;

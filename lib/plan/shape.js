@@ -1,5 +1,6 @@
 /** Which executor runs the load, and what that means for the other options. */
 import { UsageError } from '../base/errors.js';
+import { formatMs } from '../base/format.js';
 import { legsOf, measureStages, plateauOf } from './stages.js';
 
 /** With turnover at a steady number for this long, the run also looks for a leak. */
@@ -8,8 +9,9 @@ const SOAK_MS = 60_000;
 /**
  * @param {Record<string, any>} values is completed
  * @param {Awaited<ReturnType<typeof import('./scenario.js').describeScenario>>} scenario
+ * @param {import('../record/schema.js').ProtocolTraits} protocol
  */
-export function shapeLoad(values, { name, bundled, defaults, isInStep }) {
+export function shapeLoad(values, { name, bundled, defaults, isInStep }, { has }) {
   /** @type {import('./stages.js').Stage[] | null} */
   const stages = (values.stages = values.stages.length > 0 ? values.stages.flat() : null);
   if (stages) {
@@ -21,18 +23,31 @@ export function shapeLoad(values, { name, bundled, defaults, isInStep }) {
 
   // A scenario with a default for --stay ends its visits itself. So may the user's own, unless there are stages.
   const hasTurnover = Boolean(values.stayMs[0] && !('stay' in defaults) && (stages || bundled));
-  const flag = stages ? '--stage' : '--stay';
-  if ((stages || hasTurnover) && isInStep)
+  const restartAtMs = Math.max(...values.restartAtMs);
+  const flag = stages ? '--stage' : restartAtMs ? '--restart-at' : '--stay';
+  if ((stages || hasTurnover || restartAtMs) && isInStep)
     throw new UsageError(
       `In the ${name} scenario all clients act in step, so they cannot come and go; drop ${flag}`,
     );
   if (hasTurnover && !values.durationMs)
     throw new UsageError('--stay needs to know how long the clients come and go; add --duration or --stage');
+  if (restartAtMs && restartAtMs >= (values.durationMs ?? 0))
+    throw new UsageError(
+      `--restart-at=${formatMs(restartAtMs).replace(' ', '')} comes after the clients have left; give a longer --duration, or restart earlier`,
+    );
+  if (bundled && values.senders[0] && !('message-rate' in defaults))
+    throw new UsageError(
+      `Nobody sends in the ${name} scenario; drop --senders, or choose another --scenario`,
+    );
+  // Where the room is part of the address, a server may keep a document for each room that it has ever seen.
+  if (bundled && 'stay' in defaults && has.includes('roomInPath') && !values.roomSize[0] && !values.room)
+    values.rooms = values.rooms.map((/** @type {string | null} */ rooms) => rooms ?? 'new');
+
   const plateau = stages && plateauOf(legsOf(stages));
   const steadyMs = stages ? (plateau ? plateau.toMs - plateau.fromMs : 0) : values.durationMs;
   return {
     /** A file in lib/generator/executors. */
-    executor: stages || hasTurnover ? 'staged' : 'together',
+    executor: stages || hasTurnover || restartAtMs ? 'staged' : 'together',
     hasTurnover,
     actors: /** @type {number | undefined} */ (undefined),
     isSoak: hasTurnover && steadyMs >= SOAK_MS,
@@ -57,6 +72,11 @@ export function planOfTrial(plan, { params, role, actors, isProfiled }) {
       ...scenario,
       watchesMemory: role === 'hold' || (scenario.watchesMemory && actors === undefined),
     },
-    shape: { ...shape, actors, hasTurnover, executor: params.stages || hasTurnover ? 'staged' : 'together' },
+    shape: {
+      ...shape,
+      actors,
+      hasTurnover,
+      executor: params.stages || hasTurnover || params.restartAtMs ? 'staged' : 'together',
+    },
   };
 }

@@ -40,6 +40,8 @@ export const UNITS = {
 
 /** A join or a delivery that takes longer than this is slow, unless the user's thresholds say otherwise. */
 export const SLOW_MS = 500;
+/** After a restart, the clients' return is a limit of its own when it takes this much longer than their own pauses. */
+export const STORM_MS = 2000;
 
 /** @type {Record<string, [Unit, string?]>} each figure's unit, and its path when that is not its name */
 const FIGURES = {
@@ -61,6 +63,10 @@ const FIGURES = {
   'roomUpdates.bytes': ['bytes'],
   'roomUpdates.exponent': ['number'],
   'rosters.wrong': ['number'],
+  'restart.downMs': ['ms'],
+  'restart.recoveryMs': ['ms'],
+  'restart.stormMs': ['ms'],
+  'lossy.lossRate': ['share'],
   'retention.bytesPerVisit': ['bytes'],
   'throughput.bytesPerSecond': ['bytes'],
   'throughput.operationsPerSecond': ['number'],
@@ -180,11 +186,16 @@ export function usualMetrics(declared) {
  * What a search holds a server to when the user names nothing: whatever a person waits on.
  * @param {import('../record/schema.js').Metric[]} metrics the scenario's
  * @param {string} join
+ * @param {boolean} [restarts]
  */
-export function defaultThresholds(metrics, join) {
+export function defaultThresholds(metrics, join, restarts) {
   const own = metrics
     .filter(({ name, role }) => role === 'main' || name === 'beforeConnect')
     .map(({ name }) => name);
   const timers = ['roundtrip', ...(join === 'after' ? ['roomJoin'] : []), ...own];
-  return [...timers.map((name) => `${name}.p95<${SLOW_MS}ms`), 'errorRate<=0'];
+  return [
+    ...timers.map((name) => `${name}.p95<${SLOW_MS}ms`),
+    ...(restarts ? [`restart.stormMs<${STORM_MS}ms`] : []),
+    'errorRate<=0',
+  ];
 }

@@ -14,6 +14,12 @@ export const ROLES = /** @type {const} */ ({
 /** What the engine counts for itself. The record keeps these apart from a scenario's counters. */
 export const BOOKKEEPING = /** @type {const} */ (['sent', 'skipped', 'rejoins', 'duplicated', 'reordered']);
 
+/**
+ * What is reported apart, and neither fails a run nor limits a search: all that involves a client of `--impaired`,
+ * the messages that may be dropped by design, and what happens between a restart and the recovery from it.
+ */
+export const APART = /** @type {const} */ (['impaired', 'lossy', 'outage']);
+
 /** @type {Metric[]} the names that mean the same in every scenario */
 const STANDARD = [
   { name: 'roundtrip', kind: 'timer', unit: 'ms', role: 'join' },

@@ -4,7 +4,7 @@
  */
 import { z } from 'zod';
 import { printable } from '../base/format.js';
-import { BOOKKEEPING, ROLES } from './metrics.js';
+import { APART, BOOKKEEPING, ROLES } from './metrics.js';
 
 const text = z.pipe(z.string(), z.transform(printable));
 const amount = z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER));
@@ -25,6 +25,12 @@ const timers = z.record(
   z.object({ histogram: z.string(), minMs: amount, maxMs: amount, sumMs: amount }),
 );
 
+const ledger = {
+  counters: z.record(text, z.number()),
+  timers,
+  errors: z.array(z.object({ ...cause, count: whole, clients: z.array(whole) })),
+};
+
 const metric = z.object({
   name: text,
   kind: z.enum(['timer', 'counter']),
@@ -41,6 +47,9 @@ const protocol = z.object({
   advice: z.optional(text),
   // The kinds of message that the server may drop by design.
   lossy: z.optional(z.array(text)),
+  reconnect: z.optional(
+    z.object({ firstMs: amount, mostMs: amount, jitter: amount, always: z.boolean() }).partial(),
+  ),
   joinRoundTrips: whole,
   tweaks: z.partialRecord(z.enum(['roomUpdates', 'repeatedUpdates', 'messages']), text),
   hints: z.array(
@@ -74,6 +83,10 @@ const params = z.object({
   jitterMs: maybeAmount,
   loss: maybeAmount,
   bandwidthBytesPerSecond: maybeAmount,
+  senders: maybeAmount.default(null),
+  impaired: maybeAmount.default(null),
+  restartAtMs: maybeAmount.default(null),
+  rooms: maybeText.default(null),
 });
 
 const machine = z.object({ node: text, platform: text, cpu: text, cores: whole, memoryBytes: amount });
@@ -215,8 +228,9 @@ export const SCHEMAS = {
     upgrades: count,
     failedUpgrades: count,
     bookkeeping: z.optional(z.partialRecord(z.enum(BOOKKEEPING), amount)),
-    counters: z.record(text, z.number()),
-    timers,
+    ...ledger,
+    // What is kept out of the figures that are judged.
+    apart: z.optional(z.partialRecord(z.enum(APART), z.object(ledger))),
     slices: z.optional(
       z.array(
         z.object({
@@ -233,7 +247,6 @@ export const SCHEMAS = {
         }),
       ),
     ),
-    errors: z.array(z.object({ ...cause, count: whole, clients: z.array(whole) })),
     link: z.nullable(z.object({ datagrams: whole, dropped: whole, simulatedStalls: whole })),
   }),
   rosters: z.object({ checked: whole, wrong: whole, largestRoom: whole, raced: count }),
@@ -244,6 +257,17 @@ export const SCHEMAS = {
     pairs: amount,
     pairsHeard: amount,
     peers: z.optional(z.object({ always: whole, never: whole, mixed: whole, reached: whole, missed: whole })),
+  }),
+  // When the server was told to end, and when the new one took connections.
+  restart: z.object({ atMs: amount, upMs: maybeAmount }),
+  // One shard's clients after that. The times run from when the server was told to end.
+  returns: z.object({
+    clients: whole,
+    returned: whole,
+    attempts: whole,
+    failedWhenUp: whole,
+    lastTryMs: amount,
+    recoveryMs: maybeAmount,
   }),
   cutOff: z.object({ clients: whole, silenceMs: amount, isAlive: z.boolean(), repeatedAfterMs: maybeAmount }),
   profile: z.object({
@@ -326,6 +350,6 @@ export const SCHEMAS = {
  * @typedef {z.infer<(typeof SCHEMAS)[Type]>} Entry
  */
 /** @typedef {{ [Type in keyof SCHEMAS]: { type: Type } & Entry<Type> }[keyof SCHEMAS]} Line */
-/** @typedef {Extract<Line, { type: 'connection' | 'tick' | 'rosters' | 'drain' | 'cutOff' }>} ShardEntry */
+/** @typedef {Extract<Line, { type: 'connection' | 'tick' | 'rosters' | 'drain' | 'cutOff' | 'returns' }>} ShardEntry */
 /** @typedef {z.infer<typeof metric>} Metric */
 /** @typedef {z.infer<typeof protocol>} ProtocolTraits */

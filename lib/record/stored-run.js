@@ -17,6 +17,8 @@ import { completeHeader, completeTick, completeTrial } from './first-release.js'
  *   rosters: Entry<'rosters'>[],
  *   drains: Entry<'drain'>[],
  *   cutOffs: Entry<'cutOff'>[],
+ *   returns: Entry<'returns'>[],
+ *   restart?: Entry<'restart'>,
  *   profile: Entry<'profile'> | null,
  *   holders?: Entry<'holders'>,
  *   log?: Entry<'log'>,
@@ -43,6 +45,7 @@ const LISTS = {
   rosters: 'rosters',
   drain: 'drains',
   cutOff: 'cutOffs',
+  returns: 'returns',
 };
 
 /**

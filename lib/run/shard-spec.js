@@ -4,6 +4,8 @@ import { chooseLocalAddresses } from './limits.js';
 
 /** A lost TCP segment holds up what follows for about this long, beyond the round trip. */
 const LOSS_SLACK_MS = 500;
+/** The pauses of socket.io-client. A browser's bare WebSocket has none, so those clients borrow them. */
+const RECONNECT = { firstMs: 1000, mostMs: 5000, jitter: 0.5 };
 
 /** @param {import('../public.js').Params} params */
 const tweaksOf = ({ tweak }) => describeTweaks(tweak ? parseTweak(tweak) : []);
@@ -49,6 +51,12 @@ export function specifyShards(plan, params, shards, identities) {
     ungrantable: plan.protocol.ungrantable,
     slackMs: tweaksOf(params).delayMs + linkMs,
     givenUp: givenUpUnder(plan, params),
+    reconnect: {
+      ...RECONNECT,
+      always: plan.protocol.traits.transport === 'websocket',
+      ...plan.protocol.traits.reconnect,
+    },
+    lossy: plan.protocol.traits.lossy ?? [],
     allowsStrangers: plan.target.kind !== 'bundled',
     localAddresses: chooseLocalAddresses(plan, params),
   };

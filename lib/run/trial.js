@@ -5,6 +5,7 @@ import { Failure, toFailure, unlessAborted, withDeadline } from '../base/errors.
 import { formatCount, formatMs } from '../base/format.js';
 import { shardOf } from '../plan/layout.js';
 import { planOfTrial } from '../plan/shape.js';
+import { openRestartable } from '../target/restartable.js';
 import { writeLog } from '../target/server-log.js';
 import { openTarget } from '../target/target.js';
 import { Admission } from './admission.js';
@@ -38,6 +39,8 @@ const LEAVE_MS = { complete: 120_000, otherwise: 5000, beforeStop: 250 };
 /** What a shard may need after that, beyond `--timeout`, to find out whether the server is still there. */
 const LAST_CHECK_MS = 15_000;
 const WARM_UP_MS = 3000;
+/** What is sent this long before a restart may still be on its way when the server ends. */
+const RESTART_NOTICE_MS = 1000;
 const REST_AFTER_LEAVING_MS = 1000;
 
 export class Trial {
@@ -139,8 +142,8 @@ export class Trial {
     const { plan, openShards, notify, lent } = this.#context;
     const { signal } = this.#ending;
     const logPath = this.#logPath;
-    const target = (this.#target =
-      lent ?? (await openTarget({ plan, params: this.#params, logPath, notify })));
+    const open = this.#params.restartAtMs ? openRestartable : openTarget;
+    const target = (this.#target = lent ?? (await open({ plan, params: this.#params, logPath, notify })));
     target.ready.catch((error) => this.#fail(toFailure('setup', error)));
     target.died.then(
       (failure) => this.#fail(failure),
@@ -152,7 +155,11 @@ export class Trial {
       onEntry: (entry) => this.#take(entry),
       onNotice: notify,
       onSecrets: plan.scrub.learn,
-      onBarrier: ({ marks }) => marks && this.#watch?.mark(marks),
+      onBarrier: async ({ marks }) => {
+        if (marks) await this.#watch?.mark(marks);
+        if (marks === 'act')
+          this.#restartInTime(target).catch((error) => this.#fail(toFailure('setup', error)));
+      },
       onFailure: (failure) => this.#fail(failure),
     }));
     return {
@@ -176,6 +183,7 @@ export class Trial {
       connections: Math.min(connections, clients),
       durationMs: durationMs && Math.min(durationMs, WARM_UP_MS),
       stages: null,
+      restartAtMs: null,
     };
     const unprofiled = { ...plan, settings: { ...plan.settings, profile: false } };
     await new Trial(
@@ -196,6 +204,27 @@ export class Trial {
     shards.broadcast({ type: 'start' });
     this.#admission.begin(firstGoesAlone);
     await unlessAborted(shards.replies('done'), this.#ending.signal);
+  }
+
+  /** @param {Target} target */
+  async #restartInTime({ restart }) {
+    const { restartAtMs } = this.#params;
+    const { signal } = this.#ending;
+    if (!restartAtMs || !restart) return;
+    const tell = (/** @type {import('../generator/restart.js').Step} */ step) =>
+      this.#shards?.broadcast({ type: 'restart', step });
+    const note = (/** @type {number} */ atMs, /** @type {number | null} */ upMs) =>
+      signal.aborted || this.#context.publish('restart', { atMs, upMs });
+
+    await sleep(Math.max(0, restartAtMs - RESTART_NOTICE_MS), null, { signal });
+    tell('notice');
+    await sleep(Math.min(restartAtMs, RESTART_NOTICE_MS), null, { signal });
+    const atMs = Number(this.#watch?.elapsedMs());
+    note(atMs, null);
+    tell('stopping');
+    await restart(() => tell('gone'));
+    note(atMs, Number(this.#watch?.elapsedMs()));
+    tell('up');
   }
 
   /** @param {import('../record/schema.js').ShardEntry} entry */

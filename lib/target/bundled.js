@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { listeningUrl } from '../base/addresses.js';
+import { listeningUrl, portOf } from '../base/addresses.js';
 import { Child } from '../base/child.js';
 import { Failure } from '../base/errors.js';
 import { readJsonLines } from '../base/json-lines.js';
@@ -25,7 +25,7 @@ export async function startBundled(context) {
     hasDefaultRoom: join === 'login',
     channels: params.server ? [] : [String(params.channel)],
     host,
-    port: 0,
+    port: plan.endpoint.origin ? portOf(new URL(plan.endpoint.origin)) : 0,
   };
   const agents = await openAgents(agentConfig(context));
   const child = new Child(process.execPath, [MAIN, JSON.stringify(config)], {

@@ -17,16 +17,21 @@ export function problemOfError(error, trial) {
   const isOfJoins = stored.connections.some(
     (join) => join.error?.stage === error.stage && join.error.code === error.code,
   );
-  const period = isOfJoins || stored.phases.act === undefined ? periods.join : periods.act;
+  const isOfReturn = error.stage === 'return';
+  const period =
+    (isOfReturn && trial.storm) ||
+    (isOfJoins || stored.phases.act === undefined ? periods.join : periods.act);
   // Before any client has started, a timeout is not the load's doing.
   const isLate = isOfClass(error, 'late') && stored.connections.length > 0;
-  const id = isLate
-    ? 'timeouts'
-    : error.stage === 'stay'
-      ? 'dropped'
-      : JOIN_STEPS.includes(error.stage)
-        ? 'refused'
-        : 'errors';
+  const id = isOfReturn
+    ? 'not-back'
+    : isLate
+      ? 'timeouts'
+      : error.stage === 'stay'
+        ? 'dropped'
+        : JOIN_STEPS.includes(error.stage)
+          ? 'refused'
+          : 'errors';
   return {
     ...createProblem(
       id,

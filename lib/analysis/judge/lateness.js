@@ -71,9 +71,10 @@ export function findThreadWork(slices, late) {
  */
 function lateAtClients(slices, trial) {
   const [{ params, target }, { latencyMs, generator }] = [trial.stored, trial.figures];
-  if (params.loss || params.bandwidthBytesPerSecond) return null;
+  const isBehindLink = params.impaired === null;
+  if (isBehindLink && (params.loss || params.bandwidthBytesPerSecond)) return null;
   const isNear = URL.canParse(target?.url ?? '') && isLoopback(hostOf(new URL(String(target?.url))));
-  const crossingMs = (params.latencyMs ?? 0) + (params.jitterMs ?? 0);
+  const crossingMs = isBehindLink ? (params.latencyMs ?? 0) + (params.jitterMs ?? 0) : 0;
   const generatorMs = generator.loopDelayMs?.max ?? 0;
   const { workMs, starvedMs } = sumSlices(slices);
 

@@ -31,7 +31,7 @@ import { isAbortedBy, judge } from './thresholds.js';
 
 /** @type {Record<string, string[]>} a threshold on one of these figures takes over the judging of those faults */
 const DECIDES = {
-  errorRate: ['refused', 'dropped', 'timeouts', 'errors'],
+  errorRate: ['refused', 'dropped', 'timeouts', 'errors', 'not-back'],
   'messages.lossRate': ['lost'],
   'rosters.wrong': ['rosters'],
   'server.loopDelayMs.max': ['frozen'],
@@ -75,6 +75,8 @@ export function symptomOfMetric({ timer, unit, path = [] }, trial) {
   if (timer && unit === 'ms') return { kind: 'delay', timer, period: periodOfTimer(trial, timer) };
   const period = trial.periods[trial.stored.phases.act === undefined ? 'join' : 'act'];
   const [subject, figure] = path;
+  if (subject === 'restart' && figure !== 'downMs' && trial.storm)
+    return { kind: 'delay', period: trial.storm };
   if (subject === 'messages' && ['late', 'queued'].includes(figure)) return { kind: 'delay', period };
   if (subject !== 'server' && subject !== 'retention') return { kind: 'other', period };
   return { kind: unit === 'bytes' ? 'growth' : 'cost', period };
@@ -94,7 +96,14 @@ export function problemOfThreshold(threshold, value, trial, faults) {
   if (fault) return { ...fault, ...broken, severity: 'failure', isExcused: false };
   const symptom = { ...symptomOfMetric(threshold, trial), ...broken };
   if (value === null || !threshold.operator.startsWith('<')) symptom.kind = 'other';
-  const id = value === null ? 'no-data' : symptom.kind === 'delay' && symptom.timer ? 'slow' : 'threshold';
+  const id =
+    value === null
+      ? 'no-data'
+      : symptom.kind === 'delay' && symptom.timer
+        ? 'slow'
+        : symptom.period === trial.storm
+          ? 'storm'
+          : 'threshold';
   return createProblem(id, 'failure', symptom, trial);
 }
 

@@ -30,7 +30,7 @@ import { addWarnings } from './warnings.js';
 function observe(measured, thresholds) {
   const { figures, periods, stored } = measured;
   const isTesterLimited =
-    Object.values(periods).some(isGeneratorLimited) ||
+    [...Object.values(periods), ...(measured.storm ? [measured.storm] : [])].some(isGeneratorLimited) ||
     figures.errors.some((error) => isOfClass(error, 'exhausted'));
   const floor = LEAK_FLOORS[stored.live.length > 0 ? 'live' : 'resident'];
   const leak = figures.retention && judgeRetention(figures.retention.growth, floor);
@@ -41,6 +41,7 @@ function observe(measured, thresholds) {
     figures.status === 'complete' &&
     periods.join !== periods.act &&
     stored.phases.act !== undefined &&
+    !stored.restart &&
     !measured.hasRejoins;
   const [joining, acting] = /** @type {const} */ (['join', 'act']).map((period) =>
     hasTwoPeriods ? diagnoseTrial(profileDuring(measured, period), judged) : diagnosis,

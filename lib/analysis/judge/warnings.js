@@ -1,7 +1,7 @@
 /** What is wrong in a trial without failing it. */
 import { roleOf } from '../measure/metric.js';
 import { measurePeriod } from '../measure/utilisation.js';
-import { COSTLY, MOST_OF_THE_LOAD, ONE_PROCESS, SLOW_MS } from '../rules.js';
+import { COSTLY, MOST_OF_THE_LOAD, ONE_PROCESS, SLOW_MS, STORM_MS } from '../rules.js';
 import { isGeneratorLimited, isServerBusy } from './limits.js';
 import { createProblem, periodOfTimer } from './problems.js';
 
@@ -23,6 +23,10 @@ export function addWarnings(graver, trial) {
     ...graver,
     trial.leak?.verdict === 'leak' &&
       warn('leak', { kind: 'growth', value: figures.retention?.bytesPerVisit }),
+    trial.storm &&
+      Number(figures.restart?.stormMs) > STORM_MS &&
+      !graver.some(({ id }) => id === 'storm') &&
+      warn('storm', { kind: 'delay', period: trial.storm, value: figures.restart?.stormMs }),
     ...slowTimers(trial)
       .filter(([timer]) => !graver.some((problem) => problem.timer === timer))
       .map(([timer, value]) =>

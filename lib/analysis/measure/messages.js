@@ -5,10 +5,13 @@ import { SLOW_MS } from '../rules.js';
  * @param {import('../../record/stored-run.js').StoredTrial} trial
  * @param {import('./tally.js').Tally} tally
  * @param {number} unattended those that were on their way to a client as it left, and so are not expected
+ * @param {import('../../public.js').TrialSummary['lossy']} lossy
  * @returns {import('../../public.js').TrialSummary['messages']}
  */
-export function analyseMessages(trial, { timers, counters, bookkeeping }, unattended) {
-  const expected = (counters.get('expected') ?? 0) - unattended;
+export function analyseMessages(trial, { timers, counters, bookkeeping }, unattended, lossy) {
+  // A server may drop some of these by design, but not all.
+  const vanished = lossy?.delivered === 0 ? lossy.expected : 0;
+  const expected = (counters.get('expected') ?? 0) - unattended + vanished;
   const counts = countMessages(trial, expected, counters.get('delivered') ?? 0, timers);
   return (
     counts && {

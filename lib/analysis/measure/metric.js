@@ -30,6 +30,7 @@ export const crossingsOf = (trial, timer) =>
  */
 export const linkShareOf = (trial, timer) =>
   Math.min(
-    crossingsOf(trial, timer) * (trial.stored.params.latencyMs ?? 0),
+    crossingsOf(trial, timer) *
+      (trial.stored.params.impaired === null ? (trial.stored.params.latencyMs ?? 0) : 0),
     trial.timers.get(timer)?.percentile(50) ?? 0,
   );

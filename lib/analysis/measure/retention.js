@@ -1,6 +1,7 @@
 /** How a server's memory grew with the visits that it had. */
 import { linearRegression, median } from 'simple-statistics';
 import { legsOf, plateauOf } from '../../plan/stages.js';
+import { steadyPartOf } from './apart.js';
 
 /** @typedef {import('./statistics.js').Point} Point */
 
@@ -25,8 +26,10 @@ export function measureGrowth(points) {
 }
 
 /** @param {import('../../record/stored-run.js').StoredTrial} trial */
-export function measureRetention({ ticks, samples, live, params, phases }) {
-  const { act = Infinity, acted = Infinity, end = Infinity } = phases;
+export function measureRetention(trial) {
+  const { ticks, samples, live, params, phases } = trial;
+  const { act = Infinity, end = Infinity } = phases;
+  const [steadyMs, acted] = steadyPartOf(trial, Infinity);
   const visitsBy = (/** @type {number} */ atMs) =>
     ticks.reduce(
       (sum, tick) => sum + (tick.atMs <= atMs ? (tick.counters.visits ?? tick.bookkeeping?.rejoins ?? 0) : 0),
@@ -39,7 +42,9 @@ export function measureRetention({ ticks, samples, live, params, phases }) {
     rssBytes === null ? [] : [{ atMs, bytes: rssBytes }],
   );
   const readings = live.length > 0 ? live : resident;
-  const during = readings.filter(({ atMs }) => atMs >= act + fromMs && atMs <= Math.min(acted, act + toMs));
+  const during = readings.filter(
+    ({ atMs }) => atMs >= Math.max(steadyMs, act + fromMs) && atMs <= Math.min(acted, act + toMs),
+  );
   // The lowest reading of each stretch is the nearest to what survives a collection.
   const size = Math.max(1, Math.floor(during.length / WINDOWS));
   /** @type {Point[]} */

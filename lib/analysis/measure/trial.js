@@ -1,4 +1,5 @@
 /** One stored trial, summed up. Nothing here judges. */
+import { measureImpaired, measureLossy, measureRestart, steadyPartOf } from './apart.js';
 import { countErrors } from './errors.js';
 import { measureEvents } from './events.js';
 import { analyseGrowth } from './growth.js';
@@ -43,6 +44,8 @@ export function measureTrial(stored, header) {
   const { errors, outcomes } = countErrors(stored);
   const dropped = [...outcomes.values()].filter(({ outcome }) => outcome === 'dropped').length;
 
+  const [lossy, restart] = [measureLossy(stored), measureRestart(stored)];
+
   const figures = {
     status: end?.status ?? 'interrupted',
     params,
@@ -63,7 +66,10 @@ export function measureTrial(stored, header) {
     ...totalsOf(stored, growth.exponents.messages),
     events: measureEvents(stored),
     rosters: sumRosters(stored.rosters),
-    messages: analyseMessages(stored, tally, sliced.unattended),
+    messages: analyseMessages(stored, tally, sliced.unattended, lossy),
+    lossy,
+    impaired: measureImpaired(stored),
+    restart,
     stages: summariseStages(stored, sliced, generator),
     retention: header.scenario.watchesMemory ? measureRetention(stored) : null,
     server: summariseServer(samples),
@@ -74,6 +80,8 @@ export function measureTrial(stored, header) {
     ...{ figures, stored, header, timers, joinTimers, moments, growth, outcomes, generator, failedJoins },
     slices: sliced.slices,
     periods: periodsOf(stored, timers, joinTimers, sliced.slices, endMs),
+    /** From when the restarted server was up until its clients were back, or given up. */
+    storm: measureStorm(stored, restart, endMs),
     /** The names that the scenario counted under. */
     counted: new Set(ticks.flatMap(({ counters }) => Object.keys(counters))),
     /** How many of the wrong rosters lack only what a race took from them that the protocol's real clients repair. */
@@ -108,7 +116,7 @@ function periodsOf(stored, timers, joinTimers, slices, endMs) {
   if (!stored.params.stages)
     return {
       join: measurePeriod(stored, 'joining', [0, joined], joinsMs),
-      act: measurePeriod(stored, 'acting', [act, acted], restMs),
+      act: measurePeriod(stored, 'acting', steadyPartOf(stored, endMs), restMs),
     };
   const [fromMs, toMs] = slices.length > 0 ? hardestPeriod(slices) : [0, Infinity];
   const slowest = measurePeriod(
@@ -118,6 +126,20 @@ function periodsOf(stored, timers, joinTimers, slices, endMs) {
     Math.max(joinsMs, restMs),
   );
   return { join: slowest, act: slowest };
+}
+
+/**
+ * @param {StoredTrial} stored
+ * @param {import('../../public.js').Restart | null} restart
+ * @param {number} endMs
+ */
+function measureStorm(stored, restart, endMs) {
+  const { atMs, upMs } = stored.restart ?? {};
+  if (!restart || !upMs) return null;
+  // Until the last client has tried, most are still pausing and the server has little to do.
+  const lastTryMs = Number(atMs) + Math.max(0, ...stored.returns.map((each) => each.lastTryMs));
+  const toMs = restart.recoveryMs === null ? endMs : Number(atMs) + restart.recoveryMs;
+  return measurePeriod(stored, 'returning', [Math.max(upMs, lastTryMs), toMs], restart.rejoinMs?.p95 ?? 0);
 }
 
 /**

@@ -9,7 +9,7 @@ const TICK_MS = 500;
 
 /**
  * @param {import('../../record/stored-run.js').StoredTrial} trial
- * @param {'joining' | 'acting' | 'slowest' | 'stalled' | 'leaving'} name under stages, the one period is the slowest stretch
+ * @param {'joining' | 'acting' | 'slowest' | 'stalled' | 'leaving' | 'returning'} name under stages, the one period is the slowest stretch
  * @param {[fromMs: number, toMs: number]} bounds
  * @param {number} slowestMs the highest p95 of the timers in that period
  */
@@ -55,7 +55,9 @@ export function measurePeriod({ ticks, samples, params }, name, [fromMs, toMs], 
   );
   // On a slow or uneven link, a ping waits for the link and not for the server.
   const ping =
-    params.bandwidthBytesPerSecond || params.loss || params.jitterMs ? undefined : timers.get('ping');
+    params.impaired === null && (params.bandwidthBytesPerSecond || params.loss || params.jitterMs)
+      ? undefined
+      : timers.get('ping');
   return {
     /** How much longer than its quickest the server took to answer a ping, which needs none of its own code. */
     pingMs: ping && { p50: ping.percentile(50) - quickestMs, p95: ping.percentile(95) - quickestMs },

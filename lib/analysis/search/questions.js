@@ -5,6 +5,7 @@ export const QUESTIONS = {
   'warm-up': 'Is it slow only at first?',
   'join-slower': 'Does a slower arrival help?',
   'let-some-leave': 'Does a newcomer get in once somebody leaves?',
+  'no-slow-clients': 'Do the slow clients hurt the others?',
   'no-clients': 'Is the server busy with no load too?',
   'half-rate': 'Does half the rate help?',
   'half-room': 'Do smaller rooms help?',

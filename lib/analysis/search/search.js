@@ -82,7 +82,13 @@ class VariantSearch {
    * @param {boolean} isEarly
    */
   *examine({ problem, trial, limitedBy }, isEarly) {
-    if (!problem || limitedBy === 'generator' || problem.cause?.id === 'link') return;
+    if (
+      !problem ||
+      limitedBy === 'generator' ||
+      problem.cause?.id === 'link' ||
+      problem.period === trial.storm
+    )
+      return;
     const period = problem.period === trial.periods.join ? 'join' : 'act';
     for (const [id, experiment] of Object.entries(EXPERIMENTS)) {
       const {
@@ -103,7 +109,7 @@ class VariantSearch {
         next = changes.next(
           yield* this.attempt({
             ...{ ...rest, role: 'experiment', experiment: { id, of: trial.stored.trial, period } },
-            params: { ...trial.stored.params, ...params },
+            params: { ...trial.stored.params, restartAtMs: null, ...params },
             isProfiled: isProfiled && canProfile(trial),
           }),
         );
@@ -174,7 +180,12 @@ export function* diagnose(run, params) {
     )
     .filter(({ clients }) => !limit.trial.stored.role && clients <= 2 * limit.clients)
     .sort((a, b) => b.clients - a.clients);
-  if (canProfile(plain.trial)) yield* own.attempt({ params: plain.trial.stored.params, role: 'profile' });
+  if (canProfile(plain.trial)) {
+    // A profile across a restart is that of the new server, so it shows the return and not what came before.
+    const { params: failed } = plain.trial.stored;
+    const restartAtMs = period.name === 'returning' ? failed.restartAtMs : null;
+    yield* own.attempt({ params: { ...failed, restartAtMs }, role: 'profile' });
+  }
   yield* own.examine(plain, false);
 
   const diagnosis = own.answer.limit?.problem?.cause?.evidence.diagnosis;

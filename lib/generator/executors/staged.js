@@ -6,6 +6,7 @@ import { shapeOf, slicesOf, spansOf } from '../../plan/stages.js';
 import { Attendance, ROLL_MS } from '../attendance.js';
 import { conclude, frozen } from '../conclude.js';
 import { PATIENCE_MS, answerLimitMs, drain, pingServer } from '../drain.js';
+import { Restart } from '../restart.js';
 import { Slices } from '../slices.js';
 import { BARRIERS, joinAll } from './together.js';
 
@@ -29,6 +30,7 @@ export async function execute(shard) {
   else await joinAll(shard).then(() => drain(shard, PATIENCE_MS));
   shard.members.replace([]);
   const attendance = (shard.attendance = new Attendance(shard));
+  if (params.restartAtMs) shard.restart = new Restart(shard);
   await shard.barrier(BARRIERS.act);
 
   const legs = shapeOf(params);
@@ -40,7 +42,9 @@ export async function execute(shard) {
     // Nobody sends before it is known who is there.
     window: () => firstCall.then(() => ({ startsAt, endsAt })),
     async barrier() {
-      throw new TypeError('barrier() has no meaning while clients come and go; drop --stage');
+      throw new TypeError(
+        'barrier() has no meaning while clients come and go; drop --stage and --restart-at',
+      );
     },
   };
   const seated = new Map(shard.users.map((user) => [user.index, user]));
@@ -50,6 +54,7 @@ export async function execute(shard) {
   let isBusy = true;
   const visits = Promise.all([
     sleepUntil(endsAt),
+    shard.restart?.follow(endsAt),
     ...indexes.map((index) => {
       const spans = spansOf(legs, index).map((span) => span.map((atMs) => startsAt + atMs));
       return fillPlace(shard, index, spans, endsAt, seated.get(index));
@@ -89,6 +94,10 @@ async function fillPlace(shard, index, spans, endsAt, user) {
       const stayMs = hasTurnover ? -Math.log(1 - random()) * Number(params.stayMs) : Infinity;
       const leavesAt = Math.min(to, comesAt + stayMs);
       await sleepUntil(comesAt);
+      if (shard.restart?.covers()) {
+        await shard.restart.whileDown();
+        comesAt = performance.now();
+      }
       if (!isSeated) user = await (user ? shard.replaceUser(user, comesAt) : shard.startUser(index, comesAt));
       isSeated = false;
       if (!user) return;
@@ -104,12 +113,15 @@ async function fillPlace(shard, index, spans, endsAt, user) {
  */
 async function stay(user, endsAt) {
   const { shard } = user;
-  let hasReturned = false;
-  user.act().then(() => (hasReturned = true));
+  user.act();
   await sleepUntil(endsAt);
   user.endTurn();
-  await shard.until(performance.now() + shard.spec.timeoutMs + PATIENCE_MS, () => hasReturned, ROLL_MS / 2);
-  if (!hasReturned && !shard.signal.aborted) user.failUnreturned();
+  await shard.until(
+    performance.now() + shard.spec.timeoutMs + PATIENCE_MS,
+    () => user.acting === 0,
+    ROLL_MS / 2,
+  );
+  if (user.acting > 0 && !shard.signal.aborted) user.failUnreturned();
 }
 
 /**

@@ -36,7 +36,7 @@ function reasonsOf({ isDiagnosis, variants, action }, { verdict: { lead }, findi
   const asked = isDiagnosis
     ? ['capacity', 'why']
     : variants.length === 1
-      ? ['profile', ...(action.id === 'compare-tweak' ? ['fan-out'] : [])]
+      ? ['profile', 'restart', 'impaired', ...(action.id === 'compare-tweak' ? ['fan-out'] : [])]
       : [];
   const leading = lead ?? findings.find(({ severity }) => severity !== 'note');
   return findings.filter(

@@ -62,7 +62,7 @@ function ofVariant(variant) {
   const { figures, periods, growth, leak, problems } = variant.trial;
   const figure = from([variant.trial]);
   const complete = completeTrials(variant);
-  const { clients, messages, throughput, retention, server, roomUpdates, params } = figures;
+  const { clients, messages, throughput, retention, server, roomUpdates, params, restart, lossy } = figures;
   const latencies = Object.entries(latenciesOf(variant));
   /** @type {(role: string) => Figure[]} the slowest of that role */
   const timed = (role) =>
@@ -86,6 +86,12 @@ function ofVariant(variant) {
     params.stages
       ? figure('Clients at the peak', formatNumber(clients.peakOnline), fate)
       : figure('Clients joined', formatNumber(clients.joined), `of ${formatNumber(clients.asked)}; ${fate}`),
+    restart?.downMs &&
+      figure(
+        'Back after the restart',
+        restart.recoveryMs === null ? 'never' : formatMs(restart.recoveryMs),
+        `the server was down for ${formatMs(restart.downMs)}`,
+      ),
     throughput?.bytesPerSecond &&
       figure('Throughput', `${formatBytes(throughput.bytesPerSecond)}/s`, 'at the receivers'),
     main,
@@ -97,6 +103,12 @@ function ofVariant(variant) {
             `of ${formatNumber(messages.expected)} deliveries`,
           )
         : figure('Lost', formatShare(messages.lossRate), `of ${formatNumber(messages.expected)} deliveries`)),
+    lossy &&
+      figure(
+        'Dropped by design',
+        formatShare(lossy.lossRate),
+        `of ${formatNumber(lossy.expected)} deliveries`,
+      ),
     retention?.basis &&
       leak &&
       figure(

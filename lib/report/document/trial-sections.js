@@ -24,12 +24,21 @@ const NOTABLE_QUEUE_BYTES = 100_000;
  */
 export function trialSections(variant) {
   const { figures, header } = variant.trial;
-  const latencies = Object.entries(latenciesOf(variant))
-    .filter(([, { role }]) => !(figures.params.channel && role === 'join'))
-    .map(([name, { count, min, mean, p50, p95, p99, max }]) => [
-      name,
-      ...[count, min, mean, p50, p95, p99, max].map(formatNumber),
-    ]);
+  const { impaired, restart } = figures;
+  const latencies = Object.entries({
+    ...Object.fromEntries(
+      Object.entries(latenciesOf(variant)).filter(
+        ([, { role }]) => !(figures.params.channel && role === 'join'),
+      ),
+    ),
+    ...Object.fromEntries(
+      Object.entries(impaired?.latencyMs ?? {}).map(([name, latency]) => [`${name}, slow clients`, latency]),
+    ),
+    ...(restart?.rejoinMs && { 'return after the restart': restart.rejoinMs }),
+  }).map(([name, { count, min, mean, p50, p95, p99, max }]) => [
+    name,
+    ...[count, min, mean, p50, p95, p99, max].map(formatNumber),
+  ]);
   const { failed, dropped } = figures.clients;
   const missing =
     failed + dropped > 0

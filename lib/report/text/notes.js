@@ -6,6 +6,7 @@ import { isFailure } from '../../analysis/judge/problems.js';
 import { EXPONENT, SLOW_MS } from '../../analysis/rules.js';
 import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
 import { metricOf } from '../../record/metrics.js';
+import { APART_NOTES } from './apart.js';
 import { describeLevels } from './problems.js';
 import { joinSentences, note } from './sentences.js';
 
@@ -37,7 +38,8 @@ function profile({ trial: { diagnosis, bottleneck, problems }, search }) {
 function memory({
   trial: {
     leak,
-    figures: { retention },
+    figures: { retention, params },
+    header,
   },
 }) {
   if (!retention?.basis || !leak || leak.verdict === 'leak') return [];
@@ -47,6 +49,9 @@ function memory({
       'leak',
       `No sign of a leak, and this run would have shown one of ${formatBytes(leak.smallestBytesPerVisit)} a visit: once warm, the server changed by ${change}.`,
       describeLevels(retention),
+      params.rooms !== 'new' &&
+        header.protocol.has.includes('rooms') &&
+        'All visits used the same rooms; --rooms=new shows what is kept for each room.',
     );
   const seen =
     retention.bytesPerVisit === null
@@ -176,6 +181,15 @@ function fanOut({ trial: { figures, growth, isMostlyJoins } }) {
 }
 
 /** Said of every variant while there are few. */
-export const OUTCOMES = [profile, memory, calmStages, deliveries, ownTimers, sessions, throughput];
+export const OUTCOMES = [
+  profile,
+  ...APART_NOTES,
+  memory,
+  calmStages,
+  deliveries,
+  ownTimers,
+  sessions,
+  throughput,
+];
 /** Said once, of the baseline with the most clients. */
 export const BACKGROUND = [joins, fanOut];

@@ -6,6 +6,7 @@ import { linkShareOf } from '../../analysis/measure/metric.js';
 import { SLOW_MS } from '../../analysis/rules.js';
 import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
 import { UNITS } from '../../plan/thresholds.js';
+import { describeFailedReturns } from './apart.js';
 import { describeGate, describeRegressions } from './gates.js';
 import { explainError } from './hints.js';
 import { quoteLog } from './log.js';
@@ -22,6 +23,7 @@ export const PERIODS = {
   slowest: 'in the slowest stretch',
   stalled: 'during the stall',
   leaving: 'while the clients left',
+  returning: 'while the clients came back',
 };
 
 /** @type {(problem: RunProblem) => string} */
@@ -58,6 +60,14 @@ const OBSERVATIONS = {
   stopped: ({ error }) => [`the trial ended early with ${error?.code}`, error?.message],
   frozen: ({ period }) => [`the server stopped answering for ${formatMs(period.slowestMs)}`],
   ...{ refused: ofErrors, dropped: ofErrors, timeouts: ofErrors, errors: ofErrors },
+  'not-back': ({ error }, { restart }) => [
+    `of ${formatCount(Number(restart?.clients), 'client')}, ${formatNumber(Number(restart?.clients) - Number(restart?.returned))} never came back after the restart`,
+    `Most often it was ${error?.code}: ${error?.message.replace(/\.?$/, '.')}`,
+  ],
+  storm: ({ trial }, { restart }) => [
+    `the clients' return after the restart took ${formatMs(restart?.stormMs)} longer than their own pauses explain`,
+    describeFailedReturns(trial),
+  ],
   queued: (problem, figures) => [
     `${ofExpected(problem)} were still queued after ${waited(problem)} of waiting`,
     'They were still arriving, so they are not counted as lost.',

@@ -43,7 +43,11 @@ export function verdictOf({ outcome, variants, thresholds, aborted, searches }, 
       : `${formatCount(variants[0].trial.figures.clients.joined, 'client')} joined`,
     trials.every(({ problems }) => problems.every(({ isExcused }) => !isExcused)) &&
       trials.some(({ figures }) => figures.messages) &&
+      trials.every(({ figures }) => !figures.restart && !figures.impaired && !figures.lossy?.lossRate) &&
       'every message arrived',
+    trials.length > 0 &&
+      trials.every(({ figures }) => figures.restart?.recoveryMs) &&
+      'all came back after the restart',
     thresholds.length > 0 && 'every threshold held',
   ].filter((fact) => fact !== false);
   return {

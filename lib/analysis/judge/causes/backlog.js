@@ -8,11 +8,15 @@ export default {
   side: 'server',
   explains: ['delay', 'growth', 'error'],
   // A generator at its limit is a slow reader of our own making.
-  test: ({ period, error }, { climbs: { queue }, figures }) =>
+  test: ({ period, error }, { climbs: { queue }, figures, experiments }) =>
     queue &&
     (!error || error.stage === 'stay' || isOfClass(error, 'late')) &&
     period.name === 'acting' &&
-    !isGeneratorLimited(period) && { ...queue, peak: figures.server.peakQueuedBytes },
+    !isGeneratorLimited(period) && {
+      ...queue,
+      peak: figures.server.peakQueuedBytes,
+      shownBy: [experiments['no-slow-clients']],
+    },
   action: () => ({ id: 'change-server' }),
   words: ({ perSecond, peak }) => ({
     name: 'a backlog of unsent messages',

@@ -9,7 +9,7 @@ export default {
   test({ error }, { stored }) {
     const known = stored.samples.filter(({ cpuSeconds }) => cpuSeconds !== null);
     const reset = known.find(({ cpuSeconds }, at) => Number(cpuSeconds) < Number(known[at - 1]?.cpuSeconds));
-    return isOfClass(error, 'hungUp') && reset && { atMs: reset.atMs };
+    return isOfClass(error, 'hungUp') && !stored.restart && reset && { atMs: reset.atMs };
   },
   action: () => ({ id: 'change-server' }),
   words: ({ atMs }) => ({
