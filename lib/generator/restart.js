@@ -9,7 +9,7 @@ import { wrongRosters } from './drain.js';
 const POLL_MS = 25;
 /** socket.io-client takes these as final. */
 const FINAL = ['SERVER_DISCONNECT', 'HANDSHAKE_REFUSED'];
-const FINAL_NOTE = ", and Socket.IO's client does not try again after that";
+const FINAL_NOTE = "; Socket.IO's client does not try again after that, unless the app tells it to";
 
 /**
  * The pause before an attempt doubles each time, and varies so that not all come at once.

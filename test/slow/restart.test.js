@@ -109,7 +109,7 @@ test('rooms that never come right, and a server that does not start again, fail 
   );
 });
 
-test('diagnose finds the count at which the storm is the limit, and the function behind it', async () => {
+test('diagnose finds the count at which the storm is the limit, and the code behind it', async () => {
   const options = {
     ...eventServer({ loginMs: 80 }),
     n: 30,
@@ -122,8 +122,6 @@ test('diagnose finds the count at which the storm is the limit, and the function
   const { summary } = await study(options, 'diagnose');
   assert.equal(problemsOf(summary)[0], 'storm: cpu');
   between(summary.capacity.clients, 15, 55);
-  assert.equal(
-    summary.trials.find(({ role }) => role === 'profile').diagnosis.functions[0].name,
-    'checkPassword',
-  );
+  const [top] = summary.trials.find(({ role }) => role === 'profile').diagnosis.functions;
+  assert.deepEqual([top.file, top.event], ['test/support/event-server.js', 'join']);
 });
