@@ -28,6 +28,16 @@ for (const { name, options, cause, isFoundIn } of PLANTED) {
   });
 }
 
+test('diagnose names what holds the memory of a leak that limits no count', async () => {
+  const { options } = PLANTED.find(({ name }) => name === 'leak');
+  const { summary } = await study({ ...options, profile: undefined, maxConnections: options.n }, 'diagnose');
+  const { diagnosis } = summary.trials.find(({ role }) => role === 'profile');
+  assert.deepEqual(
+    [summary.problems.map(({ id }) => id), summary.next.id, diagnosis.holders[0].file],
+    [['leak'], 'change-server', diagnosis.functions[0].file],
+  );
+});
+
 test("EasyRTC's own costs are told apart, behind listeners that only pass them on", async () => {
   const { options } = PLANTED.find(({ name }) => name === 'healthy');
   const { serverCmd } = options;

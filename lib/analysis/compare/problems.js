@@ -97,7 +97,11 @@ function ofSearch(variant, results) {
     ...besides.map((each) => ({ ...each.problem, variant, trial: each.trial })),
     ...ofTrials(variant).filter(
       (problem) =>
-        clients > 0 && !isFailure(problem) && problem.kind !== 'delay' && problem.id !== 'climbing',
+        clients > 0 &&
+        !isFailure(problem) &&
+        problem.kind !== 'delay' &&
+        problem.id !== 'climbing' &&
+        !besides.some((each) => each.problem.id === problem.id),
     ),
   ];
 }

@@ -151,6 +151,7 @@ export function concludeSearch(tried, { header, status }) {
           return first && { ...first, cause: blame(first, informed(trial)) };
         }),
       ),
+      ...also(profiled, ({ problems }) => problems.find(({ id }) => id === 'leak')),
       ...also(traffic?.trial, () => traffic?.problem),
       ...also(
         profiled ?? answer?.trial,

@@ -160,8 +160,13 @@ export function* diagnose(run, params) {
   yield* own.hold(
     isAtEdge && run.header.conditions.holdMs ? withMargin(first.clients) || first.clients : first.clients,
   );
-  const { limit, steps } = own.answer;
-  if (!limit?.problem || !isAboutSpeed(limit)) return;
+  const { limit, steps, answer } = own.answer;
+  if (!limit?.problem || !isAboutSpeed(limit)) {
+    // A leak need not limit the count, and only a profile shows what holds the memory.
+    if (answer?.trial.leak?.verdict === 'leak' && canProfile(answer.trial))
+      yield* own.attempt({ params: answer.trial.stored.params, role: 'profile' });
+    return;
+  }
 
   // The first count that fails may only just do so. One that is higher shows the same problem more plainly.
   const { period } = limit.problem;

@@ -67,7 +67,11 @@ export default {
       );
       return {
         name: 'a leak',
-        evidence: [growth, `Of what stayed after all had left, ${held.join(', and ')}.`],
+        evidence: [
+          growth,
+          `Of what stayed after all had left, ${held.join(', and ')}.`,
+          describeAllocations(diagnosis.leak),
+        ],
         advice: adviseOn(holders[0]),
       };
     }
