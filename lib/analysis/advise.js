@@ -90,7 +90,8 @@ function chooseStep(judged) {
 function answer(problem, { variants, isDiagnosis, recommendation }) {
   const { variant, trial, cause, period } = problem;
   const { header } = variant.run;
-  const diagnosis = cause?.evidence.diagnosis;
+  // A tweak saves CPU time, which does nothing for memory that grows.
+  const diagnosis = problem.kind !== 'growth' && cause?.evidence.diagnosis;
   const tweak = diagnosis && tweakFor(diagnosis, variant.params, header.protocol);
   if (tweak && isDiagnosis && recommendation?.doubt) return searchFurther(variants[1]);
   if (tweak && !(isDiagnosis && variants.length > 1)) return tryTweak(variant, tweak);

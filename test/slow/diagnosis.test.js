@@ -34,7 +34,7 @@ test('diagnose names what holds the memory of a leak that limits no count', asyn
   const { diagnosis } = summary.trials.find(({ role }) => role === 'profile');
   assert.deepEqual(
     [summary.problems.map(({ id }) => id), summary.next.id, diagnosis.holders[0].file],
-    [['leak'], 'change-server', diagnosis.functions[0].file],
+    [['leak'], 'change-server', 'bench/servers/leak.js'],
   );
 });
 
