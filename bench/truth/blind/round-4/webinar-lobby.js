@@ -1,0 +1,74 @@
+// The lobby in which people wait for a webinar to begin.
+import { randomUUID } from 'node:crypto';
+import { WebSocketServer } from 'ws';
+
+const rooms = new Map();
+const HEARTBEAT_MS = 2000;
+
+function markAlive() {
+  this.isAlive = true;
+}
+
+const send = (socket, message) => socket.send(JSON.stringify(message));
+
+function publish(sender, message) {
+  const text = JSON.stringify(message);
+  for (const [id, peer] of sender.members ?? []) {
+    if (peer !== sender && (!message.to || message.to === id)) peer.send(text);
+  }
+}
+
+function joinRoom(socket, name) {
+  if (!rooms.has(name)) rooms.set(name, new Map());
+  socket.room = name;
+  socket.members = rooms.get(name).set(socket.id, socket);
+  send(socket, { type: 'joined', ids: [...socket.members.keys()] });
+  publish(socket, { type: 'peer-joined', id: socket.id });
+}
+
+function leaveRoom(socket) {
+  if (!socket.members?.delete(socket.id)) return;
+  publish(socket, { type: 'peer-left', id: socket.id });
+  if (socket.members.size === 0) rooms.delete(socket.room);
+}
+
+const wss = new WebSocketServer({ host: '127.0.0.1', port: Number(process.env.PORT) });
+
+wss.on('connection', (socket) => {
+  socket.id = randomUUID();
+  socket.isAlive = true;
+  socket.on('pong', markAlive.bind(wss));
+  socket.on('error', (error) => console.error(error.message));
+  socket.on('close', () => leaveRoom(socket));
+  socket.on('message', (raw) => {
+    socket.isAlive = true;
+    let message;
+    try {
+      message = JSON.parse(raw);
+    } catch {
+      return socket.close(1007);
+    }
+    switch (message.type) {
+      case 'hello':
+        send(socket, { type: 'welcome', id: socket.id });
+        break;
+      case 'join':
+        joinRoom(socket, message.room);
+        break;
+      case 'post':
+        publish(socket, { ...message, from: socket.id });
+        break;
+    }
+  });
+});
+
+setInterval(() => {
+  for (const socket of wss.clients) {
+    if (!socket.isAlive) {
+      socket.terminate();
+      continue;
+    }
+    socket.isAlive = false;
+    socket.ping();
+  }
+}, HEARTBEAT_MS);
