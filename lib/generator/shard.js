@@ -17,7 +17,7 @@ import { leave } from './leave.js';
 import { Metrics } from './metrics.js';
 import { timePings } from './pings.js';
 import { probeServer } from './probe.js';
-import { logIn } from './virtual-user.js';
+import { logIn } from './log-in.js';
 
 /** @typedef {import('./messages.js').ToShard} ToShard */
 /** @typedef {{ [Type in ToShard['type']]?: (message: Extract<ToShard, { type: Type }>) => unknown }} Handlers */

@@ -3,6 +3,7 @@ import { Failure, describeException, lineIn, timedOut } from '../base/errors.js'
 import { isSlow, roomOf } from '../plan/layout.js';
 import { prepareClient } from './before-connect.js';
 import { Arrivals } from './deliveries.js';
+import { logIn } from './log-in.js';
 import { PeerOutcomes } from './peer-outcomes.js';
 import { createUser } from './user.js';
 
@@ -342,15 +343,4 @@ export class VirtualUser {
     this.client.close();
     for (const close of this.closers?.splice(0) ?? []) close();
   }
-}
-
-/**
- * The standard way in: the room is named in the login, or joined after it.
- * @param {Client} client
- * @param {string | null} room
- * @param {string} join
- */
-export async function logIn(client, room, join) {
-  await client.login(join === 'login' ? (room ?? client.defaultRoom) : null);
-  if (join === 'after') await client.join(room ?? 'default');
 }

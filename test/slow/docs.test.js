@@ -11,6 +11,8 @@ import { ROOT, RUN, ownServer, read, tempPath } from '../support/harness.js';
 function shrink(command) {
   if (/ (report|compare) |--help/.test(command)) return command;
   if (command.includes('--stage=')) return command.replace(/--stage=\w+:(\d)\d*/g, '--stage=500ms:$1');
+  if (command.includes('--restart-at='))
+    return command.replace(/ -n .*/, ' -n 4 --duration=1s --restart-at=500ms');
   const bare = command.replace(
     / (-n |--no-of-connection=|--duration=|--repeat=|--rate=|--streams=|--max-connections=)\S+/g,
     '',
