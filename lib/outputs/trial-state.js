@@ -25,6 +25,10 @@ export class TrialState {
   startedAt = performance.now();
   phaseStartedAt = this.startedAt;
   tally = new Tally();
+  /** For how long the server has sent nothing although the clients wait for something, or its event loop has stood still. */
+  silentMs = 0;
+  #heard = { atMs: 0, bytesRead: 0, asked: 0 };
+  #stallMs = 0;
   /** @type {Pulse} */
   #pulse = { latencyMs: {}, perSecond: {}, errorsPerSecond: 0 };
   /** @type {Map<string, import('../record/histogram.js').Timer>} */
@@ -51,6 +55,17 @@ export class TrialState {
     if (line.type === 'phase')
       [this.phase, this.phaseStartedAt] = [PHASE_AFTER[line.name], performance.now()];
     if (line.type === 'tick' && this.phase === 'starting') this.phase = 'joining';
+    if (line.type === 'sample') this.#stallMs = line.loopDelayMs ?? 0;
+    if (line.type === 'tick') this.#listen();
+  }
+
+  #listen() {
+    const { tally, params } = this;
+    const bytesRead = Number(tally.measure({ unit: 'bytes', path: ['generator', 'bytesRead'] }));
+    const asked = tally.count('expected') || tally.count('sent');
+    if (bytesRead !== this.#heard.bytesRead) this.#heard = { atMs: tally.atMs, bytesRead, asked };
+    const isWaiting = asked > this.#heard.asked || (this.phase === 'joining' && params.concurrency !== null);
+    this.silentMs = Math.max(this.#stallMs, isWaiting ? tally.atMs - this.#heard.atMs : 0);
   }
 
   /** What happened since the last pulse, which is given again until about a second has passed. */

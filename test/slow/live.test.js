@@ -128,3 +128,38 @@ test('the page only reads, answers no foreign name, and needs the token beyond l
   }
   assert.doesNotMatch(guarded.seen.stderr, /sesame/);
 });
+
+test(
+  'in Chromium, nothing holds while the server is stopped, and a hidden line stays hidden',
+  { skip },
+  async (t) => {
+    const page = await (await openBrowser(t)).newPage();
+    const server = await ownServer(t);
+    const load = [
+      '-n',
+      '4',
+      '--scenario=broadcast',
+      '--message-rate=5',
+      '--duration=60s',
+      '--threshold=errorRate<1%',
+    ];
+    const { url } = await launchLive(t, ['--live', `--url=${server.url}`, ...load]);
+    await page.goto(url);
+    const isIn = (isSilent, standing) => async () =>
+      (await page.locator('#status.failed').count()) === Number(isSilent) &&
+      (await page.innerText('#thresholds')).startsWith(standing);
+    await until(isIn(false, 'holds'));
+    const latency = page.locator('canvas[aria-label="Latency of delivery"]');
+    await latency.evaluate((canvas) => globalThis.Chart.getChart(canvas).hide(1));
+
+    process.kill(server.pid, 'SIGSTOP');
+    await until(isIn(true, 'not yet known')).finally(() => process.kill(server.pid, 'SIGCONT'));
+    await until(isIn(false, 'holds'));
+    assert.deepEqual(
+      await latency.evaluate((canvas) =>
+        [0, 1].map((line) => globalThis.Chart.getChart(canvas).isDatasetVisible(line)),
+      ),
+      [true, false],
+    );
+  },
+);

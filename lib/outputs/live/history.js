@@ -22,6 +22,11 @@ export class History {
     for (const line of this.#lines.values()) for (const point of line.splice(0)) this.#append(line, point);
   }
 
+  /** Points that are further apart than this have a time without readings between them. */
+  get longestGap() {
+    return 2 * Math.max(1, this.#stepSeconds);
+  }
+
   /** @param {string} name */
   of(name) {
     return this.#lines.get(name) ?? [];

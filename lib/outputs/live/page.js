@@ -27,9 +27,10 @@ function follow(Chart, configure) {
   const charts = [];
 
   /** @param {import('./view.js').Frame} frame */
-  function show({ title, status, figures, thresholds, errors, charts: specs }) {
+  function show({ title, status, isSilent, figures, thresholds, errors, charts: specs }) {
     part('title').textContent = title;
     part('status').textContent = status;
+    part('status').classList.toggle('failed', isSilent);
     fill(
       'figures',
       figures.map(([name, value]) => make('div', [make('dt', [name]), make('dd', [value])])),
@@ -55,6 +56,9 @@ function follow(Chart, configure) {
     specs.forEach((spec, at) => {
       const config = configure(spec, { isDark: dark.matches, fontSize: innerWidth < 600 ? 11 : 13 });
       if (charts[at]) {
+        // A line that the reader has switched off stays off.
+        for (const [line, dataset] of config.data.datasets.entries())
+          dataset.hidden = charts[at].canvas.ariaLabel === spec.title && !charts[at].isDatasetVisible(line);
         Object.assign(charts[at], { data: config.data, options: config.options }).update();
       } else {
         const canvas = Object.assign(document.createElement('canvas'), { role: 'img' });

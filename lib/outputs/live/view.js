@@ -11,6 +11,7 @@ import { History } from './history.js';
 /** @typedef {ReturnType<LiveView['frame']>} Frame */
 
 const MOST_ERROR_KINDS = 10;
+const SILENT_MS = 2000;
 const MOST_CHARTS = { timers: 6, counters: 3 };
 const PERCENTILES = /** @type {const} */ (['p95', 'p50', 'p99']);
 
@@ -75,10 +76,17 @@ export class LiveView {
     const { absolute, relative } = this.#thresholds;
     return [...absolute, ...relative].map((threshold) => {
       const value = this.trial?.tally.measure(threshold) ?? null;
-      const isHolding = value !== null && 'limit' in threshold ? holds(value, threshold) : null;
+      const holdsSoFar = value !== null && 'limit' in threshold ? holds(value, threshold) : null;
+      // What a silent server owes is in no figure yet.
+      const isHolding = holdsSoFar && this.#silentMs() > 0 ? null : holdsSoFar;
       const expression = printable(threshold.expression);
       return { expression, unit: threshold.unit, value, isHolding };
     });
+  }
+
+  #silentMs() {
+    const ms = this.trial?.silentMs ?? 0;
+    return ms >= SILENT_MS ? ms : 0;
   }
 
   /** @param {boolean} isOver the last trial is */
@@ -90,6 +98,7 @@ export class LiveView {
     return {
       title: printable(`Live: ${scenario.name}`),
       status: printable(isOver ? 'The run is over, and its report is being written.' : this.#status()),
+      isSilent: !isOver && this.#silentMs() > 0,
       figures: [
         ['Clients online', formatNumber(tally?.online)],
         [`${timer ?? 'Latency'} p95`, formatMs(this.#latencyMs[timer]?.p95)],
@@ -122,16 +131,21 @@ export class LiveView {
       ? ''
       : `, ${formatNumber(tally.joined)} of ${formatNumber(params.connections)} joined`;
     const length = params.stages ? ` of ${Math.round(Number(params.durationMs) / 1000)} s` : ' in';
-    return `Trial ${number}${total} (${label}): ${phase}, ${Math.round(tally.atMs / 1000)} s${length}${joined}.`;
+    const silence = this.#silentMs()
+      ? ` The server has not answered for ${Math.round(this.#silentMs() / 1000)} s.`
+      : '';
+    return `Trial ${number}${total} (${label}): ${phase}, ${Math.round(tally.atMs / 1000)} s${length}${joined}.${silence}`;
   }
 
   /** @returns {ChartSpec[]} */
   #charts() {
     const { metrics } = this.#plan.scenario;
     const { timers = new Map(), counters = new Map() } = this.trial?.tally ?? {};
+    const xMax = 5 * Math.ceil(Math.max(1, this.trial?.tally.atMs ?? 0) / 5000);
     /** @type {(title: string, y: string, lines: Record<string, string>, whenEmpty?: string) => ChartSpec} */
     const chart = (title, y, lines, whenEmpty = 'No readings yet.') => ({
       ...{ id: title, title, x: 'Time into the trial (s)', y, whenEmpty },
+      ...{ xMax, longestGap: this.#history.longestGap },
       series: Object.entries(lines).map(([label, name], colour) => ({
         label,
         colour,

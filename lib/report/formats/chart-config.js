@@ -65,11 +65,28 @@ export function chartConfig(spec, { isDark, fontSize }) {
     },
   };
 
+  const number = new Intl.NumberFormat('en-US', {
+    maximumSignificantDigits: 3,
+    roundingPriority: 'morePrecision',
+    maximumFractionDigits: 0,
+  });
+  /** @type {(value: number, title: string) => string} an axis has its unit in brackets, or is named after it */
+  const withUnit = (value, title) =>
+    `${number.format(value)} ${/\((.*)\)$/.exec(title)?.[1] ?? title.toLowerCase()}`.replace(' %', '%');
+  /** @type {(callbacks: Record<string, (item: any) => string | string[]>) => void} */
+  const tell = (callbacks) => void (options.plugins.tooltip = { displayColors: false, callbacks });
+
   if (bars) {
     const [along, across] = spec.y ? ['y', 'x'] : ['x', 'y'];
     options.scales[along].type = 'linear';
     Object.assign(options.scales[across], { type: 'category', grid: { display: false } });
     if (!spec.y) Object.assign(options.scales.y.ticks, { autoSkip: false, color: ink });
+    // The nearest middle of a bar may be that of a shorter neighbour.
+    options.interaction.axis = across;
+    tell({
+      title: ([{ dataIndex }]) => bars[dataIndex].label[0],
+      label: ({ dataIndex }) => bars[dataIndex].label[1] ?? withUnit(bars[dataIndex].value, spec.y || spec.x),
+    });
     const dataset = {
       label: spec.y || spec.x,
       data: bars.map(({ value }) => value),
@@ -94,6 +111,13 @@ export function chartConfig(spec, { isDark, fontSize }) {
       outlierBorderColor: faint,
       meanRadius: 0,
     };
+    options.interaction.axis = 'y';
+    tell({
+      label: ({ dataIndex }) =>
+        Object.entries({ max: 'max', p75: 'q3', median: 'median', p25: 'q1', min: 'min' }).map(
+          ([name, mark]) => `${name} ${withUnit(/** @type {any} */ (boxes[dataIndex].marks)[mark], spec.x)}`,
+        ),
+    });
     options.scales.y.ticks = Object.assign(options.scales.y.ticks, { autoSkip: false, color: ink });
     return {
       type: 'boxplot',
@@ -128,6 +152,11 @@ export function chartConfig(spec, { isDark, fontSize }) {
       order: colour === undefined ? 0 : 1,
       pointRadius: hasDots ? width * 1.5 : gap ? points.map((_, at) => (isAlone(at) ? width * 1.5 : 0)) : 0,
     };
+  });
+  tell({
+    title: ([{ parsed }]) => withUnit(parsed.x, spec.x),
+    label: ({ dataset: { label, yAxisID }, parsed: { y } }) =>
+      `${label}: ${yAxisID ? number.format(y) : withUnit(y, spec.y)}`,
   });
   // With axes of one width, the same moment is at the same place in every chart over time.
   const afterFit = (/** @type {{ width: number }} */ scale) => (scale.width = fontSize * 5.2);

@@ -30,7 +30,7 @@ function drawCharts(Chart, configure, specs) {
   dark.addEventListener('change', () => draw());
   // Paper is white, and cannot be unfolded.
   addEventListener('beforeprint', () => {
-    for (const part of document.querySelectorAll('details')) part.open ||= part.className === 'question';
+    for (const part of document.querySelectorAll('details')) part.open = true;
     draw(false);
   });
   addEventListener('afterprint', () => draw());
@@ -106,7 +106,7 @@ export function renderHtml(report) {
   const renderChart = (chart) => {
     const rows = (chart.series ?? chart.boxes ?? (chart.y ? [] : chart.bars) ?? []).length;
     const height = (20 + 0.8 * Math.max(0, rows - 3)).toFixed(1);
-    return `<figure style="height:${height}rem"><canvas data-chart="${charts.indexOf(chart)}" role="img" aria-label="${escape(chart.title)}"></canvas></figure>`;
+    return `<figure style="height:${height}rem"><canvas data-chart="${charts.indexOf(chart)}" role="img" aria-label="${escape(chart.title)}"></canvas><noscript>${escape(chart.title)}. This chart needs scripts; charts/ beside this page has it as a picture.</noscript></figure>`;
   };
   /** @param {import('../document/sections.js').Section[]} sections */
   const renderAll = (sections) =>
