@@ -1,8 +1,7 @@
 /** Secrets that turn up during a run, such as cookies. The coordinator learns each before any text that may hold it. */
+import { SECRET_FIELD } from '../net/excerpt.js';
 
 /** @typedef {(message: import('./messages.js').FromShard) => void} Send */
-
-const SECRET_FIELD = /pass|pwd|secret|token|key|code|otp|pin|auth|cookie/i;
 
 /**
  * @param {Send} sendBare

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ACCEPT_ENCODING, decodeBody } from './content-encoding.js';
 import { REFUSAL_BODY_MS } from './excerpt.js';
 import { MAX_MESSAGE_BYTES, oversized } from './frames.js';
+import { SUBPROTOCOL_HEADER, refuseSubprotocol } from './subprotocols.js';
 
 /** @typedef {import('./wire.js').Wire} Wire */
 
@@ -63,6 +64,7 @@ function follow(wire, request, repeat) {
     }
     if (event === 'error') wire.note(subject);
     if (event === 'response' || event === 'upgrade') wire.takeAnswer(subject, request.path);
+    if (event === 'upgrade') takeSubprotocol(wire, request, subject);
     if (event !== 'response') return emit(event, ...args);
     const decoded = new Promise((resolve) => decodeWhole(wire, subject, resolve));
     if (!request.hasHeader('upgrade')) return emit(event, ...args);
@@ -70,6 +72,19 @@ function follow(wire, request, repeat) {
     Promise.race([decoded, sleep(REFUSAL_BODY_MS)]).then(() => emit(event, ...args));
     return true;
   };
+}
+
+/**
+ * `ws` knows nothing of an offer that was made in a header, and refuses any choice that it gets to see.
+ * @param {Wire} wire
+ * @param {http.ClientRequest} request
+ * @param {http.IncomingMessage} answer
+ */
+function takeSubprotocol(wire, request, { headers }) {
+  wire.subprotocol = headers[SUBPROTOCOL_HEADER] ?? '';
+  const refusal = refuseSubprotocol(request.getHeader(SUBPROTOCOL_HEADER), wire.subprotocol);
+  if (refusal) wire.note(refusal);
+  else delete headers[SUBPROTOCOL_HEADER];
 }
 
 /**

@@ -2,6 +2,8 @@
 
 /** How long the body of a refusal may take to follow its head. */
 export const REFUSAL_BODY_MS = 250;
+/** The name of a field whose value is never shown. */
+export const SECRET_FIELD = /pass|pwd|secret|token|key|code|otp|pin|auth|cookie/i;
 const QUOTED_CHARACTERS = 200;
 const LONGEST_PAGE_BYTES = 16 * 1024;
 

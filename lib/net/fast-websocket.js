@@ -1,6 +1,7 @@
 /** A WebSocket client that reads into one buffer for all sockets, and hands over text without decoding it. */
 import { writeSync } from 'node:fs';
 import { Failure } from '../base/errors.js';
+import { bufferOf } from './bytes.js';
 import { Deflate } from './deflate.js';
 import { REFUSAL_BODY_MS } from './excerpt.js';
 import { notePushRead } from './flood.js';
@@ -70,10 +71,7 @@ export class FastWebSocket {
   /** @param {string | ArrayBuffer | ArrayBufferView} data */
   send(data) {
     if (typeof data === 'string') return this.#sendFrame(OPCODE.text, data);
-    const bytes = ArrayBuffer.isView(data)
-      ? Buffer.from(data.buffer, data.byteOffset, data.byteLength)
-      : Buffer.from(data);
-    this.#sendFrame(OPCODE.binary, bytes);
+    this.#sendFrame(OPCODE.binary, bufferOf(data));
   }
 
   /** @param {string} payload */

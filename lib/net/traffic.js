@@ -7,6 +7,8 @@ import { EventCounts } from './event-counts.js';
  * @property {number} updateBytes
  * @property {number} overheard the pushes that were for another client, or the echo of this one's own
  * @property {number} acknowledged the messages for one peer that the server has said it took
+ * @property {number} unclaimed the messages that a protocol module did nothing with, while it had yet to deliver a kind
+ * @property {string | null} unclaimedSample one that holds what a peer sent, as long as none of its kind is delivered
  * @property {EventCounts} events
  * @property {number} bytesRead
  * @property {number} bytesWritten
@@ -22,6 +24,8 @@ export function createTraffic() {
     updateBytes: 0,
     overheard: 0,
     acknowledged: 0,
+    unclaimed: 0,
+    unclaimedSample: null,
     events: new EventCounts(),
     bytesRead: 0,
     bytesWritten: 0,

@@ -5,6 +5,7 @@ import { ACCEPT_ENCODING, decodeBody } from './content-encoding.js';
 import { cookiesIn } from './cookies.js';
 import { OFFER } from './deflate.js';
 import { ResponseReader } from './fast-http.js';
+import { SUBPROTOCOL_HEADER, refuseSubprotocol } from './subprotocols.js';
 import { httpFailure } from './wire.js';
 
 const ACCEPT_SUFFIX = '258EAFA5-E914-47DA-95CA-C5AB0DC85B11';
@@ -58,7 +59,7 @@ function readRefusal(wire, status, refusal) {
 /**
  * @param {string} target the path and query
  * @param {Record<string, string>} headers
- * @param {import('./wire.js').Wire} [wire] keeps the cookies that the answer sets, and the compression that it agrees to
+ * @param {import('./wire.js').Wire} [wire] keeps the cookies that the answer sets, and what it agrees to
  */
 export function beginUpgrade(target, headers, wire) {
   const all = upgradeHeaders(headers);
@@ -99,7 +100,10 @@ export function beginUpgrade(target, headers, wire) {
         .update(key + ACCEPT_SUFFIX)
         .digest('base64');
       if (header('sec-websocket-accept') !== accept) throw notWebSocket('has the wrong key');
-      if (wire) wire.compression = header('sec-websocket-extensions') || null;
+      const subprotocol = header(SUBPROTOCOL_HEADER) ?? '';
+      const refusal = refuseSubprotocol(headers[SUBPROTOCOL_HEADER], subprotocol);
+      if (refusal) throw refusal;
+      if (wire) Object.assign(wire, { subprotocol, compression: header('sec-websocket-extensions') || null });
       return Buffer.from(received.slice(end + 4), 'latin1');
     },
   };

@@ -107,6 +107,8 @@ export class Wire {
   heardAt = 0;
   /** @type {string | null | undefined} the extensions that its WebSocket has agreed on, once one has opened */
   compression;
+  /** The one that the server chose for its WebSocket, if any. */
+  subprotocol = '';
   /** Nothing more leaves it. */
   isCut = false;
   /** @type {Cookies | null} */

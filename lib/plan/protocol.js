@@ -6,10 +6,28 @@ import { readExports } from './modules.js';
 /** @typedef {import('../record/schema.js').ProtocolTraits} Traits */
 
 const STEPS = ['query', 'login', 'join', 'broadcast', 'sendTo', 'receive', 'skim'];
-const DECLARED = [...STEPS, 'title', 'transport', 'path', 'has', 'heartbeat', 'hints', 'advice'];
+const DECLARED = [
+  ...STEPS,
+  'title',
+  'transport',
+  'path',
+  'subprotocols',
+  'has',
+  'lossy',
+  'heartbeat',
+  'hints',
+  'advice',
+];
+/** What HTTP allows in a token. */
+const SUBPROTOCOL = /^[\w!#$%&'*+.^`|~-]+$/;
 const SIDES = ['server', 'tester', 'network', 'setup'];
 /** What a protocol has by exporting a function. */
-const GIVEN_BY = { join: 'rooms', broadcast: 'broadcast', sendTo: 'direct' };
+const GIVEN_BY = {
+  join: ['rooms'],
+  path: ['rooms', 'roomInPath'],
+  broadcast: ['broadcast'],
+  sendTo: ['direct'],
+};
 /** @type {Record<string, string>} */
 const NEEDS = {
   rooms: 'rooms',
@@ -77,7 +95,7 @@ function refuseFlags({ title, transport }, { bundled }, given, values) {
  * @returns {Traits}
  */
 function traitsOf({ name, path }, { functions, values }) {
-  const { title = name, transport, has = [], hints = [], heartbeat, advice } = values;
+  const { title = name, transport, has = [], hints = [], heartbeat, advice, lossy, subprotocols } = values;
   const isText = (/** @type {unknown} */ value) => typeof value === 'string' && value !== '';
   /** @type {(list: unknown, check: (each: any) => boolean) => boolean} */
   const isListOf = (list, check) => Array.isArray(list) && list.every(check);
@@ -87,10 +105,23 @@ function traitsOf({ name, path }, { functions, values }) {
     [!['websocket', 'socket.io'].includes(transport), "transport as 'websocket' or 'socket.io'"],
     [notFunction, `${notFunction} as a function`],
     [!isText(title) || !isText(advice ?? title), 'title and advice as text'],
-    [!/^(\/[\w.~%/-]*)?$/.test(values.path ?? ''), "path as text that starts with a slash, such as '/ws'"],
     [
-      transport === 'socket.io' && (values.path || functions.includes('query')),
+      !/^(\/[\w.~%/-]*)?$/.test(values.path ?? ''),
+      "path as text that starts with a slash, such as '/ws', or as a function",
+    ],
+    [
+      transport === 'socket.io' && (values.path || functions.includes('path') || functions.includes('query')),
       'path and query only for a plain WebSocket; on Socket.IO give --path and --query',
+    ],
+    [
+      functions.includes('subprotocols') ||
+        !isListOf(subprotocols ?? [], (each) => isText(each) && SUBPROTOCOL.test(each)),
+      "subprotocols as a list of names with no spaces or commas, such as ['chat']",
+    ],
+    [transport === 'socket.io' && subprotocols, 'subprotocols only for a plain WebSocket'],
+    [
+      functions.includes('lossy') || !isListOf(lossy ?? [], isText),
+      "lossy as a list of the kinds of message that the server may drop, such as ['broadcast']",
     ],
     [
       !isListOf(has, (each) => each === 'roster' || each === 'acks'),
@@ -120,7 +151,9 @@ function traitsOf({ name, path }, { functions, values }) {
     title,
     transport,
     has: [
-      ...Object.entries(GIVEN_BY).flatMap(([step, gives]) => (functions.includes(step) ? gives : [])),
+      ...new Set(
+        Object.entries(GIVEN_BY).flatMap(([step, gives]) => (functions.includes(step) ? gives : [])),
+      ),
       ...has,
     ],
     // TCP and WebSocket take one each, and Socket.IO a third.
@@ -128,5 +161,6 @@ function traitsOf({ name, path }, { functions, values }) {
     tweaks: {},
     hints,
     advice,
+    lossy,
   };
 }

@@ -58,6 +58,8 @@ export class Client {
   room = '';
   /** @type {string | null} the room to ask for when the user names none; with null the server chooses */
   defaultRoom = null;
+  /** @type {string | null} the room that it is going to ask for, which some servers need to know from the URL */
+  plannedRoom = null;
   /** Whether `broadcast` and `sendTo` wait for the server's acknowledgement. */
   hasAcks = false;
   /** @type {number | null} how many were in the room on arrival, this client too */
@@ -268,11 +270,12 @@ export class Client {
   }
 
   /**
-   * Gets in with the cookies and the grant of another client of the same person.
+   * Gets in with the cookies, the grant and the room of another client of the same person.
    * @param {Client} other
    */
   shareAccess(other) {
     this.grant = other.grant;
+    this.plannedRoom ??= other.plannedRoom;
     this.wire.cookies = other.wire.cookies;
     return this;
   }

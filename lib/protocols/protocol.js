@@ -14,6 +14,7 @@
  * @property {number | null} socketIo the generation that the user named
  * @property {number} patienceMs how long a server that we started may take to answer once its port is open
  * @property {boolean} [hasLoggedIn] an earlier trial's probe has, so a login with no answer is the load's doing
+ * @property {string | null} [room] the one that the probe's login will ask for
  * @property {boolean} isAnonymous the clients have identities, none of which the probe may spend
  * @property {import('../public.js').Identity} identity
  * @property {() => Promise<import('../public.js').Identity>} [renewIdentity] runs the scenario's `beforeConnect` again,

@@ -4,10 +4,13 @@ import { Failure, describeException } from '../../base/errors.js';
 import { tell } from '../client.js';
 import { Connection } from './connection.js';
 import { Roster } from './roster.js';
+import { isStamp } from './stamps.js';
+import { Unclaimed } from './unclaimed.js';
 
 /** @typedef {import('../client.js').Client} Client */
 /** @typedef {import('../../public.js').PeerMessage} PeerMessage */
-/** @typedef {(message: any, event: string) => unknown} Matcher */
+/** @typedef {import('../../public.js').WireMessage} WireMessage */
+/** @typedef {(message: WireMessage) => unknown} Matcher */
 
 /** A module's `skim` sees this much of the start of a message. */
 const HEAD_BYTES = 256;
@@ -28,13 +31,12 @@ export function speaking(Base, module, path) {
     connection = new Connection(this, ownCodes);
     defaultRoom = 'default';
     hasAcks = has.includes('acks');
-    /** How many messages the module has sent. */
-    sends = 0;
     /** @type {Roster | null} */
     roster = null;
-    /** @type {[message: any, event: string][] | null} null once the client is in */
+    /** @type {WireMessage[] | null} null once the client is in */
     #kept = [];
     #stage = 'auth';
+    #hasDialled = false;
     /** @type {Set<Matcher> | null} */
     #waits = null;
     /** @type {Map<string, Set<import('../client.js').MessageListener>> | null} */
@@ -43,6 +45,13 @@ export function speaking(Base, module, path) {
     #stampListeners = null;
     /** The size of the message that is being read. */
     #bytes = 0;
+    /** Whether the module has made any use of that message. */
+    #isClaimed = false;
+    #unclaimed = Unclaimed.of(this.config.traffic);
+    /** @type {ReturnType<Unclaimed['trace']>} waits for what the module makes of the scenario's last message */
+    #trace = null;
+    /** How many messages the module has sent. */
+    #sends = 0;
     /** @type {NodeJS.Timeout | undefined} */
     #heart;
 
@@ -50,11 +59,17 @@ export function speaking(Base, module, path) {
       return this.#kept !== null;
     }
 
+    /** The room for the URL, which is needed before any join. */
+    get roomAhead() {
+      return this.plannedRoom ?? this.defaultRoom;
+    }
+
     keepRoster() {
       if (has.includes('roster')) this.roster = new Roster(this);
     }
 
     async connect() {
+      this.#hasDialled = true;
       await super.connect();
       if (module.heartbeat && !this.ended)
         this.#heart ??= setInterval(this.#beat, module.heartbeat.everyMs).unref();
@@ -75,6 +90,7 @@ export function speaking(Base, module, path) {
 
     /** @param {string | null} room */
     async login(room) {
+      if (!this.#hasDialled) this.plannedRoom = room ?? this.plannedRoom;
       await this.connect();
       this.id ||= this.connectionId || randomUUID();
       await this.#step('auth', () => module.login?.(this.connection));
@@ -93,6 +109,10 @@ export function speaking(Base, module, path) {
 
     /** @param {string} asked without rooms on the server, this is only the group whose members know of each other */
     async #enter(asked) {
+      if (typeof module.path === 'function' && asked !== this.roomAhead)
+        throw new TypeError(
+          `this client has connected to the path of the room ${this.roomAhead}, so it cannot join ${asked}; name the room in login()`,
+        );
       const entered = await this.#step('roomJoin', () => module.join?.(this.connection, asked));
       const at = performance.now();
       const others = entered?.others?.map(String).filter((id) => id !== this.id);
@@ -131,19 +151,36 @@ export function speaking(Base, module, path) {
     async broadcast(kind, data) {
       if (!module.broadcast) return super.broadcast(kind, data);
       if (!this.room) throw new TypeError('broadcast() needs a room; join one first');
+      this.#trace = this.#unclaimed.trace(this, kind, data);
       return module.broadcast(this.connection, kind, data);
     }
 
     /** @type {Client['sendTo']} */
     async sendTo(id, kind, data) {
       if (!module.sendTo) return super.sendTo(id, kind, data);
-      const before = this.sends;
+      const before = this.#sends;
+      this.#trace = this.#unclaimed.trace(this, kind, data, id);
       const answer = module.sendTo(this.connection, id, kind, data);
       // A module may have nothing to tell the server, as of a hangup.
-      if (!this.hasAcks || this.sends === before) return answer;
+      if (!this.hasAcks || this.#sends === before) return answer;
       const reply = await answer;
       this.config.traffic.acknowledged++;
       return reply;
+    }
+
+    /** @param {import('../../public.js').Outgoing} message */
+    noteSend(message) {
+      if (!Array.isArray(message?.args))
+        throw new TypeError('emit() and ask() take one message, as { event, args }, where args is a list');
+      this.#sends++;
+      this.#trace?.(message.args);
+      this.#trace = null;
+      return message;
+    }
+
+    /** @param {string} kind */
+    listensFor(kind) {
+      return Boolean(this.#stampListeners?.has(kind) || this.#listeners?.get(kind)?.size);
     }
 
     /** @type {Client['onMessage']} */
@@ -159,14 +196,14 @@ export function speaking(Base, module, path) {
     }
 
     /** @param {Matcher} matches */
-    async waitForRaw(matches) {
-      const at = this.#kept?.findIndex((each) => matches(...each)) ?? -1;
-      if (at >= 0) return this.#kept?.splice(at, 1)[0][0];
+    async next(matches) {
+      const at = this.#kept?.findIndex((each) => matches(each)) ?? -1;
+      if (at >= 0) return this.#kept?.splice(at, 1)[0];
       return this.wait(this.isEntering ? this.#stage : 'message', (resolve, reject) => {
         /** @type {Matcher} */
-        const offer = (message, event) => {
+        const offer = (message) => {
           try {
-            if (!matches(message, event)) return false;
+            if (!matches(message)) return false;
             resolve(message);
           } catch (error) {
             reject(error);
@@ -203,21 +240,27 @@ export function speaking(Base, module, path) {
         if (kind === undefined || isRead || (stamp === undefined && this.#stampListeners?.has(kind)))
           return false;
       }
-      this.deliver({ .../** @type {PeerMessage} */ (seen), data: { stamp } });
+      this.#isClaimed = false;
+      this.deliver(/** @type {PeerMessage} */ (seen));
+      if (!this.#isClaimed && this.#unclaimed.isInDoubt)
+        this.#unclaimed.examine(this, { event: '', args: [buffer.toString('utf8', start, end)], bytes });
       return true;
     }
 
     /**
-     * @param {any} message
-     * @param {number} bytes
-     * @param {string} [event]
+     * @param {WireMessage} message
+     * @returns {unknown} what the module's `receive` does, which may be a promise
      */
-    receive(message, bytes, event = '') {
-      if (this.ended || (message === null && !event)) return;
-      this.#bytes = bytes;
-      if (module.receive) tell(module.receive, this.connection, message, event);
-      for (const offer of this.#waits ?? []) if (offer(message, event)) return;
-      if (this.#kept && this.#kept.push([message, event]) > MOST_KEPT) this.#kept.shift();
+    receive(message) {
+      if (this.ended) return;
+      this.#bytes = message.bytes;
+      this.#isClaimed = false;
+      let reading;
+      tell(() => (reading = module.receive?.(this.connection, message.args[0], message.event, message)));
+      for (const offer of this.#waits ?? []) if (offer(message)) return reading;
+      if (this.#kept && this.#kept.push(message) > MOST_KEPT) this.#kept.shift();
+      if (!this.#isClaimed && this.#unclaimed.isInDoubt) this.#unclaimed.examine(this, message);
+      return reading;
     }
 
     /** @param {{ from?: string, to?: string }} message */
@@ -230,14 +273,20 @@ export function speaking(Base, module, path) {
       const { traffic } = this.config;
       traffic.pushes++;
       if (this.#isOverheard(message)) return void traffic.overheard++;
-      const { kind, data, from } = message;
-      for (const listener of this.#stampListeners?.get(kind) ?? []) tell(listener, data?.stamp);
-      for (const listener of this.#listeners?.get(kind) ?? []) tell(listener, data, String(from));
+      const { kind, data, from = '' } = message;
+      const stamp = data?.stamp ?? message.stamp;
+      const stampListeners = this.#stampListeners?.get(kind);
+      if (this.listensFor(kind) && this.#unclaimed.noteDelivery(kind, stamp, Boolean(stampListeners)))
+        this.#isClaimed = true;
+      for (const listener of stampListeners ?? []) tell(listener, stamp);
+      for (const listener of this.#listeners?.get(kind) ?? [])
+        tell(listener, data === undefined && isStamp(stamp) ? { stamp } : data, String(from));
     }
 
     countUpdate() {
       const { traffic } = this.config;
       traffic.pushes++;
+      this.#isClaimed = true;
       traffic.updates++;
       traffic.updateBytes += this.#bytes;
     }

@@ -1,11 +1,15 @@
-/** What a protocol module's functions are called with. lib/public.d.ts documents each member. */
+/** What a protocol module's functions are called with. lib/protocol-api.d.ts documents each member. */
 import { Failure, textOf } from '../../base/errors.js';
+import { findStamps, packStamp } from './stamps.js';
 
 /** @typedef {import('../../public.js').Connection} Public */
 
 const MOST_NOTES = 10;
 /** @type {Set<string>} */
 const noted = new Set();
+
+/** @param {import('../../public.js').WireMessage} message */
+const firstArgument = ({ args }) => args[0];
 
 /** @implements {Public} */
 export class Connection {
@@ -35,6 +39,10 @@ export class Connection {
     return this.#client.room;
   }
 
+  get subprotocol() {
+    return this.#client.wire.subprotocol;
+  }
+
   get identity() {
     const { identity, grant } = this.#client;
     const granted = Object.entries(grant ?? {}).map(([part, more]) => [part, { ...identity[part], ...more }]);
@@ -45,23 +53,52 @@ export class Connection {
     };
   }
 
-  /** @param {unknown[]} message */
-  send(...message) {
-    if (this.#client.ended) throw this.#client.ended.at('message');
-    this.#client.sends++;
-    this.#client.write(...message);
+  /** @type {Public['emit']} */
+  emit(message) {
+    const client = this.#client;
+    if (client.ended) throw client.ended.at('message');
+    const { event = '', args } = client.noteSend(message);
+    const before = client.config.traffic.bytesWritten;
+    client.emit(message);
+    return { event, args, bytes: client.config.traffic.bytesWritten - before };
+  }
+
+  /** @param {any[]} parts */
+  send(...parts) {
+    // Only Socket.IO has events, and acks to ask for.
+    this.emit(this.#client.exchange ? { event: parts[0], args: parts.slice(1) } : { args: [parts[0]] });
+  }
+
+  /** @type {Public['ask']} */
+  ask(message) {
+    if (!this.#client.exchange)
+      throw new TypeError('request() and ask() need Socket.IO; use send() and waitFor()');
+    return this.#client.exchange(this.#client.noteSend(message));
   }
 
   /** @type {Public['request']} */
   request(event, ...args) {
-    if (!this.#client.request) throw new TypeError('request() needs Socket.IO; use send() and waitFor()');
-    this.#client.sends++;
-    return this.#client.request(event, ...args);
+    return this.ask({ event, args }).then(firstArgument);
+  }
+
+  /** @type {Public['next']} */
+  next(matches) {
+    return this.#client.next(matches);
   }
 
   /** @type {Public['waitFor']} */
   waitFor(matches) {
-    return this.#client.waitForRaw(matches);
+    return this.next((message) => matches(message.args[0], message.event, message)).then(firstArgument);
+  }
+
+  /** @type {Public['packStamp']} */
+  packStamp(kind, stamp) {
+    return packStamp(kind, stamp);
+  }
+
+  /** @type {Public['findStamps']} */
+  findStamps(payload) {
+    return findStamps(payload);
   }
 
   /** @type {Public['deliver']} */

@@ -17,9 +17,10 @@ export async function loadProtocol({ path }) {
       import('../websocket/probe.js'),
     ]);
     const Client = overWebSocket(module, path);
+    const ending = typeof module.path === 'function' ? null : (module.path ?? '');
     return {
       probe: async (config, spec, login) => ({
-        ...(await probeWebSocket(config, { ...spec, login, Client, ending: module.path ?? '' })),
+        ...(await probeWebSocket(config, { ...spec, login, Client, ending })),
         firstGoesAlone: false,
       }),
       loadClient: async () => Client,

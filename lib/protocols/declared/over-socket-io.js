@@ -1,9 +1,12 @@
 /** A declared protocol on Socket.IO. */
+import { withBuffers } from '../socket-io/attachments.js';
 import { SocketIoClient } from '../socket-io/client.js';
 import { speaking } from './client.js';
 
+/** @typedef {import('../../public.js').Outgoing} Outgoing */
+
 const EVENT_PACKETS = [2, 5];
-const EMPTY_ACK = Buffer.from('[]');
+const ACK_PACKETS = [3, 6];
 
 /**
  * @param {import('../../public.js').Protocol} module
@@ -13,21 +16,20 @@ export function overSocketIo(module, path) {
   return class extends speaking(SocketIoClient, module, path) {
     /** @type {any} the socket, reached without telling the fast transports that someone listens on it */
     #socket = null;
-    /** @type {number[]} the sizes of the events that are on their way up through socket.io-client */
+    /** @type {number[]} the sizes of the events and acks that are on their way up through socket.io-client */
     #sizes = [];
     /** @type {SocketIoClient['shortcut']} */
     shortcut =
       this.config.isFast && module.skim
         ? {
-            ack: EMPTY_ACK,
             isPush: () => true,
             textOf: String,
             take: (buffer, at, end, bytes, isDeferred) => {
               this.config.traffic.bytesRead += bytes;
               if (!isDeferred && this.skim(buffer, at, end, bytes)) return;
-              const [event, message] = JSON.parse(buffer.toString('utf8', at, end));
-              if (isDeferred) process.nextTick(() => this.receive(message, bytes, event));
-              else this.receive(message, bytes, event);
+              const [event, ...args] = JSON.parse(buffer.toString('utf8', at, end));
+              if (isDeferred) process.nextTick(() => this.receive({ event, args, bytes }));
+              else this.receive({ event, args, bytes });
             },
           }
         : null;
@@ -37,20 +39,46 @@ export function overSocketIo(module, path) {
       this.#socket = socket;
       // Every generation of the client has this event, where `onAny` came with the third.
       socket.io.on('packet', (/** @type {any} */ { type, id, data }) => {
-        if (!EVENT_PACKETS.includes(type) || !Array.isArray(data)) return;
-        if (id !== undefined && this.config.acknowledges && !socket.hasListeners(data[0])) socket.ack(id)();
-        this.receive(data[1], this.#sizes.shift() ?? 0, data[0]);
+        if (ACK_PACKETS.includes(type)) this.replyBytes = this.#sizes.shift() ?? 0;
+        if (!EVENT_PACKETS.includes(type)) return;
+        const bytes = this.#sizes.shift() ?? 0;
+        if (!Array.isArray(data)) return;
+        const [event, ...args] = data;
+        // A scenario that listens on the bare socket gives the answer itself.
+        if (id === undefined || socket.hasListeners(event)) return void this.receive({ event, args, bytes });
+        const ack = socket.ack(id);
+        const reply = (/** @type {unknown[]} */ ...answer) =>
+          void (this.ended || ack(...withBuffers(answer)));
+        const reading = this.receive({ event, args, bytes, reply });
+        // Only the first answer is sent, so this empty one waits until `receive` and any wait have had their turn.
+        if (this.config.acknowledges) Promise.resolve(reading).then(() => setImmediate(reply));
       });
     }
 
     /** @type {SocketIoClient['countPush']} */
     countPush(packet, bytes) {
-      if (EVENT_PACKETS.includes(Number(packet[0]))) this.#sizes.push(bytes);
+      const type = Number(packet[0]);
+      if (EVENT_PACKETS.includes(type) || ACK_PACKETS.includes(type)) this.#sizes.push(bytes);
     }
 
-    /** @param {unknown[]} event its name and arguments */
-    write(...event) {
-      this.#socket.emit(...event);
+    /** @type {SocketIoClient['countAttachment']} */
+    countAttachment(bytes) {
+      if (this.#sizes.length > 0) this.#sizes[this.#sizes.length - 1] += bytes;
+    }
+
+    /** @param {Outgoing} message */
+    emit({ event, args }) {
+      this.#socket.emit(event, ...withBuffers(args));
+    }
+
+    /** @param {Outgoing} message */
+    async exchange({ event = '', args }) {
+      await this.connect();
+      return this.ask(event, [event, ...withBuffers(args)], (...answer) => ({
+        event,
+        args: answer,
+        bytes: this.replyBytes,
+      }));
     }
   };
 }

@@ -31,6 +31,8 @@ export class SocketIoClient extends Client {
   /** @type {{ _pid: string, _lastOffset?: string } | null} under connection state recovery, what to offer */
   #session = null;
   largestSentBytes = 0;
+  /** The size of the ack that is being read, for a protocol that follows the sizes of its packets. */
+  replyBytes = 0;
   /** @type {import('./fast-transports.js').Shortcut | null} a protocol sets it to have the fast transports */
   shortcut = null;
   /** What names the namespace in a packet, such as `/chat,`. */
@@ -81,6 +83,9 @@ export class SocketIoClient extends Client {
    * @param {number} _bytes
    */
   countPush(_packet, _bytes) {}
+
+  /** @param {number} _bytes of an attachment to the packet that was counted last */
+  countAttachment(_bytes) {}
 
   #open() {
     if (this.#socket) return this.#socket;
@@ -178,7 +183,7 @@ export class SocketIoClient extends Client {
    * Emits an event and waits for its ack.
    * @param {string} stage
    * @param {[string, ...unknown[]]} event its name and arguments
-   * @param {(reply: any) => unknown} read runs as the ack arrives, ahead of any push that follows it
+   * @param {(...reply: any[]) => unknown} read runs as the ack arrives, ahead of any push that follows it
    * @param {number} [timeoutMs]
    * @returns {Promise<any>}
    */
@@ -187,9 +192,9 @@ export class SocketIoClient extends Client {
     const begin = (resolve, reject) => {
       const socket = /** @type {any} */ (this.#open());
       const ackId = socket.ids;
-      const onReply = (/** @type {unknown} */ reply) => {
+      const onReply = (/** @type {unknown[]} */ ...reply) => {
         try {
-          resolve(read(reply));
+          resolve(read(...reply));
         } catch (error) {
           reject(error);
         }

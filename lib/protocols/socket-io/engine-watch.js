@@ -100,7 +100,10 @@ function onReceived(data) {
   client.wire.heardAt = performance.now();
   if (isPlain) countPacket(client, data, bytes);
   else if (client.config.parser) this.undecodedBytes += bytes;
-  else client.config.traffic.events.add(UNNAMED.binary, bytes);
+  else {
+    client.config.traffic.events.add(UNNAMED.binary, bytes);
+    client.countAttachment(bytes);
+  }
   // Socket.IO keeps events until the handshake is done, and attachments until the last of them has come.
   const isHeld = !isPlain || client.connectedAt === null;
   this.heldBytes = isHeld ? this.heldBytes + bytes + PACKET_OVERHEAD_BYTES : 0;

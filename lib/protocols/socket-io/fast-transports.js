@@ -9,6 +9,7 @@ import { ACCEPT_ENCODING } from '../../net/content-encoding.js';
 import { UNNAMED } from '../../net/event-counts.js';
 import { HttpLine } from '../../net/fast-http.js';
 import { FastWebSocket } from '../../net/fast-websocket.js';
+import { holdsBinary } from './attachments.js';
 import { noteSent } from './engine-watch.js';
 
 /**
@@ -17,7 +18,7 @@ import { noteSent } from './engine-watch.js';
  * @property {(buffer: Buffer, at: number, end: number, packetBytes: number, isDeferred: boolean) => void} take
  *   counts and handles such a push. When packets before it are still on
  *   their way up, it must be handed on a tick later
- * @property {Buffer} ack the JSON of an acknowledgement
+ * @property {Buffer} [ack] the JSON of every acknowledgement. Without it, a push that asks for one goes up as usual
  * @property {(packet: Buffer) => string} textOf any other packet, with what nobody reads left out
  */
 /** @typedef {import('./client.js').SocketIoClient} Client */
@@ -59,16 +60,8 @@ function findPush(client, buffer, start, end) {
   if (at === 0) return 0;
   // An event with no ack may carry the offset to recover from, even in the same read as the handshake.
   const hasAck = at > start + 2 + client.namespaceBytes.length;
-  if (!hasAck && (client.connectedAt === null || client.isRecoverable)) return 0;
+  if (hasAck ? !client.shortcut?.ack : client.connectedAt === null || client.isRecoverable) return 0;
   return client.shortcut?.isPush(buffer, at, end) ? at : 0;
-}
-
-/** @type {(value: any) => boolean} whether Socket.IO would send it with attachments */
-function holdsBinary(value) {
-  if (typeof value !== 'object' || value === null) return false;
-  if (value instanceof ArrayBuffer || ArrayBuffer.isView(value) || value instanceof Blob) return true;
-  for (const key in value) if (holdsBinary(value[key])) return true;
-  return false;
 }
 
 /** What a transport of either generation takes for a WebSocket of the `ws` package. */
@@ -104,7 +97,7 @@ class WebSocketAdapter {
    * Sends an event as `socket.emit` would, where nothing could be ahead of it.
    * @param {any} socket
    * @param {unknown[]} event
-   * @param {(reply: unknown) => void} onReply
+   * @param {(...reply: unknown[]) => void} onReply
    * @returns {boolean} whether it has
    */
   ask(socket, event, onReply) {
@@ -136,6 +129,7 @@ class WebSocketAdapter {
     if (!Array.isArray(data)) return false;
     client.config.traffic.bytesRead += end - start;
     client.config.traffic.events.add(UNNAMED.reply, end - start);
+    client.replyBytes = end - start;
     this.#socket.onack({ id, data });
     return true;
   }
@@ -173,7 +167,7 @@ class WebSocketAdapter {
     const { ack } = this.#shortcut;
     traffic.events.read(buffer, at, end, end - start);
     // An ack repeats its push up to the end of the id. It is queued first, as a listener may send something.
-    if (client.config.acknowledges && at > start + 2 + client.namespaceBytes.length) {
+    if (ack && client.config.acknowledges && at > start + 2 + client.namespaceBytes.length) {
       this.fast.reply(ACK_TYPE, buffer, start + 2, at, ack);
       traffic.bytesWritten += at - start + ack.length;
     }

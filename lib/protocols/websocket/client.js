@@ -1,11 +1,13 @@
 /** A client of any plain WebSocket server. A protocol that runs on one adds its own messages to this. */
 import { WebSocket } from 'ws';
 import { Failure } from '../../base/errors.js';
+import { bufferOf, isBytes } from '../../net/bytes.js';
 import { AS_CHROME } from '../../net/deflate.js';
 import { UNNAMED } from '../../net/event-counts.js';
 import { FastWebSocket } from '../../net/fast-websocket.js';
 import { MAX_MESSAGE_BYTES } from '../../net/frames.js';
 import { knock } from '../../net/knock.js';
+import { SUBPROTOCOL_HEADER, subprotocolsIn } from '../../net/subprotocols.js';
 import { upgradeHeaders } from '../../net/upgrade.js';
 import { Client } from '../client.js';
 import { requestHeaders } from '../socket-io/socket.js';
@@ -68,22 +70,32 @@ export class WebSocketClient extends Client {
   #connected = null;
   #onOpen = () => {};
   #target = '';
+  /** @type {string[]} offered ahead of any that a header names */
+  subprotocols = [];
 
-  /** @returns {Record<string, string>} the query string of the request */
-  query() {
-    return this.credentials('query');
+  /** @returns {{ path: string, query: Record<string, string> }} what the request asks for */
+  address() {
+    return { path: this.config.dialect.path, query: this.credentials('query') };
+  }
+
+  get #headers() {
+    /** @type {Record<string, string>} */
+    const headers = requestHeaders(this.wire.route.url, this.credentials('headers'));
+    const given = subprotocolsIn(headers[SUBPROTOCOL_HEADER]);
+    const offer = [...new Set([...this.subprotocols, ...given])].join(', ');
+    return offer ? { ...headers, [SUBPROTOCOL_HEADER]: offer } : headers;
   }
 
   connect() {
     return (this.#connected ??= this.wait('connect', (resolve) => {
-      const query = String(new URLSearchParams(this.query()));
-      this.#target = this.config.dialect.path + (query && `?${query}`);
-      const headers = requestHeaders(this.wire.route.url, this.credentials('headers'));
+      const { path, query } = this.address();
+      const search = String(new URLSearchParams(query));
+      this.#target = path + (search && `?${search}`);
       this.#onOpen = () => resolve(undefined);
       this.#socket = new (this.config.isFast ? FastWebSocket : PlainWebSocket)(
         this.wire,
         this.#target,
-        headers,
+        this.#headers,
         this,
       );
       return () => {};
@@ -94,8 +106,8 @@ export class WebSocketClient extends Client {
   write(message) {
     if (!this.#socket || this.connectedAt === null) throw new TypeError('the WebSocket is not open yet');
     const data =
-      typeof message === 'string' || ArrayBuffer.isView(message) ? message : JSON.stringify(message);
-    this.config.traffic.bytesWritten += Buffer.byteLength(/** @type {string} */ (data));
+      typeof message === 'string' ? message : isBytes(message) ? bufferOf(message) : JSON.stringify(message);
+    this.config.traffic.bytesWritten += Buffer.byteLength(data);
     this.#socket.send(data);
   }
 
@@ -134,7 +146,7 @@ export class WebSocketClient extends Client {
 
   /** @type {Client['knock']} This client's own handshake, in a version of WebSocket that there is not. */
   knock(timeoutMs) {
-    const headers = upgradeHeaders(requestHeaders(this.wire.route.url, this.credentials('headers')));
+    const headers = upgradeHeaders(this.#headers);
     return knock(this.wire, this.#target, { ...headers, 'sec-websocket-version': '255' }, timeoutMs);
   }
 

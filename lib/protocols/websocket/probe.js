@@ -12,15 +12,17 @@ const REFUSED = /^HTTP_(30[23]|40[13])$/;
  * @param {import('../protocol.js').ProbeSpec & {
  *   Client: typeof import('../client.js').Client,
  *   login: ((client: import('../client.js').Client) => Promise<unknown>) | null,
- *   ending: string,
- * }} spec `ending` is what the protocol adds to the path that the user gives
+ *   ending: string | null,
+ * }} spec `ending` is what the protocol adds to the path that the user gives, or null if each client adds its own
  * @returns {Promise<{ dialect: { path: string, transport: string }, notices: string[] }>}
  */
 export async function probeWebSocket(shared, spec) {
   const { endpoint, isAnonymous, login, Client, ending } = spec;
   const given = (endpoint.path ?? endpoint.urlPath ?? '').replace(/\/$/, '');
   // The user's path may have the ending already, and a proxy may insist on the last slash.
-  const paths = new Set([given + ending || '/', ...(given ? [given, `${given}/`] : [])]);
+  const paths = new Set(
+    ending === null ? [given] : [given + ending || '/', ...(given ? [given, `${given}/`] : [])],
+  );
   const timeoutMs = Math.min(shared.timeoutMs, PROBE_TIMEOUT_MS);
   let firstFailure;
   for (const path of paths) {
@@ -28,6 +30,7 @@ export async function probeWebSocket(shared, spec) {
     // The last try may have spent a one-time ticket.
     const identity = (firstFailure && (await spec.renewIdentity?.())) || spec.identity;
     const client = new Client({ ...shared, dialect, timeoutMs, traffic: createTraffic() }, identity);
+    client.plannedRoom = spec.room ?? null;
     const goOn = async (/** @type {string[]} */ ...notices) => ({
       dialect: { ...dialect, ...(await client.learnManners()) },
       notices,
