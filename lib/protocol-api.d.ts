@@ -93,6 +93,8 @@ export interface Protocol {
   has?: ('roster' | 'acks')[];
   /** The kinds of message that the server may drop by design. Their loss is reported, and is no fault and no limit. */
   lossy?: string[];
+  /** How the app's clients come back after `--restart-at`, if not as socket.io-client does. */
+  reconnect?: Reconnect;
   /** WebSocket only: what is added to the path in `--url`. A function gives each client and room a path of its own. */
   path?: string | ((connection: Connection, room: string) => string);
   /** WebSocket only: gives the query string, from that of `--url`, `--query` and `--users`. */
@@ -116,4 +118,14 @@ export interface Protocol {
   hints?: { codes: string[]; side: 'server' | 'tester' | 'network' | 'setup'; hint: string }[];
   /** What `diagnose` suggests when the server runs out of CPU while it relays messages. */
   advice?: string;
+}
+
+/** How a client comes back after a restart. The pause doubles with each attempt, up to the most. */
+export interface Reconnect {
+  firstMs?: number;
+  mostMs?: number;
+  /** The share by which each pause varies, up or down. */
+  jitter?: number;
+  /** On Socket.IO: the app reconnects even after the server has disconnected or refused it on purpose. */
+  always?: boolean;
 }

@@ -483,16 +483,6 @@ export interface Scenario {
   watchMemory?: boolean;
 }
 
-/** How a client comes back after a restart. The pause doubles with each attempt, up to the most. */
-export interface Reconnect {
-  firstMs?: number;
-  mostMs?: number;
-  /** The share by which each pause varies, up or down. */
-  jitter?: number;
-  /** On Socket.IO: the app reconnects even after the server has disconnected or refused it on purpose. */
-  always?: boolean;
-}
-
 /** What a tweak is called with, before the server listens. */
 export interface TweakContext {
   easyrtc: any;

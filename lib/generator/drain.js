@@ -30,13 +30,15 @@ export async function drain(shard, patienceMs) {
   for (let gathers = false; ;) {
     const server = await settle(shard, startedAt);
     const waitedMs = performance.now() - startedAt;
+    // What the protocol module cannot read will not be delivered by waiting.
+    const limitMs = metrics.traffic.unclaimedSample ? Math.min(patienceMs, PATIENCE_MS) : patienceMs;
     const all = await shard.barrier(
       { name: 'draining', gathers },
       {
         missing: spec.givenUp.includes('messages') ? 0 : metrics.missing,
         wrong: wrongRosters(shard),
         online: shard.online.length,
-        over: Number(server !== 'quiet' || waitedMs > patienceMs + spec.slackMs),
+        over: Number(server !== 'quiet' || waitedMs > limitMs + spec.slackMs),
       },
     );
     if ((all.missing <= 0 && all.wrong === 0) || all.over > 0 || all.online === 0) {

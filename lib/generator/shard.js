@@ -84,7 +84,7 @@ export async function openShard(spec, send, hide) {
       const login = isForeign ? null : (client) => logIn(client, room, spec.join);
       const config = configFor(probeSpec.endpoint, null);
       try {
-        const asked = await prepareProbe({ scenario, spec }, config, probeSpec);
+        const asked = await prepareProbe({ scenario, spec }, config, { ...probeSpec, room });
         send({ type: 'probed', probed: await probeServer(protocol, spec.protocol, config, asked, login) });
       } catch (error) {
         send({

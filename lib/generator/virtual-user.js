@@ -210,6 +210,7 @@ export class VirtualUser {
   async #logIn() {
     const { client } = this;
     const { scenario, spec } = this.shard;
+    client.plannedRoom = this.room;
     // A client that resumes has its grant already.
     this.#hookMs = scenario.beforeConnect && !client.grant ? null : 0;
     const stage = () =>

@@ -12,6 +12,7 @@ const DECLARED = [
   'transport',
   'path',
   'subprotocols',
+  'reconnect',
   'has',
   'lossy',
   'heartbeat',
@@ -21,6 +22,14 @@ const DECLARED = [
 /** What HTTP allows in a token. */
 const SUBPROTOCOL = /^[\w!#$%&'*+.^`|~-]+$/;
 const SIDES = ['server', 'tester', 'network', 'setup'];
+const isPause = (/** @type {unknown} */ ms) => typeof ms === 'number' && ms >= 10 && ms <= 60_000;
+/** @type {Record<string, (value: unknown) => boolean>} */
+const RECONNECT = {
+  firstMs: isPause,
+  mostMs: isPause,
+  jitter: (share) => typeof share === 'number' && share >= 0 && share <= 1,
+  always: (value) => typeof value === 'boolean',
+};
 /** What a protocol has by exporting a function. */
 const GIVEN_BY = {
   join: ['rooms'],
@@ -95,7 +104,17 @@ function refuseFlags({ title, transport }, { bundled }, given, values) {
  * @returns {Traits}
  */
 function traitsOf({ name, path }, { functions, values }) {
-  const { title = name, transport, has = [], hints = [], heartbeat, advice, lossy, subprotocols } = values;
+  const {
+    title = name,
+    transport,
+    has = [],
+    hints = [],
+    heartbeat,
+    advice,
+    lossy,
+    subprotocols,
+    reconnect,
+  } = values;
   const isText = (/** @type {unknown} */ value) => typeof value === 'string' && value !== '';
   /** @type {(list: unknown, check: (each: any) => boolean) => boolean} */
   const isListOf = (list, check) => Array.isArray(list) && list.every(check);
@@ -122,6 +141,15 @@ function traitsOf({ name, path }, { functions, values }) {
     [
       functions.includes('lossy') || !isListOf(lossy ?? [], isText),
       "lossy as a list of the kinds of message that the server may drop, such as ['broadcast']",
+    ],
+    [
+      functions.includes('reconnect') ||
+        (reconnect !== undefined &&
+          !(
+            reconnect?.constructor === Object &&
+            Object.entries(reconnect).every(([key, value]) => RECONNECT[key]?.(value))
+          )),
+      'reconnect as { firstMs, mostMs, jitter, always }, with pauses from 10 to 60000 ms and a jitter from 0 to 1',
     ],
     [
       !isListOf(has, (each) => each === 'roster' || each === 'acks'),
@@ -162,5 +190,6 @@ function traitsOf({ name, path }, { functions, values }) {
     hints,
     advice,
     lossy,
+    reconnect,
   };
 }

@@ -4,7 +4,7 @@
 /** @typedef {<Type extends Line['type']>(type: Type, entry: import('./schema.js').Entry<Type>) => void} Publish */
 
 /** The fields that can hold words from a server or a user's module. */
-const FOREIGN_FIELDS = new Set(['message', 'text', 'room']);
+const FOREIGN_FIELDS = new Set(['message', 'text', 'room', 'unclaimedSample']);
 /** A profile also names the server's functions, files and events, and a tick its events. */
 const FOREIGN_WITH_NAMES = new Set([...FOREIGN_FIELDS, 'name', 'file', 'event']);
 

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { pauseBefore } from '../../lib/generator/restart.js';
 import { isSender, isSlow } from '../../lib/plan/layout.js';
 import { buildPlan } from '../../lib/plan/plan.js';
+import { eventServer } from '../support/events.js';
 import { between } from '../support/harness.js';
 
 test('a share holds, give or take one client, in every room and at every count', () => {
@@ -60,9 +61,21 @@ test('loads that cannot work are refused before any server starts', async () => 
     [{ restartAt: '1s', duration: '5s', url: 'http://127.0.0.1:1' }, '--server-cmd'],
     [{ restartAt: '1s', duration: '5s', scenario: 'reconnect' }, '--restart-at'],
     [{ rooms: 'new', roomSize: 5 }, '--room-size'],
+    [eventServer({}, 'export const reconnect = { firstMs: 0 };'), 'reconnect'],
   ])
     await assert.rejects(
       buildPlan('run', options),
       ({ name, message }) => name === 'UsageError' && message.includes(flag),
     );
+});
+
+test('churn takes a new room for each visit by default only where the room is in the path', async () => {
+  const inPath = eventServer({}, 'export const path = (_, room) => `/${room}`;');
+  const plans = [inPath, eventServer(), { ...inPath, roomSize: 5 }, { ...inPath, rooms: 'same' }].map(
+    (options) => buildPlan('run', { scenario: 'churn', ...options }),
+  );
+  assert.deepEqual(
+    (await Promise.all(plans)).map(({ variants }) => variants[0].rooms),
+    ['new', null, null, 'same'],
+  );
 });

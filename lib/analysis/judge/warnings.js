@@ -114,6 +114,7 @@ const isRoomless = ({ figures, growth, header }) =>
   figures.roomUpdates.messages === 0 &&
   growth.neededUpdates === 0 &&
   !figures.params.roomSize &&
+  figures.params.rooms !== 'new' &&
   !figures.rosters;
 
 /**

@@ -136,11 +136,12 @@ export function concludeSearch(tried, { header, status }) {
       limit?.outcome !== 'failed' || limit.limitedBy === 'generator' || problem?.cause?.id === 'crowded',
     /** The count that ended the search, unless a ceiling or an interruption did. */
     limit,
-    /** What ended the search is no limit but a failure: nobody could join, or the server died when its clients left. */
+    /** What ended the search is no limit but a failure: nobody could join or be heard, or the server died when its clients left. */
     isFatal:
-      problem?.id === 'stopped' &&
-      !limit?.trial.figures.errorRate &&
-      (problem.cause?.id === 'died' || limit?.outcome === 'void'),
+      problem?.cause?.id === 'wrong-protocol' ||
+      (problem?.id === 'stopped' &&
+        !limit?.trial.figures.errorRate &&
+        (problem.cause?.id === 'died' || limit?.outcome === 'void')),
     /** The count that the report describes. */
     answer,
     /** What else is wrong: the failures that the search got past, and the illnesses of other periods. */

@@ -85,7 +85,7 @@ function judgeCount(clients, trials, { conditions }) {
       : trial.isTesterLimited && problem.kind === 'delay';
     const implied = problem.kind === 'missing' ? `${FIGURES[problem.id]}<=0` : 'server';
     return step(
-      'failed',
+      problem.cause?.id === 'wrong-protocol' ? 'void' : 'failed',
       isTesters ? 'generator' : (problem.threshold?.expression ?? implied),
       problem,
       isSettled,
