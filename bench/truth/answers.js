@@ -60,15 +60,14 @@ export const cases = [
   {
     truth: 'Poses, and not joins, set the limit for avatars',
     async check({ run }) {
-      const { summary, said, report } = await run(
+      const { summary, report } = await run(
         'capacity --scenario=avatars --tweak=coalesce -n 20 --duration=3s --max-connections=200',
       );
       if (summary.capacity?.limitedBy === 'generator') return 'cannot tell';
-      match(
-        summary.findings[0],
-        /delivery\.p95.*deliveries a second were asked for.*relayed messages.*relay/,
+      deepEqual(
+        [summary.capacity?.limitedBy, summary.problems[0].cause?.side],
+        ['delivery.p95<500ms', 'server'],
       );
-      doesNotMatch(said, /oom updates|coalesce tweak/);
       match(report, /\| delivery\.p95 \|/);
     },
   },
@@ -84,7 +83,10 @@ export const cases = [
         `-n 100 -c 50 --tweak=stock,coalesce+${delay} --repeat=1 --threshold=roundtrip.p50<2s`,
       );
       doesNotMatch(String(summary.recommendation?.variant), /delay/);
-      match(String(summary.recommendation?.text), /delay\.mjs is cheaper, but it failed/);
+      deepEqual(
+        summary.thresholds.map(({ passed }) => passed),
+        [true, false],
+      );
     },
   },
   {
@@ -112,7 +114,7 @@ export const cases = [
         await run('-n 40 --tweak=stock,dedupe --repeat=2'),
         await run('-n 20 --repeat=2'),
       ];
-      const { summary, said } = await run('compare', large.out, small.out);
+      const { summary } = await run('compare', large.out, small.out);
       deepEqual(
         [
           summary.recommendation,
@@ -122,7 +124,7 @@ export const cases = [
         ],
         [null, []],
       );
-      match(said, /No verdict/);
+      equal(summary.next.id, 'match-loads');
     },
   },
   {
@@ -153,10 +155,10 @@ export const cases = [
     isQuick: true,
     async check({ run, server }) {
       const { url, pid } = await server({ leakBytes: 50_000 });
-      const { trial, said } = await run(url, pid, '--scenario=churn -n 10 --duration=6s');
+      const { trial, summary } = await run(url, pid, '--scenario=churn -n 10 --duration=6s');
       if (trial.retention?.verdict === 'leak') return;
       equal(trial.retention?.verdict, 'unclear');
-      match(said, /would settle it/);
+      equal(summary.next.id, 'run-longer');
       return 'cannot tell';
     },
   },

@@ -1,6 +1,7 @@
 /** Who is at fault: the server, a proxy, the link or the tester. */
 import { deepEqual, doesNotMatch, equal, match, ok } from 'node:assert/strict';
 import { freePort } from '../../lib/target/command.js';
+import { problemsOf } from './lab.js';
 
 const IDLE = '-n 10 --duration=6s';
 
@@ -12,13 +13,13 @@ export const cases = [
     isQuick: true,
     async check({ run, server, nginx }) {
       const { port, pid } = await server({});
-      const { code, trial, said } = await run(
+      const { code, trial, summary } = await run(
         await nginx([port]),
         pid,
         '-n 20 --transport=upgrade --duration=1s',
       );
       deepEqual([code, trial.upgrades], [0, { succeeded: 20, failed: 0 }]);
-      doesNotMatch(said, /proxy|Upgrade|one process/i);
+      deepEqual(problemsOf(summary), []);
     },
   },
   {
@@ -32,8 +33,7 @@ export const cases = [
         pid,
         IDLE,
       );
-      deepEqual([code, trial.failure, trial.errors[0].side], [1, null, 'proxy']);
-      match(summary.findings[0], /after 3(\.\d)? s of silence.*idle timeout.*proxy_read_timeout/);
+      deepEqual([code, trial.failure, problemsOf(summary)[0]], [1, null, 'dropped: idle-timeout']);
     },
   },
   {
@@ -41,16 +41,15 @@ export const cases = [
     needs: 'haproxy',
     async check({ run, server, haproxy }) {
       const { summary } = await run(await haproxy((await server({})).port, { tunnel: '2s' }), IDLE);
-      match(summary.findings[0], /idle timeout.*timeout tunnel/);
+      equal(problemsOf(summary)[0], 'dropped: idle-timeout');
     },
   },
   {
     truth: 'The server cuts everyone off once, and lives',
     isQuick: true,
     async check({ run, command }) {
-      const { code, trial, said } = await run(command({ cutsAt: 10 }), IDLE);
-      deepEqual([code, trial.failure], [1, null]);
-      doesNotMatch(said, /idle timeout/);
+      const { code, trial, summary } = await run(command({ cutsAt: 10 }), IDLE);
+      deepEqual([code, trial.failure, problemsOf(summary)], [1, null, ['dropped']]);
     },
   },
   {
@@ -69,14 +68,12 @@ export const cases = [
     isQuick: true,
     async check({ run, server, haproxy }) {
       const { port, pid } = await server({});
-      const { code, summary, said } = await run(
+      const { code, summary, trial } = await run(
         await haproxy(port, { maxconn: 20 }),
         pid,
         '-n 30 --timeout=2s',
       );
-      equal(code, 1);
-      match(summary.findings[0], /Exactly 20 clients.*connection cap.*maxconn.*worker_connections/);
-      doesNotMatch(said, /overloaded/);
+      deepEqual([code, trial.clients.joined, problemsOf(summary)], [1, 20, ['timeouts: cap']]);
     },
   },
   {
@@ -87,7 +84,7 @@ export const cases = [
         await haproxy((await server({})).port, { maxconn: 20 }),
         '-n 200 --timeout=2s',
       );
-      match(summary.findings[0], /connection cap/);
+      equal(summary.problems[0].cause?.id, 'cap');
     },
   },
   {
@@ -95,7 +92,7 @@ export const cases = [
     isQuick: true,
     async check({ run, command }) {
       const { summary } = await run(command({ silentAbove: 20 }), '-n 30 -c 1 --timeout=500ms');
-      match(summary.findings[0], /not short of CPU/);
+      deepEqual([problemsOf(summary), summary.next.id], [['timeouts'], 'diagnose']);
     },
   },
   {
@@ -106,7 +103,7 @@ export const cases = [
       const url = await nginx([(await server({})).port], { passesUpgrade: false });
       const { trial, summary, report } = await run(url, '-n 10 --transport=upgrade --duration=1s');
       deepEqual(trial.upgrades, { succeeded: 0, failed: 10 });
-      match(summary.findings[0], /Upgrade header/);
+      deepEqual(problemsOf(summary), ['upgrades']);
       doesNotMatch(report, /over upgrade/);
     },
   },
@@ -117,16 +114,17 @@ export const cases = [
     async check({ run, server, nginx }) {
       const ports = await Promise.all([freePort(), freePort()]);
       const { pid } = await server({ processes: 2, ports });
-      const { said } = await run(await nginx(ports, { upstream: 'ip_hash;' }), pid, '-n 60');
-      match(said, /One process did all the work.*--local-address/);
+      const { summary } = await run(await nginx(ports, { upstream: 'ip_hash;' }), pid, '-n 60');
+      ok(problemsOf(summary).includes('one-process'));
     },
   },
   {
     truth: 'A token expires after 12 clients',
     isQuick: true,
     async check({ run, command }) {
-      const { summary } = await run(command({ expiresAfter: 12 }), '-n 20 -c 1 --auth=token=abcdefgh');
-      match(summary.findings[0], /jwt expired.*same credentials worked until then/);
+      const { summary, trial } = await run(command({ expiresAfter: 12 }), '-n 20 -c 1 --auth=token=abcdefgh');
+      deepEqual([problemsOf(summary), summary.next.id], [['refused'], 'diagnose']);
+      match(trial.errors[0].message, /jwt expired/);
     },
   },
   {
@@ -138,7 +136,7 @@ export const cases = [
         '-n 10 --duration=2s --timeout=3s --threshold=server.loopDelay<1s',
       );
       deepEqual([code, summary.thresholds[0].passed], [1, false]);
-      match(summary.findings[0], /stopped answering/);
+      equal(summary.problems[0].cause?.id, 'frozen');
     },
   },
   {
@@ -149,7 +147,7 @@ export const cases = [
         '-n 10 --duration=2s --timeout=3s',
       );
       equal(code, 1);
-      match(summary.findings[0], /stopped answering/);
+      equal(summary.problems[0].cause?.id, 'frozen');
     },
   },
   {
@@ -157,21 +155,18 @@ export const cases = [
     async check({ run, command }) {
       const { code, summary } = await run(command({ blocksAt: 10 }), '-n 10 --duration=7s');
       equal(code, 1);
-      match(summary.findings[0], /stopped answering for 4/);
+      equal(summary.problems[0].id, 'frozen');
     },
   },
   {
     truth: '400 avatars flood the server',
     async check({ run }) {
-      const { said, trial } = await run(
+      const { summary, trial } = await run(
         '--scenario=avatars -n 400 --room-size=25 --duration=5s --timeout=10s --workers=1',
       );
-      if (trial.generator.limited && /at its limit too/.test(said)) return 'cannot tell';
-      match(
-        said,
-        /144,000 deliveries a second were asked for, and [\d,]+ achieved\. The server gave out.*relayed messages/,
-      );
-      doesNotMatch(said, /generator gave out|--workers|coalesce/);
+      const [{ cause }] = summary.problems;
+      if (trial.generator.limited && !cause) return 'cannot tell';
+      deepEqual([cause?.id, Math.round(Number(trial.rates.deliveries.asked))], ['cpu', 144_000]);
     },
   },
   {
@@ -184,9 +179,8 @@ export const cases = [
           await client.broadcast('x', 1);
           time('turn', performance.now() - plannedAt);
         });`;
-      const { said, trial } = await run(`--scenario=${file('spin.mjs', spin)} -n 4 --workers=1`);
-      equal(trial.generator.limited, true);
-      doesNotMatch(said, /server gave out/);
+      const { summary, trial } = await run(`--scenario=${file('spin.mjs', spin)} -n 4 --workers=1`);
+      deepEqual([trial.generator.limited, summary.problems[0].cause?.id], [true, 'tester']);
     },
   },
   {
@@ -195,7 +189,7 @@ export const cases = [
     async check({ run, file }) {
       const slow = file('slow.mjs', "export default ({ time }) => time('checkout', 8600);");
       const { summary } = await run(`--scenario=${slow} -n 10`);
-      match(summary.findings[0], /checkout is slow, with a p95 of 8,600 ms/);
+      deepEqual([summary.problems[0].id, summary.trials[0].latencyMs.checkout?.max], ['slow', 8600]);
     },
   },
   {
@@ -204,8 +198,7 @@ export const cases = [
     async check({ run }) {
       const { summary } = await run('capacity --latency=100ms -n 5');
       equal(summary.trials.length <= 2, true);
-      match(summary.findings[0], /link that was asked for takes 800 ms/);
-      doesNotMatch(summary.findings[0], /server broke/);
+      deepEqual(problemsOf(summary), ['slow: link']);
     },
   },
   {

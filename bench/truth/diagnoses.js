@@ -1,5 +1,5 @@
 /** Why a server is slow, and what `diagnose` says to change. */
-import { equal, match, ok } from 'node:assert/strict';
+import { deepEqual, equal, ok } from 'node:assert/strict';
 import { PLANTED } from '../servers/index.js';
 
 /** @param {Record<string, unknown>} options */
@@ -63,7 +63,8 @@ export const cases = [
         '--scenario=broadcast -n 10 --room-size=5 --message-rate=8 --duration=3s',
       );
       equal(summary.recommendation?.variant, null);
-      match(summary.findings[2], /isBanned .*your own code/);
+      const { diagnosis } = summary.trials.find(({ role }) => role === 'profile') ?? {};
+      deepEqual([summary.next.id, diagnosis?.functions[0].name], ['change-server', 'isBanned']);
     },
   },
 ];

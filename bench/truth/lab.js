@@ -139,3 +139,7 @@ export function openLab() {
     },
   };
 }
+
+/** @type {(summary: import('../../lib/public.js').Summary) => string[]} each as its id, and that of its cause if it has one */
+export const problemsOf = ({ problems }) =>
+  problems.map(({ id, cause }) => (cause ? `${id}: ${cause.id}` : id));

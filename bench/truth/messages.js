@@ -1,5 +1,6 @@
 /** What became of the messages, and whether the run passes. */
-import { deepEqual, doesNotMatch, equal, match, ok } from 'node:assert/strict';
+import { deepEqual, equal, ok } from 'node:assert/strict';
+import { problemsOf } from './lab.js';
 
 /** 10 clients, 9 receivers for each message, and 900 deliveries in all. */
 const TALK = '--scenario=broadcast -n 10 --message-rate=5 --duration=2s';
@@ -26,7 +27,7 @@ export const cases = [
     async check({ run, command }) {
       const result = await run(command({}), TALK);
       deepEqual([...outcomes(result), result.summary.verdict.passed], [0, 900, 0, 0, true]);
-      doesNotMatch(result.said, /lost|gave out|split|slow/);
+      deepEqual(problemsOf(result.summary), []);
     },
   },
   {
@@ -35,8 +36,7 @@ export const cases = [
     async check({ run, command }) {
       const result = await run(command({ dropEvery: 10 }), TALK, '--timeout=3s');
       deepEqual([...outcomes(result), result.summary.verdict.passed], [1, 810, 90, 0, false]);
-      match(result.summary.findings[0], /\(10%\) were lost/);
-      doesNotMatch(result.said, /split/);
+      deepEqual(problemsOf(result.summary), ['lost: dropping']);
     },
   },
   {
@@ -45,7 +45,10 @@ export const cases = [
     async check({ run, command }) {
       const result = await run(command({ dropEvery: 10 }), TALK, '--timeout=2s --threshold=lossRate<20%');
       equal(result.code, 0);
-      match(result.summary.verdict.text, /but .* were lost/);
+      deepEqual(
+        result.summary.problems.map(({ id, severity }) => [id, severity]),
+        [['lost', 'warning']],
+      );
     },
   },
   {
@@ -63,7 +66,7 @@ export const cases = [
     async check({ run, command, file }) {
       const result = await run(command({ chatLateMs: 3000 }), `--scenario=${file('chat.mjs', CHAT)} -n 10`);
       deepEqual(outcomes(result), [0, 900, 0, 0]);
-      match(result.summary.findings[0], /delivery is slow/);
+      equal(result.summary.problems[0].id, 'slow');
     },
   },
   {
@@ -74,7 +77,7 @@ export const cases = [
         '--scenario=broadcast -n 5 --message-rate=5 --duration=6s --timeout=3s',
       );
       deepEqual([result.code, result.trial.messages?.lost], [1, 0]);
-      match(result.summary.findings[0], /still queued/);
+      equal(result.summary.problems[0].id, 'queued');
     },
   },
   {
@@ -105,21 +108,19 @@ export const cases = [
     truth: 'The server sends no room updates',
     isQuick: true,
     async check({ run, command }) {
-      const { code, summary, said } = await run(command({ hidesUpdates: true }), '-n 20 -c 1 --timeout=2s');
-      equal(code, 1);
-      match(summary.findings[0], /19 of 20 checked rosters ended up wrong/);
-      doesNotMatch(said, /split/);
+      const { code, summary, trial } = await run(command({ hidesUpdates: true }), '-n 20 -c 1 --timeout=2s');
+      deepEqual([code, problemsOf(summary), trial.rosters?.wrong], [1, ['rosters'], 19]);
     },
   },
   {
     truth: 'Rosters are stale because the user asked for silent',
     isQuick: true,
     async check({ run }) {
-      const { code, said } = await run(
+      const { code, summary } = await run(
         '--tweak=silent --scenario=presence -n 10 --duration=1s --message-rate=2',
       );
       equal(code, 0);
-      match(said, /rosters ended up wrong/);
+      ok(problemsOf(summary).includes('rosters'));
     },
   },
   {
@@ -135,7 +136,7 @@ export const cases = [
     async check({ run, server }) {
       const { code, summary } = await run((await server({ processes: 2 })).url, TALK, '--timeout=2s');
       equal(code, 1);
-      match(summary.findings[0], /split between processes/);
+      equal(problemsOf(summary)[0], 'lost: split');
     },
   },
   {
@@ -146,7 +147,7 @@ export const cases = [
         `--scenario=${file('chat.mjs', CHAT)} -n 10 --timeout=2s`,
       );
       equal(code, 1);
-      match(summary.findings[0], /split between processes/);
+      equal(problemsOf(summary)[0], 'lost: split');
     },
   },
 ];

@@ -22,5 +22,4 @@ export const eventServer = (does = {}, more = '') => ({
   protocol: tempFile('protocol.mjs', `${PROTOCOL}\n${more}`),
 });
 
-export const problemsOf = ({ problems }) =>
-  problems.map(({ id, cause }) => (cause ? `${id}: ${cause.id}` : id));
+export { problemsOf } from '../../bench/truth/lab.js';
