@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import {
+  batch,
   broadcast,
   coalesce,
   dedupe,
@@ -26,8 +27,14 @@ import {
 
 /** What each bundled tweak declares about itself, by name. */
 export const TWEAKS = Object.fromEntries(
-  [stock, dedupe, broadcast, coalesce, relay, rooms, silent, noRoster].map(({ meta }) => [meta.name, meta]),
+  [stock, batch, dedupe, broadcast, coalesce, relay, rooms, silent, noRoster].map(({ meta }) => [
+    meta.name,
+    meta,
+  ]),
 );
+
+/** @param {TweakPart} part a user's own tweak is installed when EasyRTC starts, and so needs that */
+export const libraryOf = ({ name, path }) => (path ? 'easyrtc' : TWEAKS[name].library);
 
 /**
  * What a combination of tweaks does to a server. Of a user's own tweak, only a `window` option is understood.
@@ -57,7 +64,11 @@ function delayOf({ name, path, options }) {
  */
 function parseParameter({ kind, least, most, default: fallback }, text) {
   if (kind === 'count') return wholeNumber(least, most)(text);
-  if (kind === 'duration') return fallback === 0 ? parseDuration(text) : parsePositiveDuration(text);
+  if (kind === 'duration') {
+    const ms = fallback === 0 ? parseDuration(text) : parsePositiveDuration(text);
+    if (ms < least || ms > most) throw new Error(`expected a duration from ${least}ms to ${most / 1000}s`);
+    return ms;
+  }
   const bytes = parseSize(text);
   if (bytes < least || bytes > most)
     throw new Error(`expected a size from ${least / 2 ** 10}KiB to ${most / 2 ** 20}MiB`);
@@ -72,8 +83,9 @@ export function isModulePath(text) {
 /**
  * One label per variant. `rooms:size=10,20` and `rooms:size=[10,20]` both give two.
  * @param {string[]} items what was typed, split at its commas
+ * @param {string} [protocol] the name of what the clients speak
  */
-export function expandTweaks(items, _protocol = 'easyrtc') {
+export function expandTweaks(items, protocol = 'easyrtc') {
   /** @type {string[]} */
   const specs = [];
   for (const item of items) {
@@ -85,7 +97,14 @@ export function expandTweaks(items, _protocol = 'easyrtc') {
     else specs.push(item);
   }
   const labels = specs.flatMap(expandBrackets);
-  for (const path of new Set(labels.flatMap(parseTweak).flatMap((part) => part.path ?? []))) {
+  const parts = labels.flatMap(parseTweak);
+  const unfit = protocol !== 'easyrtc' && parts.find((part) => libraryOf(part) === 'easyrtc');
+  if (unfit) {
+    throw new UsageError(
+      `--tweak: ${unfit.name} is for EasyRTC, and does not apply to ${protocol}; use batch, which serves any server on ws or Socket.IO`,
+    );
+  }
+  for (const path of new Set(parts.flatMap((part) => part.path ?? []))) {
     const fault = findSyntaxError(path);
     if (fault) throw new UsageError(`--tweak: ${fault}`);
   }

@@ -5,6 +5,9 @@ import { readJsonLines } from '../base/json-lines.js';
 export class AgentLink {
   /** @type {'none' | 'installing' | 'installed'} */
   tweaks = 'none';
+  isWsTweaked = false;
+  /** Whether a client's connection has gone through `batch`. */
+  hasBatched = false;
   isOpen = true;
   /** @type {number | undefined} */
   pid;
@@ -33,6 +36,8 @@ export class AgentLink {
     readJsonLines(socket, (message) => {
       if (message.pid) this.pid = message.pid;
       if (message.tweaks) this.tweaks = message.tweaks;
+      if (message.isWsTweaked) this.isWsTweaked = true;
+      if (message.hasBatched) this.hasBatched = true;
       this.#waiting.get(message.id)?.(message);
       this.#waiting.delete(message.id);
     });

@@ -21,13 +21,17 @@ import { mergeProfiles } from './profile/merge.js';
 
 const PRELOAD = fileURLToPath(new URL('../../server/agent/preload.cjs', import.meta.url));
 const ANSWER_MS = { sample: 100, boundary: 2000, liveBytes: 5000, profile: 60_000, stuck: 3000 };
-/** A server may listen a moment before its agent is heard from, or before it starts EasyRTC. */
-const GRACE_MS = { agent: 1500, easyrtc: 4000, install: 15_000 };
+/** A server may listen a moment before its agent is heard from, or before it starts EasyRTC or ws. */
+const GRACE_MS = { agent: 1500, library: 4000, install: 15_000 };
 const SANDBOXED = "Node's permission model keeps it out";
 const OUT_OF_REACH =
   "the process or thread with the clients has a NODE_OPTIONS of its own, or does not use Node's own sockets";
 /** What preload.cjs says under that model, and what a Node says that may not even read preload.cjs. */
 const SANDBOX_WORDS = { polite: "signalbench's agent stays out", fatal: `resource: ${inspect(PRELOAD)}` };
+const NO_WS =
+  'found no server of ws 7.4 to 8, which Socket.IO 2.4 to 4 use. It cannot serve another WebSocket library, such as uWebSockets.js, or long polling alone; drop the tweak.';
+const NOT_BATCHED =
+  "No client's connection went through a ws that batch serves, so that tweak changed nothing in this trial.";
 const POLL_MS = 25;
 const MOST_HEAP_READINGS = 64;
 /** The kernel's limit on the path of a socket is about 100 bytes. */
@@ -37,7 +41,7 @@ const LONGEST_TMPDIR = 60;
  * @param {Partial<Omit<AgentConfig, 'socketPath'>> & { mayInterrupt?: boolean }} [config] `mayInterrupt` is for a server
  *   that ends with its trial: if it is stuck, its profile is taken in the middle of whatever it does.
  */
-export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = false } = {}) {
+export async function openAgents({ tweaks = [], wsTweaks = [], hangMs = null, mayInterrupt = false } = {}) {
   const isWindows = process.platform === 'win32';
   const base = isWindows || Buffer.byteLength(tmpdir()) <= LONGEST_TMPDIR ? tmpdir() : '/tmp';
   // Only its owner may enter such a folder, which is what keeps the socket private.
@@ -45,7 +49,7 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
   const remove = () => rmSync(folder, { recursive: true, force: true });
   process.on('exit', remove);
   const socketPath = isWindows ? `\\\\.\\pipe\\${basename(folder)}` : join(folder, 'socket');
-  writeFileSync(join(folder, 'config.json'), JSON.stringify({ socketPath, tweaks, hangMs }));
+  writeFileSync(join(folder, 'config.json'), JSON.stringify({ socketPath, tweaks, wsTweaks, hangMs }));
 
   /** @type {AgentLink[]} with those that have gone, whose totals still count */
   const links = [];
@@ -139,8 +143,9 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
       }
     },
 
-    /** @returns {string | null} why figures of a Node server are missing, if some are */
+    /** @returns {string | null} why figures of a Node server are missing or not what was asked for, if they are */
     findGap() {
+      if (wsTweaks.length > 0 && !links.some((link) => link.hasBatched)) return NOT_BATCHED;
       const own = chooseServing(links, focus);
       if (own.length === 0) {
         const cause = whyAbsent() || (focus?.isNode && OUT_OF_REACH);
@@ -157,7 +162,8 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
 
     /** @type {Promise<void>} settles when a tweak has failed */
     faulted: new Promise((resolve) => {
-      if (tweaks.length > 0) faultTimer = setInterval(() => readNote('fault') && resolve(), 4 * POLL_MS);
+      if (tweaks.length + wsTweaks.length > 0)
+        faultTimer = setInterval(() => readNote('fault') && resolve(), 4 * POLL_MS);
     }),
 
     /**
@@ -168,9 +174,11 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
       await until(() => open().length > 0, GRACE_MS.agent);
       const some = (/** @type {AgentLink['tweaks']} */ state) => open().some((link) => link.tweaks === state);
       if (tweaks.length > 0 && open().length > 0) {
-        await until(() => some('installing') || some('installed'), GRACE_MS.easyrtc);
+        await until(() => some('installing') || some('installed'), GRACE_MS.library);
         await until(() => !some('installing'), GRACE_MS.install);
       }
+      const lacksWs = () => wsTweaks.length > 0 && !open().some((link) => link.isWsTweaked);
+      if (open().length > 0) await until(() => !lacksWs(), GRACE_MS.library);
       const fault = findFault('setup');
       if (fault) throw fault;
       if (open().length === 0) {
@@ -190,6 +198,7 @@ export async function openAgents({ tweaks = [], hangMs = null, mayInterrupt = fa
         const message = `The tweak ${names} found no EasyRTC: the server listens, but never called easyrtc.listen.`;
         throw new Failure('setup', 'NO_EASYRTC', message);
       }
+      if (lacksWs()) throw new Failure('setup', 'SERVER_START', `The tweak ${wsTweaks[0].name} ${NO_WS}`);
     },
 
     /**

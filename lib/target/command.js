@@ -38,7 +38,10 @@ export async function startCommand(context) {
   }
   const command = settings.serverCommands[Math.max(0, settings.labels.indexOf(String(params.server)))];
   const config = agentConfig(context);
-  const need = config.tweaks.length > 0 ? '--tweak' : settings.profile && !settings.metricsUrl && '--profile';
+  const need =
+    config.tweaks.length + config.wsTweaks.length > 0
+      ? '--tweak'
+      : settings.profile && !settings.metricsUrl && '--profile';
   const agents = need || settings.profile || !settings.metricsUrl ? await openAgents(config) : null;
   const port = portOf(own);
   const refused = refusing.get(plan) ?? new Set();

@@ -1,6 +1,6 @@
 /** What the servers that we start have in common. */
 import { Failure } from '../base/errors.js';
-import { parseTweak } from '../plan/tweak-specs.js';
+import { libraryOf, parseTweak } from '../plan/tweak-specs.js';
 
 export { keepLog } from './server-log.js';
 
@@ -31,5 +31,12 @@ export function agentConfig({ plan, params }) {
   // The thread that watches a user's tweak takes memory, so the variants that it is compared with get one too.
   const hasOwnTweak = [params, ...plan.variants].flatMap(partsOf).some(({ path }) => path);
   const hangMs = Math.min(Math.max(Math.round(plan.settings.timeoutMs / 2), HANG_MS.least), HANG_MS.most);
-  return { tweaks: partsOf(params), hangMs: hasOwnTweak ? hangMs : null, mayInterrupt: true };
+  const [tweaks, wsTweaks] = ['easyrtc', 'ws'].map((library) =>
+    partsOf(params).filter((part) => libraryOf(part) === library),
+  );
+  if (wsTweaks.length > 0 && params.transport === 'polling') {
+    const message = `The tweak ${wsTweaks[0].name} cannot serve long polling; use --transport=websocket or upgrade.`;
+    throw new Failure('setup', 'SERVER_START', message);
+  }
+  return { tweaks, wsTweaks, hangMs: hasOwnTweak ? hangMs : null, mayInterrupt: true };
 }

@@ -17,19 +17,22 @@ import { writeSnapshot } from './snapshot.js';
 import { offerProfileAt } from './stuck.js';
 import { OWN_TRAFFIC } from './traffic.js';
 import { blameHangs, blameTweaks, reportFault } from './tweak-faults.js';
-import { tweakAtListen } from './tweaks.js';
+import { tweakAtListen, tweakWs } from './tweaks.js';
 
 /**
  * @typedef {object} AgentConfig what the tester leaves in the folder, as config.json
  * @property {string} socketPath
- * @property {import('../../lib/plan/tweak-specs.js').TweakPart[]} tweaks
+ * @property {import('../../lib/plan/tweak-specs.js').TweakPart[]} tweaks those that change EasyRTC
+ * @property {import('../../lib/plan/tweak-specs.js').TweakPart[]} wsTweaks
  * @property {number | null} hangMs how long a user's tweak may hold the event loop; null not to watch for that
  */
 
 /** @param {string} folder */
 export function install(folder) {
   /** @type {AgentConfig} */
-  const { socketPath, tweaks, hangMs } = JSON.parse(readFileSync(join(folder, 'config.json'), 'utf8'));
+  const { socketPath, tweaks, wsTweaks, hangMs } = JSON.parse(
+    readFileSync(join(folder, 'config.json'), 'utf8'),
+  );
   const gauges = watchGauges(wake);
   /** @type {import('node:net').Socket | undefined} */
   let tester;
@@ -95,6 +98,20 @@ export function install(folder) {
   // These may be handed their connections, or take them outside Node's own sockets, and so never listen.
   onSocketIo(wake);
   subscribe(OWN_TRAFFIC, wake);
+
+  if (wsTweaks.length > 0) {
+    tweakWs(wsTweaks, {
+      onDone() {
+        wake();
+        send({ isWsTweaked: true });
+      },
+      onFault: (message) => reportFault(folder, message),
+    });
+    let hasBatched = false;
+    subscribe('signalbench-tweaks.batch', () => {
+      if (!hasBatched) send({ hasBatched: (hasBatched = true) });
+    });
+  }
 
   onEasyrtc((easyrtc) => {
     if (hangMs) blameHangs(tweaks, folder, hangMs);

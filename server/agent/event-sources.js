@@ -1,6 +1,7 @@
 /** Where events begin and messages leave, in Socket.IO and in ws. */
+import { findWs } from '../tweaks/internal/versions.js';
 import { beginEvent, duringEvent, isWatching, timeReply } from './events.js';
-import { onSocketIo, onWs } from './libraries.js';
+import { onEasyrtc, onSocketIo, onWs } from './libraries.js';
 import { markSends } from './sends.js';
 
 /** A WebSocket message has no name, but most protocols give its kind in one of these fields, near its start. */
@@ -11,6 +12,23 @@ const KIND_WITHIN_BYTES = 120;
 export const emitted = new WeakSet();
 /** Then ws is only its transport. */
 let hasSocketIoClients = false;
+let hasEasyrtc = false;
+/** @type {Set<object>} the prototype of each copy of ws that has served a client during a profile */
+const servingWs = new Set();
+
+onEasyrtc(() => (hasEasyrtc = true));
+
+/** The libraries that serve the clients. A ws counts only if its tweak can serve it, since a remedy is chosen by these. */
+export function listLibraries() {
+  let hasWs = false;
+  try {
+    hasWs = findWs().served.some((prototype) => servingWs.has(prototype));
+  } catch {
+    // The tweak would refuse this server.
+  }
+  const found = { easyrtc: hasEasyrtc && hasSocketIoClients, 'socket.io': hasSocketIoClients, ws: hasWs };
+  return Object.entries(found).flatMap(([name, isFound]) => (isFound ? name : []));
+}
 
 onSocketIo((prototype) => {
   const { onevent, ack, buildHandshake } = prototype;
@@ -55,6 +73,7 @@ export function enterWs() {
     markSends(prototype, 'send');
     const { emit } = prototype;
     prototype.emit = function (/** @type {any[]} */ ...args) {
+      if (this._isServer) servingWs.add(prototype);
       if (this._isServer && !hasSocketIoClients && isWatching()) {
         if (args[0] === 'message') beginEvent(kindOf(args[1]), this);
         else if (args[0] === 'open') beginEvent('connection', this);

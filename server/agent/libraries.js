@@ -1,9 +1,11 @@
 /** Finds the server's own copies of EasyRTC, Socket.IO and ws, whatever their packages are called. */
 import { EventEmitter } from 'node:events';
 import Module from 'node:module';
+import { isMainThread } from 'node:worker_threads';
 
 const EASYRTC_FILE = /[\\/]easyrtc_server\.js$/;
 const SOCKET_FILE = /[\\/](dist|lib)[\\/]socket\.js$/;
+const WS_SERVER_FILE = /[\\/]lib[\\/]websocket-server\.js$/;
 
 /** @type {((exports: any, file: string) => void)[]} */
 const watchers = [];
@@ -75,4 +77,15 @@ export function onWs(listener) {
   onEmitterClass(
     (prototype) => defines(prototype, ['setSocket', 'send', 'terminate']) && listener(prototype),
   );
+}
+
+/** @param {() => void} listener is called when a copy of ws makes its first server, also one for Socket.IO */
+export function onWsServer(listener) {
+  onEmitterClass((prototype) => 'handleUpgrade' in prototype && 'shouldHandle' in prototype && listener());
+  // In a worker thread, the agent arrives when that server has been made.
+  if (
+    !isMainThread &&
+    Object.keys(/** @type {any} */ (Module)._cache).some((file) => WS_SERVER_FILE.test(file))
+  )
+    listener();
 }

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { watchBuffers } from './buffers.js';
-import { emitted, enterWs } from './event-sources.js';
+import { emitted, enterWs, listLibraries } from './event-sources.js';
 import { watchEvents } from './events.js';
 import { sampleHeap } from './heap-sampler.js';
 import { readInlineMaps } from './inline-maps.js';
@@ -89,7 +89,19 @@ export function startProfiler({ watchesMemory }) {
         // The server may have loaded more since.
         Object.assign(maps, readInlineMaps(session, call));
         const cwd = process.cwd();
-        return { cpu, endMs, turns: lastTurns, stolenShare, events, origins, heap, liveBytes, cwd };
+        const libraries = listLibraries();
+        return {
+          cpu,
+          endMs,
+          turns: lastTurns,
+          stolenShare,
+          events,
+          origins,
+          heap,
+          liveBytes,
+          cwd,
+          libraries,
+        };
       } finally {
         sampler.stop();
         session.disconnect();

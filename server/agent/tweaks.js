@@ -1,15 +1,31 @@
-/** Installs tweaks at the moment that a server hands its Socket.IO to EasyRTC. */
+/** Installs tweaks at the moment that a server hands its Socket.IO to EasyRTC, or makes its ws server. */
 import { createHook } from 'node:async_hooks';
 import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { describeException, messageOf } from '../../lib/base/errors.js';
+import { onWsServer } from './libraries.js';
 import { lineIn } from './tweak-faults.js';
 
 /** @typedef {import('../../lib/plan/tweak-specs.js').TweakPart} TweakPart */
 
 const require = createRequire(import.meta.url);
 const INSTALL_MS = 10_000;
+
+/**
+ * @param {TweakPart[]} tweaks bundled ones that change ws
+ * @param {{ onDone: () => void, onFault: (message: string) => void }} hooks
+ */
+export function tweakWs(tweaks, { onDone, onFault }) {
+  onWsServer(() => {
+    try {
+      for (const { name, options } of tweaks) require(`../tweaks/${name}.js`).default({ options });
+    } catch (error) {
+      return onFault(messageOf(error));
+    }
+    onDone();
+  });
+}
 
 /**
  * With bundled tweaks alone, `easyrtc.listen` goes on at once. A user's tweak may be asynchronous, and holds it back.

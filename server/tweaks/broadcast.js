@@ -1,8 +1,9 @@
-import { defineTweak } from './internal/define.js';
+import { defineEasyrtcTweak } from './internal/define.js';
 
 /** @type {import('./tweak.js').TweakMeta} */
 export const meta = {
   name: 'broadcast',
+  library: 'easyrtc',
   does: 'announces a change once, encoded once per room',
   givesUp: "acks, and the receiver's id, on room updates",
   parameters: {},
@@ -12,7 +13,7 @@ export const meta = {
   ownsFanOut: true,
 };
 
-const tweak = defineTweak(meta, (server) => {
+const tweak = defineEasyrtcTweak(meta, (server) => {
   server.dedupes = true;
   server.updates = 'shared';
 });

@@ -1,9 +1,10 @@
-import { defineTweak } from './internal/define.js';
-import { Window } from './internal/line.js';
+import { defineEasyrtcTweak } from './internal/define.js';
+import { Window } from './internal/window.js';
 
 /** @type {import('./tweak.js').TweakMeta} */
 export const meta = {
   name: 'coalesce',
+  library: 'easyrtc',
   does: "batches a room's changes over window=100ms, encoded once",
   givesUp: "acks, and the receiver's id, on room updates; peers learn of a change up to a window late",
   parameters: {
@@ -21,7 +22,7 @@ export const meta = {
   ownsFanOut: true,
 };
 
-const tweak = defineTweak(meta, (server, { window }) => {
+const tweak = defineEasyrtcTweak(meta, (server, { window }) => {
   server.dedupes = true;
   server.updates = 'shared';
   server.updateWindow = new Window(window);

@@ -1,8 +1,9 @@
-import { defineTweak } from './internal/define.js';
+import { defineEasyrtcTweak } from './internal/define.js';
 
 /** @type {import('./tweak.js').TweakMeta} */
 export const meta = {
   name: 'dedupe',
+  library: 'easyrtc',
   does: 'announces a login once (easyrtc already does)',
   givesUp: 'nothing',
   parameters: {},
@@ -12,7 +13,7 @@ export const meta = {
   ownsFanOut: false,
 };
 
-const tweak = defineTweak(meta, (server) => {
+const tweak = defineEasyrtcTweak(meta, (server) => {
   server.dedupes = true;
 });
 export { tweak as default, tweak as 'module.exports' };

@@ -1,4 +1,5 @@
 export { default as stock } from './stock.js';
+export { default as batch } from './batch.js';
 export { default as dedupe } from './dedupe.js';
 export { default as broadcast } from './broadcast.js';
 export { default as coalesce } from './coalesce.js';

@@ -1,8 +1,9 @@
-import { defineTweak } from './internal/define.js';
+import { defineEasyrtcTweak } from './internal/define.js';
 
 /** @type {import('./tweak.js').TweakMeta} */
 export const meta = {
   name: 'no-roster',
+  library: 'easyrtc',
   does: 'sends a newcomer no roster',
   givesUp: 'clients never learn who was there first, and a browser may hang up on those peers',
   parameters: {},
@@ -12,7 +13,7 @@ export const meta = {
   ownsFanOut: false,
 };
 
-const tweak = defineTweak(meta, (server) => {
+const tweak = defineEasyrtcTweak(meta, (server) => {
   server.listsOnlySelf = true;
 });
 export { tweak as default, tweak as 'module.exports' };

@@ -1,10 +1,11 @@
-import { defineTweak } from './internal/define.js';
-import { Window } from './internal/line.js';
+import { defineEasyrtcTweak } from './internal/define.js';
+import { Window } from './internal/window.js';
 import { keepOrder } from './internal/messages.js';
 
 /** @type {import('./tweak.js').TweakMeta} */
 export const meta = {
   name: 'relay',
+  library: 'easyrtc',
   does: 'encodes a room message once; with window=20ms, also writes in batches',
   givesUp:
     "acks, and the receiver's id, on room messages; messages and their senders' acks come up to a window late; a client that falls a backlog behind is disconnected",
@@ -30,7 +31,7 @@ export const meta = {
   ownsFanOut: false,
 };
 
-const tweak = defineTweak(meta, (server, { window, backlog }) => {
+const tweak = defineEasyrtcTweak(meta, (server, { window, backlog }) => {
   if (!server.relays) keepOrder(server);
   server.relays = true;
   server.lineRules.window = window > 0 ? new Window(window) : null;

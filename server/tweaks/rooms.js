@@ -1,9 +1,10 @@
-import { defineTweak } from './internal/define.js';
+import { defineEasyrtcTweak } from './internal/define.js';
 import { translateRequests } from './internal/parts.js';
 
 /** @type {import('./tweak.js').TweakMeta} */
 export const meta = {
   name: 'rooms',
+  library: 'easyrtc',
   does: 'spreads each room over parts of size=10',
   givesUp: "clients see and hear only their own part of a room, under the part's name",
   parameters: {
@@ -15,7 +16,7 @@ export const meta = {
   ownsFanOut: false,
 };
 
-const tweak = defineTweak(meta, (server, { size }) => {
+const tweak = defineEasyrtcTweak(meta, (server, { size }) => {
   if (!server.partSize) translateRequests(server);
   server.partSize = size;
 });

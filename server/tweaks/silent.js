@@ -1,8 +1,9 @@
-import { defineTweak } from './internal/define.js';
+import { defineEasyrtcTweak } from './internal/define.js';
 
 /** @type {import('./tweak.js').TweakMeta} */
 export const meta = {
   name: 'silent',
+  library: 'easyrtc',
   does: 'sends no room updates',
   givesUp: 'rosters go stale, and a browser may hang up on a peer that it does not know',
   parameters: {},
@@ -12,7 +13,7 @@ export const meta = {
   ownsFanOut: true,
 };
 
-const tweak = defineTweak(meta, (server) => {
+const tweak = defineEasyrtcTweak(meta, (server) => {
   server.updates = 'none';
 });
 export { tweak as default, tweak as 'module.exports' };

@@ -3,6 +3,7 @@ import { defineTweak } from './internal/define.js';
 /** @type {import('./tweak.js').TweakMeta} */
 export const meta = {
   name: 'stock',
+  library: null,
   does: 'the server as shipped',
   givesUp: 'nothing',
   parameters: {},

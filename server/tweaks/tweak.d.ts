@@ -1,6 +1,6 @@
 export interface TweakContext {
-  /** The `easyrtc` or `open-easyrtc` module. */
-  easyrtc: any;
+  /** The `easyrtc` or `open-easyrtc` module. Every tweak but `batch` needs it. */
+  easyrtc?: any;
   /** The Socket.IO server. */
   io?: any;
   /** Numbers, with durations in milliseconds and sizes in bytes. */
@@ -17,6 +17,8 @@ export interface TweakParameter {
 
 export interface TweakMeta {
   name: string;
+  /** The library that it changes. */
+  library: 'easyrtc' | 'ws' | null;
   does: string;
   /** How a client or a listener can tell it from the stock server, or `nothing`. */
   givesUp: string;
@@ -31,8 +33,8 @@ export interface TweakMeta {
 }
 
 export interface Tweak {
-  /** Installs the tweak. Call it before `easyrtc.listen`. */
-  (context: TweakContext): void;
+  /** Installs the tweak. Call it once the server is created, and before `easyrtc.listen`. */
+  (context?: TweakContext): void;
   default: Tweak;
   meta: TweakMeta;
 }

@@ -42,7 +42,7 @@ export function mergeProfiles(processes) {
       ]),
   );
   return {
-    entry: { ...busiest.digest, events: [...events.values()], kept },
+    entry: { ...busiest.digest, events: [...events.values()], kept, libraries: busiest.raw.libraries },
     cpu: busiest.raw.cpu,
     heap: busiest.raw.heap.profile,
   };

@@ -2,52 +2,64 @@ import { hookServer } from './server.js';
 import { checkSocketIo } from './versions.js';
 
 /** @typedef {import('../tweak.js').TweakMeta} TweakMeta */
+/** @typedef {import('../tweak.js').TweakContext} TweakContext */
 
 /**
- * Makes a tweak out of what it declares and what it sets. It checks everything before it sets anything.
  * @param {TweakMeta} meta
- * @param {((server: import('./state.js').Server, options: Record<string, number>) => void) | null} install
+ * @param {() => void} step
+ */
+function byName(meta, step) {
+  try {
+    step();
+  } catch (/** @type {any} */ error) {
+    throw new Error(`The tweak ${meta.name} cannot start: ${error.message}.`, { cause: error });
+  }
+}
+
+/**
+ * Makes a tweak out of what it declares and what it sets.
+ * @param {TweakMeta} meta
+ * @param {((context: TweakContext, options: Record<string, number>) => void) | null} install
  * @returns {import('../tweak.js').Tweak}
  */
 export function defineTweak(meta, install) {
-  /** @type {<T>(step: () => T) => T} */
-  const byName = (step) => {
-    try {
-      return step();
-    } catch (/** @type {any} */ error) {
-      throw new Error(`The tweak ${meta.name} cannot start: ${error.message}.`, { cause: error });
-    }
-  };
-
-  /** @param {import('../tweak.js').TweakContext} context */
+  /** @param {TweakContext} [context] */
   function tweak(context) {
     if (!install) return;
     warnOfIgnored(meta, context);
-    byName(() => {
-      const options = readOptions(meta, context?.options);
-      const server = hookServer(context?.easyrtc);
-      const io = context.io ?? server.pub.socketServer;
-      if (io) checkSocketIo(server.pub, io);
-      else {
-        server.hooks.before('startup', (proceed, ...args) => {
-          byName(() => checkSocketIo(server.pub, server.pub.socketServer));
-          proceed(...args);
-        });
-      }
-      if (meta.ownsFanOut && server.fanOutOwner)
-        throw new Error(`${server.fanOutOwner} and ${meta.name} both replace the room fan-out; use one`);
-      if (meta.ownsFanOut) server.fanOutOwner = meta.name;
-      install(server, options);
-    });
+    byName(meta, () => install(context ?? {}, readOptions(meta, context?.options)));
   }
   // `require` returns the function itself, so it carries the module's exports.
   return /** @type {any} */ (Object.assign(tweak, { default: tweak, meta }));
 }
 
 /**
+ * The same for a tweak of EasyRTC. It checks everything before it sets anything.
+ * @param {TweakMeta} meta
+ * @param {(server: import('./state.js').Server, options: Record<string, number>) => void} install
+ */
+export function defineEasyrtcTweak(meta, install) {
+  return defineTweak(meta, (context, options) => {
+    const server = hookServer(context.easyrtc);
+    const io = context.io ?? server.pub.socketServer;
+    if (io) checkSocketIo(server.pub, io);
+    else {
+      server.hooks.before('startup', (proceed, ...args) => {
+        byName(meta, () => checkSocketIo(server.pub, server.pub.socketServer));
+        proceed(...args);
+      });
+    }
+    if (meta.ownsFanOut && server.fanOutOwner)
+      throw new Error(`${server.fanOutOwner} and ${meta.name} both replace the room fan-out; use one`);
+    if (meta.ownsFanOut) server.fanOutOwner = meta.name;
+    install(server, options);
+  });
+}
+
+/**
  * A server that passes its tweaks one object for them all must still start, so this does not throw.
  * @param {TweakMeta} meta
- * @param {import('../tweak.js').TweakContext | undefined} context
+ * @param {TweakContext | undefined} context
  */
 function warnOfIgnored({ name, parameters }, context) {
   const known = Object.keys(parameters);

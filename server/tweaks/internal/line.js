@@ -1,10 +1,9 @@
 import { frameOf } from './frames.js';
+import { FULL_BATCH_BYTES } from './window.js';
 
 /** @typedef {import('./frames.js').Write} Write */
-/** @typedef {{ window: Window | null, backlogBytes: number }} LineRules */
+/** @typedef {{ window: import('./window.js').Window | null, backlogBytes: number }} LineRules */
 
-/** A larger batch saves nothing more. */
-const FULL_BATCH_BYTES = 64 * 1024;
 /** What a waiting message takes in memory beside its data, roughly. */
 const OVERHEAD_BYTES = 200;
 const OPEN = 1;
@@ -12,31 +11,6 @@ const OPEN = 1;
 const DROPPED = 2;
 /** The events in which Engine.IO shows its writes, on a connection or on the server. */
 const WRITE_EVENTS = ['packetCreate', 'flush', 'drain'];
-
-/** Flushes everything that was added to it, at most `ms` after the first was. */
-export class Window {
-  /** @type {Set<{ flush(): void }>} */
-  #due = new Set();
-  #ms;
-
-  /** @param {number} ms */
-  constructor(ms) {
-    this.#ms = ms;
-  }
-
-  /** @param {{ flush(): void }} item */
-  add(item) {
-    // An open connection keeps the process alive; a closed one has no use for the timer.
-    if (this.#due.size === 0) setTimeout(() => this.#close(), this.#ms).unref();
-    this.#due.add(item);
-  }
-
-  #close() {
-    const due = this.#due;
-    this.#due = new Set();
-    for (const item of due) item.flush();
-  }
-}
 
 /**
  * One client's Engine.IO connection. Every write to it passes through here, whoever makes it, so nothing can
@@ -148,7 +122,10 @@ export class Line {
     if (!queue.some(({ frame }) => frame)) return false;
     if (queue.some(({ data, callback }) => typeof data !== 'string' || callback)) return false;
     const frames = queue.map(({ data, frame }) => frame ?? frameOf(data));
-    webSocket._socket.write(frames.length === 1 ? frames[0] : Buffer.concat(frames));
+    const bytes = frames.length === 1 ? frames[0] : Buffer.concat(frames);
+    // The sender is where `batch` collects frames. That of ws 1 takes no ready ones.
+    if (webSocket._sender?.sendFrame) webSocket._sender.sendFrame([bytes]);
+    else webSocket._socket.write(bytes);
     return true;
   }
 

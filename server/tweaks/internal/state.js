@@ -13,7 +13,7 @@ import { watchResult } from './intercept.js';
  * @property {WeakMap<object, any[]> | null} members by room record; null if a join could go unseen
  * @property {string | null} fanOutOwner the tweak that decides how updates are sent
  * @property {'each' | 'shared' | 'none'} updates encoded for each receiver, encoded once, or not sent
- * @property {import('./line.js').Window | null} updateWindow
+ * @property {import('./window.js').Window | null} updateWindow
  * @property {boolean} dedupes
  * @property {boolean} cachesLists
  * @property {boolean} listsOnlySelf

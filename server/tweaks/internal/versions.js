@@ -1,10 +1,15 @@
-/** Finds EasyRTC's insides, and refuses the versions whose insides the tweaks were not written for. */
+/** Finds the insides of EasyRTC and ws, and refuses the versions whose insides the tweaks were not written for. */
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 
 const LATEST_SOCKET_IO = 4;
 const SERVED = 'easyrtc 1.1 and open-easyrtc 2.0 with Socket.IO 1 or 2, and open-easyrtc 2.1 with 3 or 4';
+const WS = { versions: /^(7\.[45]|8\.\d+)\./, named: 'ws 7.4 to 8, as under Socket.IO 2.4 to 4' };
+/** Socket.IO loads ws even when one of these carries its clients. */
+const OTHER_ENGINE = /[/\\](uWebSockets\.js|uws|eiows)[/\\](?:dist[/\\])?(?:uws|eiows)\.c?js$/;
+
+/** @typedef {{ version: string, WebSocket: any }} WsCopy */
 
 /**
  * The package hands out its public object only once it listens, so this looks among the loaded modules.
@@ -59,9 +64,38 @@ function findSocketIoVersion(server) {
     if (typeof made !== 'function') continue;
     if (!Object.prototype.isPrototypeOf.call((made.Server ?? made).prototype ?? {}, server)) continue;
     // The application may export a subclass from a file of the same name.
-    const manifest = join(path, '../../package.json');
-    const { name, version } = existsSync(manifest) ? createRequire(path)(manifest) : {};
+    const { name, version } = manifestIn(join(path, '../..'));
     if (name === 'socket.io') return version;
   }
   return undefined;
+}
+
+/** @param {string} folder */
+function manifestIn(folder) {
+  const path = join(folder, 'package.json');
+  return existsSync(path) ? createRequire(path)(path) : {};
+}
+
+/**
+ * A server may keep its ws to itself, as PeerJS does, so this looks among the loaded modules for every copy.
+ * @returns {{ served: any[], others: WsCopy[] }} the WebSocket prototypes of those that are served, and the rest
+ */
+export function findWs() {
+  const modules = Object.entries(createRequire(import.meta.url).cache);
+  const engine = modules.map(([path]) => OTHER_ENGINE.exec(path)?.[1]).find(Boolean);
+  if (engine) throw new Error(`it cannot serve ${engine}. It serves ${WS.named}`);
+
+  const copies = modules.flatMap(([path, loaded]) => {
+    const WebSocket = loaded?.exports;
+    if (!/[/\\]lib[/\\]websocket\.js$/i.test(path) || typeof WebSocket !== 'function') return [];
+    const { name, version } = manifestIn(join(path, '../..'));
+    return name === 'ws' ? [{ version, WebSocket }] : [];
+  });
+  const others = copies.filter(({ version }) => !WS.versions.test(version));
+  const served = copies.filter((copy) => !others.includes(copy)).map(({ WebSocket }) => WebSocket.prototype);
+  if (served.length > 0) return { served, others };
+  if (others.length > 0) throw new Error(`it cannot serve ws ${others[0].version}. It serves ${WS.named}`);
+  throw new Error(
+    `it finds no ws; call it after the server is created, and leave ws out of your bundle. It serves ${WS.named}`,
+  );
 }
