@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { ROOT, between, study } from '../support/harness.js';
 
-test("the agent batches a Socket.IO server of the user's, at the cost of one window", async () => {
+test("the agent batches a Socket.IO server of the user's, and nothing is lost", async () => {
   const { summary } = await study({
     serverCmd: `node ${join(ROOT, 'docs/examples/socket-io-server.js')}`,
     protocol: join(ROOT, 'docs/examples/socket-io-protocol.js'),

@@ -14,12 +14,14 @@ const LIBRARIES = {
   'ws 8': require('ws'),
   'ws 7': under('socket.io-v2'),
   'Socket.IO 4': require('socket.io'),
-  'Socket.IO 3': (under('socket.io-v3'), require('socket.io-v3')),
+  'Socket.IO 3': require('socket.io-v3'),
   'Socket.IO 2': require('socket.io-v2'),
 };
 const WINDOW_MS = 5;
 /** More than the kernel takes for a client that does not read. */
 const FLOOD = { messages: 300, bytes: 40_000 };
+// Socket.IO 3 loads its ws only as it makes a server, which here is after the tweak.
+under('socket.io-v3');
 if (process.argv[2] === 'batch') batch({ options: { window: WINDOW_MS } });
 
 const filler = randomBytes(FLOOD.bytes);
@@ -54,7 +56,8 @@ function onWs(socket, log, isPrompt) {
     async flood(at) {
       for (let left = FLOOD.messages; left > 0; left--) send(at, filler, { compress: false });
       await sleep(4 * WINDOW_MS);
-      log.push(`behind ${socket.bufferedAmount > 1e6}`);
+      // It goes first, since how many callbacks come before it depends on how much the kernel takes.
+      log.unshift(`behind ${socket.bufferedAmount > 1e6}`);
     },
     finish: () => send('last', 'last', {}),
     close: () => socket.close(4001, 'bye'),
@@ -65,8 +68,9 @@ function onWs(socket, log, isPrompt) {
 function onSocketIo(socket, log, isPrompt) {
   const { transport } = socket.conn;
   const settle = async () => {
-    do await nextTurn();
-    while (!transport.writable);
+    await nextTurn();
+    // Under Socket.IO 2 and 3, a transport is writable again as soon as any one of its messages has gone.
+    while (!transport.writable || transport.socket.bufferedAmount > 0) await sleep(1);
   };
   return {
     closed: once(socket, 'disconnect').then(([reason]) => reason),
@@ -86,9 +90,11 @@ function onSocketIo(socket, log, isPrompt) {
     },
     async flood(at) {
       for (let left = FLOOD.messages; left > 0; left--) socket.compress(false).emit('flood', filler);
+      // Engine.IO hands the flood over when the message before it has gone.
+      while (transport.socket.bufferedAmount < 1e6) await sleep(1);
       await sleep(4 * WINDOW_MS);
       socket.volatile.emit('dropped for a slow reader', at);
-      log.push(`behind ${!transport.writable}`);
+      log.push(`behind ${transport.socket.bufferedAmount > 1e6}`);
     },
     finish() {
       socket.emit('last');
