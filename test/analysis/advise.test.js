@@ -43,6 +43,14 @@ const stalling = (bytes) => (trial) => {
     loopDelayMs: at === 8 ? 4000 : 0,
   }));
 };
+/** The fan-out is the application's own sending to many, on a server with these libraries. */
+const emitting =
+  (libraries) =>
+  ({ profile }) => {
+    if (!profile) return;
+    const site = { name: '(sending to many)', file: null, line: null, owner: 'fan-out' };
+    Object.assign(profile, { libraries, sites: profile.sites.with(1, site) });
+  };
 const argsAre =
   (...args) =>
   ({ summary }) =>
@@ -136,6 +144,15 @@ const CASES = [
     () => planted('diagnose', { n: 100, maxConnections }, ({ tweak, connections, roomSize }) => ({
       cpuSeconds: roomSize ? 5 : 9, ms: connections > (tweak === 'coalesce' ? most : 100) ? 5000 : 20, profile: { fanOut: 240 } })),
     ['slow', 'fan-out', next], ({ summary }) => assert.equal(summary.capacities[1].clients, promised)]),
+  ...[[['ws'], 300, 'install-tweak'], [['socket.io', 'ws'], 100, 'change-server'], [['easyrtc', 'socket.io', 'ws'], 300, 'install-tweak'],
+    [['easyrtc', 'socket.io'], 300, 'change-server']].map(([libraries, most, next]) => [
+    `the application's own broadcasts on ${libraries.join(', ')}, of which batch would hold ${most}`,
+    () => planted('diagnose', { n: 100 }, ({ tweak, connections, roomSize }) => ({
+      cpuSeconds: roomSize ? 5 : 9, ms: connections > (tweak === 'stock' ? 100 : most) ? 5000 : 20, profile: { fanOut: 240 }, alter: emitting(libraries) })),
+    ['slow', 'fan-out', next], ({ summary, variants }) => {
+      assert.deepEqual(variants.map(({ params }) => params.tweak), ['stock', ...(libraries.includes('ws') ? ['batch:window=20ms'] : [])]);
+      assert.equal(/adds up to 20 ms.*batch\(\{ options: \{ window: 20 \} \}\)/.test(summary.next.text), next === 'install-tweak');
+    }]),
 ];
 
 /** @param {string[] | null} args */

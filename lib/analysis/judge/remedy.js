@@ -3,6 +3,8 @@ import { MAX_WORKERS } from '../../plan/options.js';
 import { TWEAKS } from '../../plan/tweak-specs.js';
 import { PROFILE } from '../rules.js';
 
+const BATCH = 'batch:window=20ms';
+
 /**
  * @param {import('../measure/trial.js').MeasuredTrial} trial
  * @param {import('../measure/utilisation.js').Period} period
@@ -22,20 +24,37 @@ export const canProfile = ({ figures }) => figures.server.peakHeapBytes !== null
 export const namesIn = (label) => (label ?? '').split('+').map((part) => part.split(':')[0].toLowerCase());
 
 /**
- * @param {import('../../public.js').Diagnosis} diagnosis
+ * EasyRTC's tweaks are for the work that the profile found in EasyRTC's own functions. Any other sending to many, such
+ * as the application's `io.emit`, can only be made cheaper beneath it, in ws.
+ * @param {import('./blame.js').Cause | null | undefined} cause
  * @param {import('../../public.js').Params} params
- * @param {import('../../record/schema.js').ProtocolTraits} protocol
+ * @param {import('../../record/schema.js').ProtocolTraits} protocol it names EasyRTC's tweaks, where `--tweak` takes them
+ * @param {import('../../record/stored-run.js').StoredTrial[]} trials the last profile among them lists the libraries
  * @returns {string | null} one tweak or a combination; none where the cost is the user's own code, or not CPU at all
  */
-export function tweakFor({ cause, owner, owners }, params, { tweaks }) {
-  if ((cause !== 'cpu' && cause !== 'gc') || owner === 'own') return null;
+export function tweakFor(cause, params, { tweaks }, trials) {
+  /** @type {import('../../public.js').Diagnosis | undefined} */
+  const diagnosis = cause?.evidence.diagnosis;
+  if (!diagnosis || !['cpu', 'gc'].includes(diagnosis.cause) || diagnosis.owner === 'own') return null;
+  const { owners, functions } = diagnosis;
+  // An older record lists no libraries.
+  const libraries = trials.findLast(({ profile }) => profile)?.profile?.libraries ?? ['easyrtc'];
+  const updates = functions.reduce(
+    (sum, { owner, file, share }) => sum + (owner === 'fan-out' && file ? share : 0),
+    0,
+  );
+  const isNotable = (/** @type {number} */ share) => share >= PROFILE.notableShare;
   const installed = namesIn(params.tweak);
   const fitsBeside = (/** @type {string} */ name) =>
     !installed.includes(name) &&
     !(TWEAKS[name]?.ownsFanOut && installed.some((other) => TWEAKS[other]?.ownsFanOut));
-  const called = [
-    owners['fan-out'] >= PROFILE.notableShare && tweaks.roomUpdates,
-    owners.relay >= PROFILE.notableShare && tweaks.messages,
-  ];
-  return called.filter((tweak) => tweak && fitsBeside(namesIn(tweak)[0])).join('+') || null;
+  const choose = (/** @type {(string | false | undefined)[]} */ ...called) =>
+    called.filter((tweak) => tweak && fitsBeside(namesIn(tweak)[0]));
+
+  const forEasyrtc = libraries.includes('easyrtc')
+    ? choose(isNotable(updates) && tweaks.roomUpdates, isNotable(owners.relay) && tweaks.messages)
+    : [];
+  const isLeft =
+    isNotable(owners['fan-out'] - updates) || (cause?.id === 'fan-out' && forEasyrtc.length === 0);
+  return [...forEasyrtc, ...choose(libraries.includes('ws') && isLeft && BATCH)].join('+') || null;
 }

@@ -1,12 +1,15 @@
 /** The next step in words. */
+import { latenciesOf } from '../../analysis/compare/variants.js';
 import { namesIn } from '../../analysis/judge/remedy.js';
-import { formatNumber } from '../../base/format.js';
+import { formatMs, formatNumber } from '../../base/format.js';
 import { HIDDEN } from '../../base/secrets.js';
+import { describeTweaks, parseTweak } from '../../plan/tweak-specs.js';
 import { describeCosts } from './answers.js';
 import { describeProblem } from './problems.js';
 import { joinSentences } from './sentences.js';
 
 /** @typedef {import('../../analysis/index.js').Analysis} Analysis */
+/** @typedef {import('../../analysis/compare/variants.js').Variant} Variant */
 
 const UNCHANGED = 'Nothing needs to change for this load.';
 
@@ -41,13 +44,17 @@ const STEPS = {
 export function describeNext({ action, recommendation, isDiagnosis, variants }) {
   const { id, problem, variant, tweak, args, isOfCause } = action;
   const name = namesIn(tweak ?? null).join(' and ');
+  const batch = findBatch(variant.params.tweak);
   /** @type {Record<string, () => string>} */
   const ofTweaks = {
     'install-tweak': () =>
       joinSentences(
         `Install the ${variant.params.tweak} tweak as docs/tweaks.md says: with it, the same server held ${variant.search?.isLowerBound ? 'at least ' : ''}${formatNumber(variant.search?.clients)} clients.`,
         recommendation?.best && describeCosts(recommendation.best),
+        batch && describeDelay(batch.windowMs, variant, recommendation?.baseline ?? variants[0]),
         'Confirm that in a separate run first.',
+        batch &&
+          `Then add this line where the server has been created: import('signalbench-tweaks').then(({ batch }) => batch({ options: { window: ${batch.windowMs} } }));`,
       ),
     'try-tweak': () =>
       args
@@ -65,5 +72,28 @@ export function describeNext({ action, recommendation, isDiagnosis, variants }) 
       `No tweak is recommended: with ${tried.params.tweak} the server held ${formatNumber(tried.search?.clients)}, which is no clear gain.`,
     isOfCause && problem ? describeProblem(problem).advice : (ofTweaks[id]?.() ?? STEPS[id]),
     args?.some((word) => word.includes(HIDDEN)) && `Put your secrets back where it has ${HIDDEN}.`,
+  );
+}
+
+/** @param {string | null} label of a stored run, so the files of a user's own tweaks may be gone */
+function findBatch(label) {
+  const part = label?.split('+').find((each) => namesIn(each)[0] === 'batch');
+  return part ? { windowMs: describeTweaks(parseTweak(part)).delayMs } : null;
+}
+
+/**
+ * Each search ends at a count of its own, so each latency is given with its count.
+ * @param {number} windowMs
+ * @param {Variant} variant
+ * @param {Variant} baseline
+ */
+function describeDelay(windowMs, variant, baseline) {
+  const [after, before] = [variant, baseline].map(latenciesOf);
+  const timer = ['delivery', 'roundtrip'].find((name) => after[name] && before[name]);
+  const at = (/** @type {Variant} */ { trial }) => formatNumber(trial.figures.params.connections);
+  return joinSentences(
+    `It adds up to ${formatMs(windowMs)} to each message.`,
+    timer &&
+      `The p95 of ${timer} was ${formatMs(after[timer].p95)} with it at ${at(variant)} clients, and ${formatMs(before[timer].p95)} without it at ${at(baseline)}.`,
   );
 }
