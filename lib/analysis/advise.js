@@ -90,8 +90,10 @@ function chooseStep(judged) {
 function answer(problem, { variants, isDiagnosis, recommendation }) {
   const { variant, trial, cause, period } = problem;
   const { header } = variant.run;
-  const tried = variant.tried.map(({ stored }) => stored);
-  const tweak = tweakFor(cause, variant.params, header.protocol, tried);
+  const diagnosis = cause?.evidence.diagnosis;
+  const trials = variant.tried.map(({ stored }) => stored);
+  const tweak =
+    diagnosis && tweakFor(diagnosis, variant.params, header.protocol, { causeId: cause?.id, trials });
   if (tweak && isDiagnosis && recommendation?.doubt) return searchFurther(variants[1]);
   if (tweak && !(isDiagnosis && variants.length > 1)) return tryTweak(variant, tweak);
   const remedy = cause && CAUSES[cause.id].action(cause.evidence, trial);
@@ -102,7 +104,7 @@ function answer(problem, { variants, isDiagnosis, recommendation }) {
   if (problem.regressions?.every(({ isRepeated }) => !isRepeated))
     return { id: 'repeat', changes: { repeat: ADVISED_REPEATS } };
   if (problem.kind === 'delay' && isGeneratorLimited(period)) return relieveTester(trial, period);
-  const wasProfiled = tried.some(({ profile, role }) => profile || role === 'profile');
+  const wasProfiled = trials.some(({ profile, role }) => profile || role === 'profile');
   // Refusals and delays have many causes, which the experiments of `diagnose` tell apart.
   const isOpen =
     problem.kind === 'delay' ||

@@ -26,21 +26,19 @@ export const namesIn = (label) => (label ?? '').split('+').map((part) => part.sp
 /**
  * EasyRTC's tweaks are for the work that the profile found in EasyRTC's own functions. Any other sending to many, such
  * as the application's `io.emit`, can only be made cheaper beneath it, in ws.
- * @param {import('./blame.js').Cause | null | undefined} cause
+ * @param {import('../../public.js').Diagnosis} diagnosis
  * @param {import('../../public.js').Params} params
  * @param {import('../../record/schema.js').ProtocolTraits} protocol it names EasyRTC's tweaks, where `--tweak` takes them
- * @param {import('../../record/stored-run.js').StoredTrial[]} trials the last profile among them lists the libraries
+ * @param {{ causeId?: string, trials?: import('../../record/stored-run.js').StoredTrial[] }} [found] the last profile
+ *   among the trials lists the server's libraries
  * @returns {string | null} one tweak or a combination; none where the cost is the user's own code, or not CPU at all
  */
-export function tweakFor(cause, params, { tweaks }, trials) {
-  /** @type {import('../../public.js').Diagnosis | undefined} */
-  const diagnosis = cause?.evidence.diagnosis;
-  if (!diagnosis || !['cpu', 'gc'].includes(diagnosis.cause) || diagnosis.owner === 'own') return null;
-  const { owners, functions } = diagnosis;
+export function tweakFor({ cause, owner, owners, functions }, params, { tweaks }, { causeId, trials } = {}) {
+  if ((cause !== 'cpu' && cause !== 'gc') || owner === 'own') return null;
   // An older record lists no libraries.
-  const libraries = trials.findLast(({ profile }) => profile)?.profile?.libraries ?? ['easyrtc'];
+  const libraries = trials?.findLast(({ profile }) => profile)?.profile?.libraries ?? ['easyrtc'];
   const updates = functions.reduce(
-    (sum, { owner, file, share }) => sum + (owner === 'fan-out' && file ? share : 0),
+    (sum, site) => sum + (site.owner === 'fan-out' && site.file ? site.share : 0),
     0,
   );
   const isNotable = (/** @type {number} */ share) => share >= PROFILE.notableShare;
@@ -54,7 +52,6 @@ export function tweakFor(cause, params, { tweaks }, trials) {
   const forEasyrtc = libraries.includes('easyrtc')
     ? choose(isNotable(updates) && tweaks.roomUpdates, isNotable(owners.relay) && tweaks.messages)
     : [];
-  const isLeft =
-    isNotable(owners['fan-out'] - updates) || (cause?.id === 'fan-out' && forEasyrtc.length === 0);
+  const isLeft = isNotable(owners['fan-out'] - updates) || (causeId === 'fan-out' && forEasyrtc.length === 0);
   return [...forEasyrtc, ...choose(libraries.includes('ws') && isLeft && BATCH)].join('+') || null;
 }

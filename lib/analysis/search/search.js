@@ -177,8 +177,9 @@ export function* diagnose(run, params) {
   if (canProfile(plain.trial)) yield* own.attempt({ params: plain.trial.stored.params, role: 'profile' });
   yield* own.examine(plain, false);
 
-  const cause = own.answer.limit?.problem?.cause;
-  const tweak = run.header.conditions.isFresh && tweakFor(cause, params, run.header.protocol, run.trials);
+  const diagnosis = own.answer.limit?.problem?.cause?.evidence.diagnosis;
+  const tweak =
+    diagnosis && run.header.conditions.isFresh && tweakFor(diagnosis, params, run.header.protocol);
   if (!tweak) return;
   const base = params.tweak && params.tweak !== 'stock' ? `${params.tweak}+` : '';
   const { params: paced, warmUp } = own.progress.change;

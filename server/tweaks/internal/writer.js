@@ -58,7 +58,7 @@ export class Writer {
     const payload = frame[1] ?? '';
     const bytes = header.length + (typeof payload === 'string' ? Buffer.byteLength(payload) : payload.length);
     if (this.#heldBytes + bytes > FULL_BATCH_BYTES) this.flush();
-    if (bytes > FULL_BATCH_BYTES || isUrgent(header, payload) || !this.#keepsUp())
+    if (bytes > FULL_BATCH_BYTES || isUrgent(header, payload) || !(this.#held || this.#keepsUp()))
       return this.#sendNow(frame, callback);
 
     const held = this.#makeRoom(bytes);
