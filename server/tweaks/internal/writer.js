@@ -7,7 +7,23 @@ import { FULL_BATCH_BYTES } from './window.js';
 const CONTROL = 0x08;
 const WHOLE_TEXT = 0x81;
 const ENGINE_IO_HEARTBEATS = ['2', '3'];
-const LEAST_ROOM_BYTES = 256;
+const LEAST_ROOM_BYTES = 512;
+
+/** @type {(() => void)[] | null} what the tick that was last asked for will run */
+let nextTick = null;
+
+/**
+ * One tick serves all the receivers of a broadcast.
+ * @param {() => void} task
+ */
+function inNextTick(task) {
+  if (nextTick) return void nextTick.push(task);
+  const tasks = (nextTick = [task]);
+  process.nextTick(() => {
+    if (nextTick === tasks) nextTick = null;
+    for (const each of tasks) each();
+  });
+}
 
 /**
  * Collects the frames of one `ws` connection, and writes them together.
@@ -56,19 +72,22 @@ export class Writer {
   #send(frame, callback) {
     const header = frame[0];
     const payload = frame[1] ?? '';
-    const bytes = header.length + (typeof payload === 'string' ? Buffer.byteLength(payload) : payload.length);
+    const bytes = header.length + (typeof payload === 'string' ? lengthIn(header) : payload.length);
     if (this.#heldBytes + bytes > FULL_BATCH_BYTES) this.flush();
-    if (bytes > FULL_BATCH_BYTES || isUrgent(header, payload) || !(this.#held || this.#keepsUp()))
+    if (bytes > FULL_BATCH_BYTES || isUrgent(header, payload) || !(this.#held || this.#keepsUp())) {
+      // Later frames must not be called back before this one.
+      nextTick = null;
       return this.#sendNow(frame, callback);
+    }
 
     const held = this.#makeRoom(bytes);
     const payloadAt = this.#heldBytes + header.length;
     held.set(header, this.#heldBytes);
-    if (typeof payload === 'string') held.write(payload, payloadAt);
-    else held.set(payload, payloadAt);
+    if (typeof payload !== 'string') held.set(payload, payloadAt);
+    // Text with one byte for each character is ASCII, which needs no encoding.
+    else held.write(payload, payloadAt, header.length + payload.length === bytes ? 'latin1' : 'utf8');
     this.#heldBytes += bytes;
-    if (typeof callback === 'function' && this.#callbacks.push(callback) === 1)
-      process.nextTick(this.#callBack);
+    if (typeof callback === 'function' && this.#callbacks.push(callback) === 1) inNextTick(this.#callBack);
   }
 
   /** Under TLS even a quick write lasts a turn of the event loop, so one batch on its way is no backlog yet. */
@@ -82,7 +101,7 @@ export class Writer {
     const held = this.#held;
     const needed = this.#heldBytes + bytes;
     if (held && needed <= held.length) return held;
-    const wanted = 2 * Math.max(needed, this.#lastBytes, LEAST_ROOM_BYTES);
+    const wanted = Math.max(2 * needed, this.#lastBytes + (this.#lastBytes >> 2), LEAST_ROOM_BYTES);
     this.#held = Buffer.allocUnsafe(Math.min(wanted, FULL_BATCH_BYTES));
     if (held) held.copy(this.#held, 0, 0, this.#heldBytes);
     else this.#window.add(this);
@@ -92,7 +111,9 @@ export class Writer {
   /** While a batch is on its way the client may be a slow one, so the callbacks wait until that has gone. */
   #callBack = () => {
     if (this.#writing) return;
-    for (const callback of this.#takeCallbacks()) callback(null);
+    // One is the usual case, and needs no new list.
+    if (this.#callbacks.length === 1) this.#callbacks.pop()?.(null);
+    else for (const callback of this.#takeCallbacks()) callback(null);
   };
 
   #takeCallbacks() {
@@ -125,4 +146,13 @@ function isUrgent(header, payload) {
   const first = header[0];
   if (first & CONTROL) return true;
   return first === WHOLE_TEXT && payload.length === 1 && ENGINE_IO_HEARTBEATS.includes(String(payload));
+}
+
+/**
+ * The bytes of a frame's payload, which ws has already counted.
+ * @param {Buffer} header
+ */
+function lengthIn(header) {
+  const short = header[1] & 0x7f;
+  return short < 126 ? short : short === 126 ? header.readUInt16BE(2) : header.readUIntBE(4, 6);
 }

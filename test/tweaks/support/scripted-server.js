@@ -25,7 +25,7 @@ under('socket.io-v3');
 if (process.argv[2] === 'batch') batch({ options: { window: WINDOW_MS } });
 
 const filler = randomBytes(FLOOD.bytes);
-const textOf = (at, size) => `${at}é€😀`.repeat(size).slice(0, size);
+const textOf = (at, size) => (at % 2 ? `${at}é€😀` : `${at}-`).repeat(size).slice(0, size);
 const bytesOf = (at, size) => Buffer.alloc(size, createHash('sha1').update(String(at)).digest());
 
 /** `isPrompt` says that stock hands each message to the kernel within the call, which TLS and compression do not. */
