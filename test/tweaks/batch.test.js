@@ -75,6 +75,16 @@ test("a pong does not wait, nor overtake, and the server's own clients are not b
   assert.deepEqual(heard, ['first']);
 });
 
+test('frames that come whole in one buffer, as those of relay do, are held as they are', async (t) => {
+  const { socket, heard, endWindow, written } = await connect(t);
+  socket._sender.sendFrame([Buffer.from('\x81\x03one\x81\x03two', 'latin1')]);
+  socket.send('three');
+  endWindow();
+  assert.equal(written(), 17);
+  await until(() => heard.length === 3, 5000);
+  assert.deepEqual(heard, ['one', 'two', 'three']);
+});
+
 test('a client that does not read holds up its callbacks, and its backlog is counted and not copied', async (t) => {
   const { client, socket, heard, endWindow } = await connect(t);
   client.pause();

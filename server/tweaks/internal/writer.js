@@ -1,6 +1,6 @@
 import { FULL_BATCH_BYTES } from './window.js';
 
-/** @typedef {[header: Buffer, payload?: Uint8Array | string]} Frame as `ws` hands it to its socket */
+/** @typedef {[header: Buffer, payload?: Uint8Array | string]} Frame as `ws` hands it over; a lone buffer may hold whole frames */
 /** @typedef {(error: Error | null | undefined) => void} Callback */
 
 /** Set in the first byte of a ping, a pong and a close. */
@@ -8,6 +8,7 @@ const CONTROL = 0x08;
 const WHOLE_TEXT = 0x81;
 const ENGINE_IO_HEARTBEATS = ['2', '3'];
 const LEAST_ROOM_BYTES = 512;
+const EMPTY = Buffer.alloc(0);
 
 /** @type {(() => void)[] | null} what the tick that was last asked for will run */
 let nextTick = null;
@@ -71,7 +72,7 @@ export class Writer {
    */
   #send(frame, callback) {
     const header = frame[0];
-    const payload = frame[1] ?? '';
+    const payload = frame[1] ?? EMPTY;
     const bytes = header.length + (typeof payload === 'string' ? lengthIn(header) : payload.length);
     if (this.#heldBytes + bytes > FULL_BATCH_BYTES) this.flush();
     if (bytes > FULL_BATCH_BYTES || isUrgent(header, payload) || !(this.#held || this.#keepsUp())) {
