@@ -92,7 +92,9 @@ function answer(problem, { variants, isDiagnosis, recommendation }) {
   const { header } = variant.run;
   // A tweak saves CPU time, which does nothing for memory that grows.
   const diagnosis = problem.kind !== 'growth' && cause?.evidence.diagnosis;
-  const tweak = diagnosis && tweakFor(diagnosis, variant.params, header.protocol);
+  const trials = variant.tried.map(({ stored }) => stored);
+  const tweak =
+    diagnosis && tweakFor(diagnosis, variant.params, header.protocol, { causeId: cause?.id, trials });
   if (tweak && isDiagnosis && recommendation?.doubt) return searchFurther(variants[1]);
   if (tweak && !(isDiagnosis && variants.length > 1)) return tryTweak(variant, tweak);
   const remedy = cause && CAUSES[cause.id].action(cause.evidence, trial);
@@ -103,7 +105,7 @@ function answer(problem, { variants, isDiagnosis, recommendation }) {
   if (problem.regressions?.every(({ isRepeated }) => !isRepeated))
     return { id: 'repeat', changes: { repeat: ADVISED_REPEATS } };
   if (problem.kind === 'delay' && isGeneratorLimited(period)) return relieveTester(trial, period);
-  const wasProfiled = variant.tried.some(({ stored }) => stored.profile || stored.role === 'profile');
+  const wasProfiled = trials.some(({ profile, role }) => profile || role === 'profile');
   // Refusals and delays have many causes, which the experiments of `diagnose` tell apart.
   const isOpen =
     problem.kind === 'delay' ||

@@ -193,9 +193,11 @@ export function* diagnose(run, params) {
   }
   yield* own.examine(plain, false);
 
-  const diagnosis = own.answer.limit?.problem?.cause?.evidence.diagnosis;
+  const cause = own.answer.limit?.problem?.cause;
+  const diagnosis = cause?.evidence.diagnosis;
+  const found = { causeId: cause?.id, trials: run.trials };
   const tweak =
-    diagnosis && run.header.conditions.isFresh && tweakFor(diagnosis, params, run.header.protocol);
+    diagnosis && run.header.conditions.isFresh && tweakFor(diagnosis, params, run.header.protocol, found);
   if (!tweak) return;
   const base = params.tweak && params.tweak !== 'stock' ? `${params.tweak}+` : '';
   const { params: paced, warmUp } = own.progress.change;

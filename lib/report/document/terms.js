@@ -18,11 +18,7 @@ export const TERMS = [
   ],
   ['roster', /roster/i, "a client's own list of who is in its room"],
   ['threshold', /threshold/i, 'a limit that a figure must keep to for the run to pass'],
-  [
-    'tweak',
-    /tweak/i,
-    'a small module that makes an EasyRTC server cheaper to run; stock is the server without one',
-  ],
+  ['tweak', /tweak/i, 'a small module that makes a server cheaper to run; stock is the server without one'],
   ['variant', /variant/i, 'one of the set-ups that the run compares'],
   ['trial', /\btrials?\b/i, 'one measurement of one set-up, from the first join to the end'],
   ['generator', /generator/i, "the tester's own process, which plays the clients"],
