@@ -1,0 +1,71 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WebSocketServer } from 'ws';
+
+const rooms = new Map();
+const send = (client, message) => client.send(JSON.stringify(message));
+
+function publish(sender, message) {
+  const text = JSON.stringify(message);
+  for (const member of rooms.get(sender.room) ?? []) {
+    if (member !== sender) member.send(text);
+  }
+}
+
+const ZONE_SIZE = 44;
+const zones = [{ isReady: true, players: new Set() }];
+
+function openZone() {
+  const zone = { isReady: false, players: new Set() };
+  zones.push(zone);
+  sleep(20).then(() => {
+    zone.isReady = true;
+  });
+  return zone;
+}
+
+async function enterZone(client) {
+  const zone = zones.find(({ players }) => players.size < ZONE_SIZE) ?? openZone();
+  zone.players.add(client);
+  while (!zone.isReady) await Promise.resolve();
+  return zones.indexOf(zone);
+}
+
+const handlers = {
+  async hello(client) {
+    const zone = await enterZone(client);
+    send(client, { type: 'welcome', id: client.id, zone });
+  },
+  join(client, { room }) {
+    if (!rooms.has(room)) rooms.set(room, new Set());
+    const members = rooms.get(room).add(client);
+    client.room = room;
+    send(client, { type: 'joined', members: [...members].map(({ id }) => id) });
+  },
+  post(client, { ref, kind, data }) {
+    publish(client, { type: 'post', from: client.id, kind, data });
+    send(client, { type: 'ack', ref });
+  },
+};
+
+const wss = new WebSocketServer({ host: '127.0.0.1', port: Number(process.env.PORT) });
+
+wss.on('connection', (client) => {
+  client.id = randomUUID();
+  client.on('error', () => client.terminate());
+  client.on('message', (raw) => {
+    let message;
+    try {
+      message = JSON.parse(raw);
+    } catch {
+      return client.close(1007, 'Expected JSON');
+    }
+    if (Object.hasOwn(handlers, message?.type)) handlers[message.type](client, message);
+  });
+  client.on('close', () => {
+    const members = rooms.get(client.room);
+    members?.delete(client);
+    if (members?.size === 0) rooms.delete(client.room);
+    for (const { players } of zones) players.delete(client);
+  });
+});
