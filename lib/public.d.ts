@@ -526,7 +526,7 @@ export interface Diagnosis {
   time: { durationMs: number; cpu: number; gc: number; blocked: number; starved: number; longestMs: number };
   /** The event or timer that was late, with null for replies that never came. */
   late: { name: string; ms: number | null } | null;
-  /** The cores that the process's other threads used, if they are what the event loop was `waiting` for. */
+  /** The cores that the process's other threads used, if they worked while the event loop had time to spare. */
   threadCores: number | null;
   /** When a leak is suspected, the functions whose allocations stay. */
   leak: (ChargedFunction & { bytes: number })[];

@@ -4,6 +4,7 @@ import { messageOf } from './errors.js';
 
 const HAS_PROCESS_GROUPS = process.platform !== 'win32';
 const KEPT_STDERR_CHARACTERS = 4000;
+const MOST_FRAMES = 3;
 /** Its loop ends when this process is gone, however it ended. */
 const GUARD_SCRIPT =
   'while read -r line; do strays=$line; done; kill -TERM "-$0" $strays; sleep 1; kill -KILL "-$0" $strays';
@@ -66,15 +67,33 @@ export class Child {
     this.#guard?.stdin.on('error', () => {}).write(`${pids.join(' ')}\n`);
   }
 
-  /** The end of its stderr without stack frames, as a sentence to append, or nothing. */
+  /** The end of its stderr, and the program's own functions in the last stack there, as sentences to append. */
   get lastWords() {
     // A line whose start was cut off could begin in the middle of a secret.
     const lines = this.scrub(this.#stderr)
       .split('\n')
-      .slice(Number(this.#stderr.length === KEPT_STDERR_CHARACTERS))
-      .filter((line) => /\w/.test(line) && !/^\s+at |^Node\.js v/.test(line));
-    const tail = lines.slice(-5).map((line) => line.trim().slice(0, 300));
-    return tail.length > 0 ? ` Its last lines on stderr: "${tail.join(' | ')}".` : '';
+      .slice(Number(this.#stderr.length === KEPT_STDERR_CHARACTERS));
+    const isFrame = (/** @type {string} */ line) => /^\s+at /.test(line);
+    const tail = lines
+      .filter((line) => /\w/.test(line) && !isFrame(line) && !/^Node\.js v/.test(line))
+      .slice(-5)
+      .map((line) => line.trim().slice(0, 300));
+    if (tail.length === 0) return '';
+
+    const start = lines.findLastIndex((line, at) => isFrame(line) && !isFrame(lines[at - 1] ?? ''));
+    const isQuoted = start > 0 && tail.includes(lines[start - 1].trim().slice(0, 300));
+    const own = (isQuoted ? lines.slice(start) : [])
+      .filter((line) => !/node_modules|\(node:|<anonymous>/.test(line))
+      .flatMap(
+        (line) =>
+          /^\s+at (?:async )?([\w$.#]{1,60}) \(.*?([\w.-]{1,60}:\d+):\d+\)/
+            .exec(line)
+            ?.slice(1)
+            .join(' at ') ?? [],
+      )
+      .slice(0, MOST_FRAMES);
+    const stack = own.length > 0 ? ` That came from ${own.join(', under ')}.` : '';
+    return ` Its last lines on stderr: "${tail.join(' | ')}".${stack}`;
   }
 
   /**

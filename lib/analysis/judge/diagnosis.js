@@ -1,5 +1,5 @@
 /** Why a profiled server was slow, and whose work that was. docs/diagnosis.md gives the rules in words. */
-import { chargeSites, stretchesOf, sumSlices } from '../measure/profile.js';
+import { chargeSites, collectorThreadsMsIn, stretchesOf, sumSlices } from '../measure/profile.js';
 import { NOTICEABLE_MS, PROFILE, SERVER_CORES, SLOW_MS } from '../rules.js';
 import { findLateness, findThreadWork } from './lateness.js';
 
@@ -75,7 +75,7 @@ export function diagnoseTrial(trial, { isTesterLimited, isLeak }) {
       longestMs: time.longestMs,
     },
     late: late && { name: late.name, ms: late.ms },
-    threadCores: isWaiting ? findThreadWork(slices, late) : null,
+    threadCores: isAtWork ? null : findThreadWork(slices, late),
     leak,
     holders: isLeak ? (trial.stored.holders?.found ?? null) : [],
   };
@@ -93,7 +93,8 @@ function findBusy(slices, sites) {
     const ownMs = within
       .flatMap((slice) => slice.charges)
       .reduce((sum, [site, cpuMs, gcMs]) => sum + gcMs + (sites[site]?.owner === 'own' ? cpuMs : 0), 0);
-    return workShare >= PROFILE.busyShare || ownMs / baseMs >= PROFILE.ownShare;
+    const helpersMs = within.reduce((sum, slice) => sum + collectorThreadsMsIn(slice), 0);
+    return workShare >= PROFILE.busyShare || (ownMs + helpersMs) / baseMs >= PROFILE.ownShare;
   };
   /** @param {(stretch: (typeof stretches)[number]) => boolean} isPicked */
   const pick = (isPicked) => [...new Set(stretches.filter(isPicked).flatMap((stretch) => stretch.slices))];

@@ -1,7 +1,7 @@
 /** Whether replies were late, and whether the event loop was idle meanwhile. */
 import { hostOf, isLoopback } from '../../base/addresses.js';
 import { crossingsOf } from '../measure/metric.js';
-import { stretchesOf, sumSlices } from '../measure/profile.js';
+import { collectorThreadsMsIn, stretchesOf, sumSlices } from '../measure/profile.js';
 import { LATE, NOTICEABLE_MS, SERVER_CORES, THREADS } from '../rules.js';
 
 /** @typedef {import('../measure/profile.js').Profile} Profile */
@@ -48,17 +48,20 @@ export function findLateness(trial, isTesterLimited) {
 /**
  * An idle event loop may be waiting for its own process, as when Node's thread pool hashes passwords.
  * @param {NonNullable<Profile['slices']>} slices
- * @param {Lateness} late
+ * @param {Lateness | null} late
  * @returns {number | null} the cores that the other threads used, if they worked for much of the wait
  */
 export function findThreadWork(slices, late) {
   const { lengthMs, threadsMs } = sumSlices(
     slices.filter((slice) => {
       const { threadsMs: ranMs, cpuMs, gcMs } = sumSlices([slice]);
-      return ranMs >= Math.max(SERVER_CORES.idle * slice.lengthMs, THREADS.timesTheLoop * (cpuMs + gcMs));
+      return (
+        ranMs - collectorThreadsMsIn(slice) >=
+        Math.max(SERVER_CORES.idle * slice.lengthMs, THREADS.timesTheLoop * (cpuMs + gcMs))
+      );
     }),
   );
-  return lengthMs >= Math.max(THREADS.leastMs, THREADS.shareOfWait * late.forMs)
+  return lengthMs >= Math.max(THREADS.leastMs, THREADS.shareOfWait * (late?.forMs ?? 0))
     ? threadsMs / lengthMs
     : null;
 }

@@ -21,6 +21,15 @@ export function sumSlices(slices) {
 }
 
 /**
+ * The collector has threads of its own. Where the loop did little but collect, the other threads' work is theirs.
+ * @param {Slice} slice
+ */
+export function collectorThreadsMsIn(slice) {
+  const { threadsMs, cpuMs, gcMs } = sumSlices([slice]);
+  return gcMs > cpuMs ? threadsMs : 0;
+}
+
+/**
  * The stretch that starts at each slice. Time that other programs took from the server is left out of it, so a busy
  * machine makes the server look neither busier nor idler than it is.
  * @param {Slice[]} slices

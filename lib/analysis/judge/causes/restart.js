@@ -8,15 +8,20 @@ export default {
   explains: ['error'],
   test({ error }, { stored }) {
     const known = stored.samples.filter(({ cpuSeconds }) => cpuSeconds !== null);
-    const reset = known.find(({ cpuSeconds }, at) => Number(cpuSeconds) < Number(known[at - 1]?.cpuSeconds));
+    const reset = known.find(({ cpuSeconds, byProcess, atMs }, at) => {
+      const before = known[at - 1];
+      const isGone = (/** @type {{ pid: number }} */ old) => byProcess?.every(({ pid }) => pid !== old.pid);
+      // Who serves the clients is settled only once they are there.
+      const isReplaced =
+        before?.online > 0 && atMs <= Number(stored.phases.end) && before.byProcess?.some(isGone);
+      return isReplaced || Number(cpuSeconds) < Number(before?.cpuSeconds);
+    });
     return isOfClass(error, 'hungUp') && !stored.restart && reset && { atMs: reset.atMs };
   },
   action: () => ({ id: 'change-server' }),
   words: ({ atMs }) => ({
     name: 'a restart of the server',
-    evidence: [
-      `The server's count of CPU time started again ${formatMs(atMs)} into the trial, so one of its processes was replaced.`,
-    ],
+    evidence: [`One of the server's processes ended or was replaced, ${formatMs(atMs)} into the trial.`],
     advice: 'Find out from the logs of the server and of its supervisor why it restarted.',
   }),
 };

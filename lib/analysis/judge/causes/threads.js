@@ -7,8 +7,8 @@ export default {
   side: 'server',
   explains: ['delay', 'cost'],
   test({ period }, { diagnosis }) {
-    const cores = diagnosis?.threadCores ?? (diagnosis && isServerBusy(period) && period.serverCores);
-    return cores && { diagnosis, cores };
+    const cores = diagnosis?.threadCores;
+    return cores && (diagnosis.cause === 'waiting' || isServerBusy(period)) && { diagnosis, cores };
   },
   action: () => ({ id: 'change-server' }),
   words: ({ diagnosis: { late }, cores }) => ({
