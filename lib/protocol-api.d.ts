@@ -39,7 +39,7 @@ export type RoomChange = Partial<Record<'all' | 'added' | 'removed', string[]>>;
 
 /** What a protocol's `join` may tell. */
 export interface Entered {
-  /** The ids of those in the room. */
+  /** The ids of those in the room. The roster starts with them. */
   others?: string[];
   /** How many are in it, this client too, where the server gives a count and no ids. */
   size?: number;

@@ -146,6 +146,7 @@ function alone({ run: { header }, params }) {
 const toSearch = (variant, clients = variant.params.connections) => ({
   ...alone(variant),
   ...(variant.params.stages && { stage: null, stay: null }),
+  ...(variant.params.stages && variant.params.restartAtMs && { duration: `${variant.params.durationMs}ms` }),
   'no-of-connection': Math.max(2, clients),
   profile: null,
 });

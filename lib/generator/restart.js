@@ -7,6 +7,10 @@ import { wrongRosters } from './drain.js';
 /** @typedef {'notice' | 'stopping' | 'gone' | 'up'} Step what the coordinator tells, in this order */
 
 const POLL_MS = 25;
+/** The new server's traffic is tested for at least this long, or for one message from each sender up to the most. */
+const AFTERWARDS_MS = { least: 2000, most: 30_000 };
+/** Rosters get this many roll calls to come right after the last client is back, however late that is. */
+const ROSTER_CALLS = 10;
 /** socket.io-client takes these as final. */
 const FINAL = ['SERVER_DISCONNECT', 'HANDSHAKE_REFUSED'];
 const FINAL_NOTE = "; Socket.IO's client does not try again after that, unless the app tells it to";
@@ -30,7 +34,9 @@ export class Restart {
   /** For how many roll calls in a row nobody has been away on any shard, and then no roster wrong either. */
   #calm = { clients: 0, rosters: 0 };
   #shard;
-  #endsAt = Infinity;
+  #tellOver = () => {};
+  /** @type {Promise<void>} */
+  whenOver = new Promise((resolve) => (this.#tellOver = resolve));
 
   /** @param {import('./context.js').ShardContext} shard */
   constructor(shard) {
@@ -47,13 +53,23 @@ export class Restart {
     return moment >= this.#at.notice && moment < this.#at.over;
   }
 
+  /**
+   * When the users stop acting. A late recovery puts that off, or a server that relays nothing would pass.
+   * @param {number} planned
+   */
+  endOfAction(planned) {
+    const { least, most } = AFTERWARDS_MS;
+    const intervalMs = 1000 / (this.#shard.spec.params.messageRate ?? Infinity);
+    return Math.max(planned, this.#at.over + Math.min(most, Math.max(least, intervalMs)));
+  }
+
   /** A newcomer could not even load the page while the server is down, so it waits. */
   async whileDown() {
     const at = this.#at;
     await this.#shard.until(Infinity, () => at.notice === Infinity || at.up < Infinity, POLL_MS);
   }
 
-  /** Nobody is waited for longer than `--timeout` after the longest pause. */
+  /** A client gives up at its first failure after this. */
   get #deadline() {
     const { timeoutMs, reconnect } = this.#shard.spec;
     return this.#at.up + reconnect.mostMs + timeoutMs;
@@ -83,7 +99,7 @@ export class Restart {
       if (!error) {
         Object.assign(state, { isAway: false, backAt: performance.now() });
         user.ledger(startedAt).time('rejoin', performance.now() - startedAt);
-        if (performance.now() < this.#endsAt && user.leftAt === null) user.act();
+        if (user.leftAt === null) user.act();
         return;
       }
       failure = error;
@@ -108,12 +124,15 @@ export class Restart {
     const { users } = this.#shard;
     const at = this.#at;
     if (at.over < Infinity) return {};
-    // A client that is still online with the old server has yet to find out.
-    const isAway =
-      at.up === Infinity ||
-      [...this.#cutOff.values()].some((each) => each.isAway) ||
-      users.some((user) => user.isOnline && !user.isSlow && Number(user.client.connectedAt) < at.gone);
     const isLate = performance.now() > this.#deadline;
+    // A client that is still online with the old server has yet to find out.
+    const unaware = users.filter(
+      (user) => user.isOnline && !user.isSlow && Number(user.client.connectedAt) < at.gone,
+    );
+    for (const { client } of isLate ? unaware : [])
+      client.lose(new Failure('stay', 'TIMEOUT', 'the client never learnt that the old server had gone'));
+    const isAway =
+      at.up === Infinity || unaware.length > 0 || [...this.#cutOff.values()].some((each) => each.isAway);
     const isWrong = this.#calm.clients === 0 || (this.#hasStillRooms && wrongRosters(this.#shard) > 0);
     return { away: Number(isAway), wrong: Number(isWrong), late: Number(isLate) };
   }
@@ -124,17 +143,15 @@ export class Restart {
     const calm = this.#calm;
     calm.clients = away > 0 ? 0 : calm.clients + 1;
     calm.rosters = away > 0 || wrong > 0 ? 0 : calm.rosters + 1;
-    if (calm.rosters > 0 || late > 0) this.#at.over = performance.now();
+    if (calm.rosters === 0 && !(late > 0 && calm.clients > ROSTER_CALLS)) return;
+    this.#at.over = performance.now();
+    this.#tellOver();
   }
 
-  /**
-   * Waits for the recovery, and records it.
-   * @param {number} endsAt who comes back after this does not act any more
-   */
-  async follow(endsAt) {
+  /** Waits for the recovery, and records it. */
+  async follow() {
     const shard = this.#shard;
     const at = this.#at;
-    this.#endsAt = endsAt;
     const isOver = () => at.over < Infinity && ![...this.#cutOff.values()].some(({ isAway }) => isAway);
     if (!(await shard.until(Infinity, isOver, POLL_MS))) return;
 

@@ -72,7 +72,8 @@ export function createUser(self) {
   async function pace(action) {
     const calledAt = performance.now();
     const { startsAt, endsAt } = await currentAction().window();
-    if (!user.isSender) return sleep(endsAt - performance.now());
+    const lastsUntil = () => shard.restart?.endOfAction(endsAt) ?? endsAt;
+    if (!user.isSender) return sleep(lastsUntil() - performance.now());
     const rate = params.messageRate;
     if (!rate) {
       // Timers and sockets get their turn even when an action never has to wait.
@@ -86,14 +87,14 @@ export function createUser(self) {
     for (const offsetMs of timetable({
       arrival: spec.arrival,
       rate,
-      rampMs: endsAt - from,
+      rampMs: Math.max(0, endsAt - from),
       random: own,
       phase: own(),
     })) {
       const plannedAt = from + offsetMs;
-      if (plannedAt >= endsAt) break;
+      if (plannedAt >= lastsUntil()) break;
       if (plannedAt > performance.now()) await sleep(plannedAt - performance.now());
-      if (self.lost || self.leftAt !== null || shard.signal.aborted) break;
+      if (self.lost || self.leftAt !== null || shard.signal.aborted || plannedAt >= lastsUntil()) break;
       if (unanswered.size >= Math.max(MIN_BACKLOG, rate * MAX_BACKLOG_SECONDS)) {
         metrics.note('skipped');
       } else {

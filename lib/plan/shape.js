@@ -11,7 +11,7 @@ const SOAK_MS = 60_000;
  * @param {Awaited<ReturnType<typeof import('./scenario.js').describeScenario>>} scenario
  * @param {import('../record/schema.js').ProtocolTraits} protocol
  */
-export function shapeLoad(values, { name, bundled, defaults, isInStep }, { has }) {
+export function shapeLoad(values, { name, bundled, defaults, isInStep, needs }, { has }) {
   /** @type {import('./stages.js').Stage[] | null} */
   const stages = (values.stages = values.stages.length > 0 ? values.stages.flat() : null);
   if (stages) {
@@ -38,6 +38,13 @@ export function shapeLoad(values, { name, bundled, defaults, isInStep }, { has }
   if (bundled && values.senders[0] && !('message-rate' in defaults))
     throw new UsageError(
       `Nobody sends in the ${name} scenario; drop --senders, or choose another --scenario`,
+    );
+  if (
+    values.rooms.includes('new') &&
+    needs.some((need) => ['broadcast', 'direct', 'presence'].includes(need))
+  )
+    throw new UsageError(
+      `--rooms=new leaves each client alone in its room, where the ${name} scenario has nobody to talk to; use --scenario=churn`,
     );
   // Where the room is part of the address, a server may keep a document for each room that it has ever seen.
   if (bundled && 'stay' in defaults && has.includes('roomInPath') && !values.roomSize[0] && !values.room)

@@ -1,7 +1,7 @@
 /** One trial from start to teardown: a server, its shards, and everything they measure going into the stream. */
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Failure, toFailure, unlessAborted, withDeadline } from '../base/errors.js';
+import { Failure, messageOf, toFailure, unlessAborted, withDeadline } from '../base/errors.js';
 import { formatCount, formatMs } from '../base/format.js';
 import { shardOf } from '../plan/layout.js';
 import { planOfTrial } from '../plan/shape.js';
@@ -222,7 +222,13 @@ export class Trial {
     const atMs = Number(this.#watch?.elapsedMs());
     note(atMs, null);
     tell('stopping');
-    await restart(() => tell('gone'));
+    await restart(() => tell('gone')).catch((error) => {
+      throw new Failure(
+        'server',
+        'SERVER_DIED',
+        `The server did not come up after the restart: ${messageOf(error)}`,
+      );
+    });
     note(atMs, Number(this.#watch?.elapsedMs()));
     tell('up');
   }

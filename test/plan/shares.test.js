@@ -61,6 +61,7 @@ test('loads that cannot work are refused before any server starts', async () => 
     [{ restartAt: '1s', duration: '5s', url: 'http://127.0.0.1:1' }, '--server-cmd'],
     [{ restartAt: '1s', duration: '5s', scenario: 'reconnect' }, '--restart-at'],
     [{ rooms: 'new', roomSize: 5 }, '--room-size'],
+    [{ rooms: 'new', scenario: 'broadcast' }, '--scenario'],
     [eventServer({}, 'export const reconnect = { firstMs: 0 };'), 'reconnect'],
   ])
     await assert.rejects(

@@ -105,7 +105,7 @@ test('rooms that never come right, and a server that does not start again, fail 
   const broken = await study({ ...eventServer({ again: { startMs: 'never' } }), ...DEPLOY });
   assert.deepEqual(
     [broken.trial.errors.map(({ code }) => code), broken.trial.restart.downMs, broken.summary.verdict.passed],
-    [['SERVER_START'], null, false],
+    [['SERVER_DIED'], null, false],
   );
 });
 
@@ -124,4 +124,29 @@ test('diagnose finds the count at which the storm is the limit, and the code beh
   between(summary.capacity.clients, 15, 55);
   const [top] = summary.trials.find(({ role }) => role === 'profile').diagnosis.functions;
   assert.deepEqual([top.file, top.event], ['test/support/event-server.js', 'join']);
+});
+
+test("the new server's traffic is tested even when the recovery outlasts the duration", async () => {
+  for (const [again, passed] of [
+    [{ dropKind: 'broadcast', dropEvery: 1 }, false],
+    [{}, true],
+  ]) {
+    const { summary, trial } = await study({
+      ...eventServer({ again: { startMs: 2000, ...again } }),
+      ...DEPLOY,
+      duration: '3s',
+      timeout: '2s',
+    });
+    assert.deepEqual([summary.verdict.passed, trial.messages.lost], [passed, passed ? 0 : 20 * 4 * 4 * 2]);
+  }
+});
+
+test('a client whose last attempt is slow is either back or not, and never a clean pass', async () => {
+  const server = eventServer(
+    { again: { loginMs: 700 } },
+    'export const reconnect = { firstMs: 100, mostMs: 100 };',
+  );
+  const { summary, trial } = await study({ ...server, n: 6, duration: '2s', restartAt: '1s', timeout: '3s' });
+  assert.equal(summary.problems.length > 0, true);
+  assert.equal(trial.restart.recoveryMs === null, trial.restart.returned < 6);
 });

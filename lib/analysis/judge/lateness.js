@@ -74,7 +74,7 @@ export function findThreadWork(slices, late) {
  */
 function lateAtClients(slices, trial) {
   const [{ params, target }, { latencyMs, generator }] = [trial.stored, trial.figures];
-  const isBehindLink = params.impaired === null;
+  const isBehindLink = params.impaired == null;
   if (isBehindLink && (params.loss || params.bandwidthBytesPerSecond)) return null;
   const isNear = URL.canParse(target?.url ?? '') && isLoopback(hostOf(new URL(String(target?.url))));
   const crossingMs = isBehindLink ? (params.latencyMs ?? 0) + (params.jitterMs ?? 0) : 0;

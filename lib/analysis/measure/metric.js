@@ -31,6 +31,6 @@ export const crossingsOf = (trial, timer) =>
 export const linkShareOf = (trial, timer) =>
   Math.min(
     crossingsOf(trial, timer) *
-      (trial.stored.params.impaired === null ? (trial.stored.params.latencyMs ?? 0) : 0),
+      (trial.stored.params.impaired == null ? (trial.stored.params.latencyMs ?? 0) : 0),
     trial.timers.get(timer)?.percentile(50) ?? 0,
   );

@@ -156,7 +156,11 @@ function ratesOf(stored, header, tally, endMs) {
     count !== undefined && actSeconds > 0 ? count / actSeconds : null;
   const lastJoinMs = connections.reduce((latest, connection) => Math.max(latest, connection.endMs), 0);
   const pacedSeconds =
-    params.messageRate && phases.acted !== undefined && params.durationMs ? params.durationMs / 1000 : null;
+    params.messageRate && phases.acted !== undefined && params.durationMs
+      ? stored.restart
+        ? actSeconds
+        : params.durationMs / 1000
+      : null;
   const askedSends =
     pacedSeconds && ((bookkeeping.get('sent') ?? 0) + (bookkeeping.get('skipped') ?? 0)) / pacedSeconds;
   const declared = (actSeconds > 0 ? header.scenario.counters : []).map(

@@ -55,7 +55,7 @@ export function measurePeriod({ ticks, samples, params }, name, [fromMs, toMs], 
   );
   // On a slow or uneven link, a ping waits for the link and not for the server.
   const ping =
-    params.impaired === null && (params.bandwidthBytesPerSecond || params.loss || params.jitterMs)
+    params.impaired == null && (params.bandwidthBytesPerSecond || params.loss || params.jitterMs)
       ? undefined
       : timers.get('ping');
   return {

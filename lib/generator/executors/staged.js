@@ -23,6 +23,13 @@ async function sleepUntil(moment) {
   while (moment > performance.now()) await sleep(moment - performance.now());
 }
 
+/** @type {(shard: ShardContext, endsAt: number) => Promise<void>} */
+async function endOfAction({ restart }, endsAt) {
+  await sleepUntil(endsAt);
+  await restart?.whenOver;
+  await sleepUntil(restart?.endOfAction(endsAt) ?? endsAt);
+}
+
 /** @param {ShardContext} shard */
 export async function execute(shard) {
   const { params, shards } = shard.spec;
@@ -53,8 +60,8 @@ export async function execute(shard) {
   );
   let isBusy = true;
   const visits = Promise.all([
-    sleepUntil(endsAt),
-    shard.restart?.follow(endsAt),
+    endOfAction(shard, endsAt),
+    shard.restart?.follow(),
     ...indexes.map((index) => {
       const spans = spansOf(legs, index).map((span) => span.map((atMs) => startsAt + atMs));
       return fillPlace(shard, index, spans, endsAt, seated.get(index));
@@ -114,7 +121,7 @@ async function fillPlace(shard, index, spans, endsAt, user) {
 async function stay(user, endsAt) {
   const { shard } = user;
   user.act();
-  await sleepUntil(endsAt);
+  await endOfAction(shard, endsAt);
   user.endTurn();
   await shard.until(
     performance.now() + shard.spec.timeoutMs + PATIENCE_MS,

@@ -35,6 +35,8 @@ export function speaking(Base, module, path) {
     roster = null;
     /** @type {WireMessage[] | null} null once the client is in */
     #kept = [];
+    /** @type {(() => void)[] | null} the messages that wait until the module has dealt with an answer */
+    #behind = null;
     #stage = 'auth';
     #hasDialled = false;
     /** @type {Set<Matcher> | null} */
@@ -116,6 +118,7 @@ export function speaking(Base, module, path) {
       const entered = await this.#step('roomJoin', () => module.join?.(this.connection, asked));
       const at = performance.now();
       const others = entered?.others?.map(String).filter((id) => id !== this.id);
+      if (others) this.roster?.begin(others);
       this.roomSizeMet = Number.isInteger(entered?.size)
         ? Number(entered?.size)
         : others
@@ -195,6 +198,29 @@ export function speaking(Base, module, path) {
       (this.#stampListeners ??= new Map()).set(kind, [...(this.#stampListeners.get(kind) ?? []), listener]);
     }
 
+    /**
+     * In a browser, the code that awaits an answer runs before the next message is read. Here several may come in one
+     * piece, and a list of members in the answer would then undo the updates that followed it.
+     */
+    noteAnswer() {
+      if (!this.roster || !this.isEntering || this.#behind) return;
+      this.#behind = [];
+      setImmediate(() => this.#catchUp());
+    }
+
+    #catchUp() {
+      const behind = this.#behind ?? [];
+      this.#behind = null;
+      for (const read of behind) read();
+    }
+
+    /** @type {Client['lose']} */
+    lose(failure) {
+      // The server may have said why.
+      while (this.#behind) this.#catchUp();
+      super.lose(failure);
+    }
+
     /** @param {Matcher} matches */
     async next(matches) {
       const at = this.#kept?.findIndex((each) => matches(each)) ?? -1;
@@ -204,6 +230,7 @@ export function speaking(Base, module, path) {
         const offer = (message) => {
           try {
             if (!matches(message)) return false;
+            this.noteAnswer();
             resolve(message);
           } catch (error) {
             reject(error);
@@ -223,7 +250,8 @@ export function speaking(Base, module, path) {
      * @param {number} bytes
      */
     skim(buffer, start, end, bytes) {
-      if (!module.skim || !this.config.isFast || this.isEntering || this.#waits?.size) return false;
+      if (!module.skim || !this.config.isFast || this.isEntering || this.#behind || this.#waits?.size)
+        return false;
       /** @type {ReturnType<typeof module.skim>} */
       let seen;
       const head = buffer.toString('utf8', start, Math.min(end, start + HEAD_BYTES));
@@ -253,6 +281,7 @@ export function speaking(Base, module, path) {
      */
     receive(message) {
       if (this.ended) return;
+      if (this.#behind) return new Promise((done) => this.#behind?.push(() => done(this.receive(message))));
       this.#bytes = message.bytes;
       this.#isClaimed = false;
       let reading;

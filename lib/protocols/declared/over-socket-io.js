@@ -74,11 +74,10 @@ export function overSocketIo(module, path) {
     /** @param {Outgoing} message */
     async exchange({ event = '', args }) {
       await this.connect();
-      return this.ask(event, [event, ...withBuffers(args)], (...answer) => ({
-        event,
-        args: answer,
-        bytes: this.replyBytes,
-      }));
+      return this.ask(event, [event, ...withBuffers(args)], (...answer) => {
+        this.noteAnswer();
+        return { event, args: answer, bytes: this.replyBytes };
+      });
     }
   };
 }

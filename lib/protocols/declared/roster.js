@@ -7,6 +7,7 @@ export class Roster {
   #ids = new Set();
   /** When a member was last added or removed. */
   changedAt = 0;
+  #hasList = false;
   #client;
 
   /** @param {{ id: string }} client counts as a member, whether the server lists it or not */
@@ -14,11 +15,17 @@ export class Roster {
     this.#client = client;
   }
 
+  /** @param {string[]} others whom the join met, unless the module has told who is there itself */
+  begin(others) {
+    if (!this.#hasList) this.apply({ added: others });
+  }
+
   /** @param {import('../../public.js').RoomChange} change */
   apply({ all, added = [], removed = [] }) {
     const before = this.#ids;
     let hasChanged = false;
     if (all) {
+      this.#hasList = true;
       this.#ids = new Set(all.map(String));
       hasChanged = this.#ids.size !== before.size || all.some((id) => !before.has(String(id)));
     }

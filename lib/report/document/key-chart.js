@@ -40,6 +40,7 @@ function namesFor(variant) {
     .sort((a, b) => b[1].p95 - a[1].p95);
   return [
     ...problems.flatMap(({ timer, kind, isExcused }) => !isExcused && (timer ?? SHOWN_BY[kind])),
+    figures.restart && 'server-cpu',
     ...(figures.retention ? SHOWN_BY.growth : []),
     figures.throughput && 'bytes-rate',
     ...timers.map(([name]) => name),

@@ -92,6 +92,8 @@ const HINTS = {
 const WEBSOCKET_HINTS = {
   tooLarge:
     "The message is larger than the server allows. Lower --payload, or raise the server's maxPayload.",
+  disconnected:
+    "The server closed the WebSocket on purpose. If nobody got in, check the path in --url, and the protocol module's path and subprotocols. Otherwise see the server's log.",
   heartbeat: 'A browser gives up after that long a silence. Lower the load.',
   malformed:
     'What came back is not valid. Check that --url leads to a WebSocket server, and that no proxy alters the data.',
@@ -122,7 +124,7 @@ export function explain(error, { hints, transport }) {
  * @returns {{ side: Side, hint: string, advice: string }} the advice is the end of the hint
  */
 export function explainError({ error, cause }, { header, figures }) {
-  const isOnlySome = isOfClass(error, 'denied') && figures.clients.joined > 0;
+  const isOnlySome = isOfClass(error, 'denied') && figures.clients.joined > 0 && error.stage !== 'return';
   const usual = isOnlySome
     ? { side: /** @type {Side} */ ('server'), hint: ONLY_SOME }
     : explain(error, header.protocol);

@@ -29,7 +29,11 @@ function describeGrowth(main, variants) {
   const trials = variants.flatMap((variant) => (variant.run === main.run ? variant.tried : []));
   const whole = trials.filter(
     ({ figures, hasSkipped }) =>
-      figures.status === 'complete' && !figures.errorRate && !figures.messages?.queued && !hasSkipped,
+      figures.status === 'complete' &&
+      !figures.restart &&
+      !figures.errorRate &&
+      !figures.messages?.queued &&
+      !hasSkipped,
   );
   const fit = fitRelaying(whole, main.trial.figures.params);
   if (!fit) return null;
