@@ -47,10 +47,7 @@ test('what a protocol cannot do is refused at the start, with the reason', async
     [{ protocol: 'peerjs', url, scenario: 'avatars' }, /needs rooms and messages to a whole room/],
     [{ protocol: 'naf', url, scenario: 'presence' }, /needs presence, which networked-aframe does not/],
     [{ protocol: 'y-webrtc' }, /name your y-webrtc server with --url or --server-cmd/],
-    [
-      { protocol: 'naf', serverCmd: 'true', tweak: 'coalesce' },
-      /--tweak.* does not apply to networked-aframe/,
-    ],
+    [{ protocol: 'naf', serverCmd: 'true', tweak: 'coalesce' }, /--tweak.* does not apply to naf/],
     [{ protocol: 'peerjs', url, transport: 'polling' }, /--transport is for Socket.IO/],
     [{ protocol: 'peerjs', url, auth: 'a=b' }, /--auth is for Socket.IO/],
     [{ protocol: 'peer', url }, /cannot find "peer".*peerjs/],
