@@ -47,9 +47,12 @@ export function createUser(self) {
     throw new TypeError('pace() and barrier() belong in the default function, not in login');
   };
 
+  /** @param {'sent' | 'skipped'} name whether the load was reached is asked of the clients on a good link alone */
+  const note = (name) => self.isSlow || metrics.note(name);
+
   /** @type {(action: (plannedAt: number) => unknown, plannedAt: number) => Promise<boolean>} whether it went well */
   const attempt = async (action, plannedAt) => {
-    metrics.note('sent');
+    note('sent');
     try {
       await action(plannedAt);
       return true;
@@ -96,7 +99,7 @@ export function createUser(self) {
       if (plannedAt > performance.now()) await sleep(plannedAt - performance.now());
       if (self.lost || self.leftAt !== null || shard.signal.aborted || plannedAt >= lastsUntil()) break;
       if (unanswered.size >= Math.max(MIN_BACKLOG, rate * MAX_BACKLOG_SECONDS)) {
-        metrics.note('skipped');
+        note('skipped');
       } else {
         const call = begin(action, plannedAt);
         unanswered.add(call);
