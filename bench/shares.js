@@ -1,4 +1,5 @@
 /** The generator's CPU time as a share of the server's in the same trial, with one worker. */
+import { fileURLToPath } from 'node:url';
 import { median } from 'simple-statistics';
 import { formatSeconds } from '../lib/base/format.js';
 import { run } from '../lib/index.js';
@@ -8,8 +9,19 @@ import { serverCommand } from './real-servers/index.js';
 /** @param {'peerjs' | 'y-webrtc'} protocol */
 const on = (protocol) => ({ protocol, serverCmd: serverCommand(protocol) });
 
+/** @param {'socket-io' | 'websocket'} kind a user's own module, on a plain relay */
+function relay(kind) {
+  const [protocol, server] = ['protocol', 'server'].map((part) =>
+    fileURLToPath(new URL(`../docs/examples/${kind}-${part}.js`, import.meta.url)),
+  );
+  const serverCmd = `"${process.execPath}" "${server}"`;
+  return { protocol, serverCmd, scenario: 'broadcast', n: 50, messageRate: 15 };
+}
+
 /** @type {[name: string, target: number, options: import('../lib/public.js').Options][]} */
 const LOADS = [
+  ['50 in a room, a module on Socket.IO', 0.55, relay('socket-io')],
+  ['50 in a room, a module on ws', 0.55, relay('websocket')],
   ['400 joins on easyrtc', 0.5, { server: 'easyrtc', n: 400 }],
   ['200 joins by polling', 0.8, { transport: 'polling', n: 200 }],
   ['30 avatars', 0.4, { scenario: 'avatars', n: 30 }],

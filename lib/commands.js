@@ -18,6 +18,8 @@ export async function runAndReport(plan, hooks) {
   const remote = plan.settings.redis ? await import('./run/hosts/redis/coordinator.js') : null;
   const chooseTrials = await chooserFor(plan);
   const baseline = await baselineFor(plan);
+  // How the clients read changes what the server's writes cost it.
+  if (baseline && baseline.reading !== 'batched') plan = { ...plan, reading: 'prompt' };
   const aborting =
     plan.settings.abortOnFail || plan.command !== 'run' ? await import('./analysis/judge/abort.js') : null;
   const address = plan.settings.live;

@@ -97,6 +97,8 @@ export interface TrialSummary {
     transport: string | null;
     compression?: string | null;
   } | null;
+  /** The run's choice. Under `batched`, the `delivery` timer of a heavy trial holds a sample of the deliveries. */
+  reading: 'prompt' | 'batched';
   durationMs: number | null;
   clients: Record<'asked' | 'joined' | 'failed' | 'dropped' | 'peakOnline', number> & {
     peakInFlight: number | null;
@@ -477,6 +479,8 @@ export interface Scenario {
   counters?: (string | MetricDeclaration)[];
   /** The users act in step, with `barrier()`, so `--stage` and `--stay` are refused at the start. */
   inStep?: boolean;
+  /** It times nothing but stamps and the replies that it awaits, so under heavy traffic its clients may read in batches. */
+  mayBatch?: boolean;
   /** Every client keeps a roster, not only a sample. */
   keepRosters?: boolean;
   /** Report the server's growth in memory for each count of `visits`. */

@@ -2,6 +2,7 @@ export const description = 'act as networked-aframe clients do, sending poses at
 export const defaults = { duration: '10s', 'message-rate': 15, join: 'after' };
 export const needs = ['rooms', 'broadcast', 'direct'];
 export const timers = ['delivery'];
+export const mayBatch = true;
 
 /** @typedef {import('../lib/public.js').User} User */
 

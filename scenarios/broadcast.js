@@ -2,6 +2,7 @@ export const description = 'send --payload to their room at --message-rate';
 export const defaults = { duration: '10s', 'message-rate': 1, payload: '100B' };
 export const needs = ['broadcast'];
 export const timers = ['delivery'];
+export const mayBatch = true;
 
 /** @param {import('../lib/public.js').User} user */
 export default async function broadcast(user) {

@@ -93,8 +93,11 @@ export function takeStamp(receiver, stamp) {
   if (attendance && !attendance.hear(receiver, fields[3], counted === metrics)) return;
   counted.count('delivered', 1, attendance ? fields[4] : 0);
   // Another shard's clock cannot be held against ours.
-  if (shardOf(sender, spec.params, spec.shards) === spec.shard)
-    timed.time('delivery', counted.deliveredAt - fields[2] / 1000);
+  if (shardOf(sender, spec.params, spec.shards) !== spec.shard) return;
+  const ms = counted.deliveredAt - fields[2] / 1000;
+  const { batch } = receiver.client.wire;
+  if (!batch || batch.isTimed()) timed.time('delivery', ms);
+  else metrics.noteUntimed(ms - batch.waitedMs);
 }
 
 /** One receiver's memory of which numbered messages it has had from whom. */

@@ -1,4 +1,5 @@
 /** Timers, counters and errors, cut into ticks. Its memory does not grow with the run's length. */
+import { performance } from 'node:perf_hooks';
 import { Timer } from '../record/histogram.js';
 
 /** @typedef {import('../record/schema.js').Entry<'tick'>} Tick */

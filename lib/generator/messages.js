@@ -12,6 +12,7 @@
  * @property {import('../public.js').Params} params
  * @property {string} executor a file in executors/
  * @property {number} [actors] only the clients below this index run the scenario's function
+ * @property {number} groups so many take turns to read promptly, while the rest read in batches
  * @property {boolean} hasTurnover the executor ends each visit after about `--stay`
  * @property {import('../plan/modules.js').ModuleFile} scenario
  * @property {import('../plan/modules.js').ModuleFile} protocol

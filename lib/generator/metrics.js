@@ -3,6 +3,8 @@ import { performance } from 'node:perf_hooks';
 import { watchEventLoop } from '../base/loop-watch.js';
 import { restedMs } from '../net/flood.js';
 import { createTraffic } from '../net/traffic.js';
+import { BATCH_MS } from '../plan/reading.js';
+import { SLOW_MS } from '../plan/thresholds.js';
 import { Ledger } from './ledger.js';
 
 /** @typedef {import('../record/schema.js').Entry<'tick'>} Tick */
@@ -16,6 +18,8 @@ export class Metrics extends Ledger {
   #unattended = 0;
   /** @type {NonNullable<Tick['bookkeeping']>} what the engine has counted since the last tick */
   #bookkeeping = {};
+  /** @type {Tick['untimed']} since the last tick */
+  #untimed;
   /** @type {Partial<Record<Apart, Ledger>>} */
   #apart = {};
   #readLoop = watchEventLoop();
@@ -41,6 +45,15 @@ export class Metrics extends Ledger {
   unattended(amount, slice) {
     this.#unattended += amount;
     this.slices?.count('unattended', amount, slice);
+  }
+
+  /** @param {number} leastMs a delivery that is not timed took at least this long */
+  noteUntimed(leastMs) {
+    // TCP's delayed acknowledgements can add 40 ms to the wait of a client that reads in batches.
+    if (leastMs < BATCH_MS / 2) return;
+    const untimed = (this.#untimed ??= { late: 0, slowestMs: 0 });
+    if (leastMs > SLOW_MS) untimed.late++;
+    if (leastMs > untimed.slowestMs) untimed.slowestMs = leastMs;
   }
 
   /** Deliveries that have not come. Only the sum over all shards means anything. */
@@ -71,11 +84,13 @@ export class Metrics extends Ledger {
       events: this.traffic.events.tick(),
       bookkeeping: this.#bookkeeping,
       ...super.tick(),
+      untimed: this.#untimed,
       ...(apart.length > 0 && { apart: Object.fromEntries(apart) }),
       slices: this.slices?.tick(),
     };
     this.#busyAtTick = busy;
     this.#bookkeeping = {};
+    this.#untimed = undefined;
     return tick;
   }
 }

@@ -14,7 +14,7 @@ import { READ_BUFFER } from './wire.js';
  * @property {() => void} onOpen
  * @property {(buffer: Buffer, start: number, end: number) => boolean | void} onText must not keep the buffer.
  *   It returns true for a push that nothing waits for, which lets the event loop rest in a flood of them
- * @property {(data: Buffer) => void} onBinary
+ * @property {(data: Buffer) => boolean | void} onBinary likewise
  * @property {(code: number | null, reason: string) => void} onClose comes once; the wire's `problem` has any cause
  */
 
@@ -129,11 +129,16 @@ export class FastWebSocket {
     this.#receiver.onClose(code, reason);
   }
 
-  /** @param {number} length */
+  /**
+   * @param {number} length
+   * @returns {boolean} false leaves the socket unread until it is resumed
+   */
   #read(length) {
     if (this.#isOver) return true;
     this.isAllPushes = true;
+    const { batch } = this.#wire;
     this.#wire.heardAt = performance.now();
+    batch?.beginRead(this.#wire.heardAt, length);
     try {
       if (this.#upgrade) {
         const rest = this.#upgrade.read(READ_BUFFER, length);
@@ -156,7 +161,7 @@ export class FastWebSocket {
       this.terminate();
     }
     this.#flushReplies(true);
-    return true;
+    return batch?.endRead(this.#connection) ?? true;
   }
 
   /**
@@ -169,9 +174,9 @@ export class FastWebSocket {
   onMessage(opcode, buffer, start, end) {
     if (this.#isOver) return;
     if (opcode === OPCODE.text && this.#receiver.onText(buffer, start, end)) return;
+    if (opcode === OPCODE.binary && this.#receiver.onBinary(Buffer.from(buffer.subarray(start, end)))) return;
     this.isAllPushes = false;
-    if (opcode === OPCODE.binary) this.#receiver.onBinary(Buffer.from(buffer.subarray(start, end)));
-    else if (opcode === OPCODE.ping) this.#sendFrame(OPCODE.pong, buffer.subarray(start, end));
+    if (opcode === OPCODE.ping) this.#sendFrame(OPCODE.pong, buffer.subarray(start, end));
     else if (opcode === OPCODE.pong) this.onPong?.(buffer.toString('latin1', start, end));
     else if (opcode === OPCODE.close) {
       const [code, reason] = [
@@ -208,6 +213,7 @@ export class FastWebSocket {
    */
   #write(buffer, length, trustsDescriptor = false) {
     const connection = this.#connection;
+    this.#wire.batch?.noteWrite();
     if (!trustsDescriptor || this.#descriptor < 0 || this.#wire.isCut) {
       if (!connection.writable) return;
       this.#descriptor =

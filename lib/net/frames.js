@@ -77,8 +77,8 @@ export class FrameReader {
         return;
       }
       const first = buffer[at];
-      if (first === 0x81 && !this.#fragmented) {
-        this.#receiver.onMessage(OPCODE.text, buffer, at + headerBytes, at + frameBytes);
+      if ((first === 0x81 || first === 0x82) && !this.#fragmented) {
+        this.#receiver.onMessage(first & 0x0f, buffer, at + headerBytes, at + frameBytes);
       } else {
         this.#readRareFrame(first, buffer.subarray(at + headerBytes, at + frameBytes));
       }

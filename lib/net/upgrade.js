@@ -1,6 +1,7 @@
 /** The HTTP exchange that opens a WebSocket. */
 import { createHash, randomBytes } from 'node:crypto';
 import { Failure } from '../base/errors.js';
+import { VERSION } from '../base/product.js';
 import { ACCEPT_ENCODING, decodeBody } from './content-encoding.js';
 import { cookiesIn } from './cookies.js';
 import { OFFER } from './deflate.js';
@@ -16,6 +17,15 @@ const INTERIM_ANSWERS = /^(HTTP\/1\.\d 1(?!01)\d\d.*\r\n(.+\r\n)*\r\n)+/;
 /** @param {string} what */
 const notWebSocket = (what) =>
   new Failure('connect', 'MALFORMED', `the answer to the WebSocket request ${what}`);
+
+/**
+ * The headers of every request. Like a browser's, they name the page's origin.
+ * @param {URL} url
+ * @param {Record<string, string>} given
+ */
+export function requestHeaders(url, given) {
+  return { origin: url.origin, 'user-agent': `signalbench/${VERSION}`, ...given };
+}
 
 /**
  * @param {string} target the path and query

@@ -113,6 +113,8 @@ export class Wire {
   isCut = false;
   /** @type {Cookies | null} */
   cookies;
+  /** @type {import('../generator/batches.js').BatchReader | null} set where the clients read in batches */
+  batch = null;
   /** @type {(net.Socket | Tunnel)[]} */
   #sockets = [];
   /** @type {http.Agent | null} */

@@ -127,6 +127,8 @@ export const OPTION_GROUPS = {
     { flag: 'client', key: 'client', kind: 'sweep', parse: oneOf('fast', 'plain'), fallback: 'fast',
       label: named('client'), rank: 60,
       help: 'plain is the stock socket.io-client or ws, for cross-checks' },
+    { flag: 'reading', key: 'reading', parse: oneOf('auto', 'prompt'), fallback: 'auto',
+      help: 'auto lets most clients read in batches under heavy traffic; prompt times every delivery' },
     { flag: 'app', key: 'app', parse: values.parseName, fallback: 'default', compared: true,
       help: 'The EasyRTC application to log in to' },
     { flag: 'room', key: 'room', parse: values.parseName, compared: true,

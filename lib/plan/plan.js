@@ -11,6 +11,7 @@ import { findModule } from './modules.js';
 import { OPTIONS, SWEEPS } from './options.js';
 import { describeParser } from './parser.js';
 import { describeProtocol } from './protocol.js';
+import { chooseReading } from './reading.js';
 import { describeScenario } from './scenario.js';
 import { shapeLoad } from './shape.js';
 import { secretsOf, storedFlags } from './stored-flags.js';
@@ -108,6 +109,13 @@ export async function buildPlan(command, input) {
   // It turns the profiler on for the one trial that needs it.
   if (command === 'diagnose') values.profile = false;
 
+  const mayBatch =
+    values.reading === 'auto' &&
+    scenario.mayBatch &&
+    shape.executor === 'together' &&
+    !(values.proxy || values.parser) &&
+    !(protocol.traits.answersPushes && values.ack.includes('always'));
+
   const identities = await identitiesFor(command, values, notices);
   const endpoint = buildEndpoint(values);
   if (values.redis && !values.url && !given.has('host')) {
@@ -123,6 +131,7 @@ export async function buildPlan(command, input) {
     parser: await describeParser(values.parser, values.timeoutMs),
     target,
     shape,
+    reading: mayBatch ? chooseReading(variants, command === 'run' ? 0 : values.maxConnections) : 'prompt',
     settings: /** @type {Settings} */ (values),
     hasOwnThresholds,
     isSeedTyped: given.has('seed'),

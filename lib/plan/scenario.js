@@ -13,6 +13,7 @@ const DECLARED = [
   'needs',
   'watchMemory',
   'inStep',
+  'mayBatch',
 ];
 /** @type {import('../public.js').MetricDeclaration} */
 const BEFORE_CONNECT = {
@@ -61,6 +62,7 @@ export async function describeScenario(file, timeoutMs) {
     timers: namesOf('timer'),
     counters: namesOf('counter'),
     acts: functions.includes('default'),
+    mayBatch: Boolean(values.mayBatch),
     isInStep: Boolean(values.inStep),
     watchesMemory: Boolean(values.watchMemory),
   };

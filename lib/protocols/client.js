@@ -100,6 +100,11 @@ export class Client {
     return '';
   }
 
+  /** Something waits for the server's answer. */
+  get isWaiting() {
+    return this.#waiting.size > 0;
+  }
+
   /** Between two polls there is no connection to cut, so the protocol has to end its transport in `hangUp`. */
   get isPolling() {
     return false;
@@ -309,6 +314,7 @@ export class Client {
       const undo = begin(finish(resolve), finish(reject));
       const timer = setTimeout(() => fail(this.wire.explain(timedOut(stage, timeoutMs))), timeoutMs);
       this.#waiting.add(fail);
+      this.wire.batch?.wake();
     });
   }
 

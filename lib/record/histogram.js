@@ -22,6 +22,11 @@ export class Timer {
     this.#include(ms, ms, ms);
   }
 
+  /** @param {number} ms a reading that is not recorded was at least this */
+  raiseMax(ms) {
+    this.#include(Infinity, ms, 0);
+  }
+
   /** @param {Timer} other */
   merge(other) {
     this.#histogram.add(other.#histogram);

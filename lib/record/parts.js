@@ -9,6 +9,7 @@ export const whole = z.int().check(z.gte(0));
 export const maybeText = z.nullable(text);
 export const maybeAmount = z.nullable(amount);
 export const status = z.enum(['complete', 'interrupted', 'failed']);
+export const reading = z.enum(['prompt', 'batched']);
 export const cause = { stage: text, code: text, message: text };
 export const ranking = z.array(z.object({ name: text, share: amount }));
 export const place = { name: text, file: maybeText, line: maybeAmount };
@@ -47,6 +48,8 @@ export const protocol = z.object({
   reconnect: z.optional(
     z.object({ firstMs: amount, mostMs: amount, jitter: amount, always: z.boolean() }).partial(),
   ),
+  // The server asks for an ack of each push, which reading in batches would hold up.
+  answersPushes: z.optional(z.boolean()),
   joinRoundTrips: whole,
   tweaks: z.partialRecord(z.enum(['roomUpdates', 'repeatedUpdates', 'messages']), text),
   hints: z.array(
@@ -94,6 +97,7 @@ export const baseline = z.object({
   startedAt: text,
   machine,
   flags: z.array(text),
+  reading: z.optional(reading),
   variants: z
     .array(z.object({ label: text, params, figures: z.record(text, z.array(z.number())) }))
     .check(z.minLength(1)),

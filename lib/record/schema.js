@@ -19,6 +19,7 @@ import {
   protocol,
   quote,
   ranking,
+  reading,
   site,
   status,
   text,
@@ -50,6 +51,7 @@ export const SCHEMAS = {
         isSeedTyped: z.optional(z.boolean()),
         holdMs: z.optional(amount),
         acts: z.optional(z.boolean()),
+        reading: z.optional(reading),
       }),
     ),
     variants: z.array(params),
@@ -153,6 +155,8 @@ export const SCHEMAS = {
     failedUpgrades: count,
     bookkeeping: z.optional(z.partialRecord(z.enum(BOOKKEEPING), amount)),
     ...ledger,
+    // Of the deliveries that were not timed: how many were surely late, and the least that the slowest took.
+    untimed: z.optional(z.object({ late: whole, slowestMs: amount })),
     // What is kept out of the figures that are judged.
     apart: z.optional(z.partialRecord(z.enum(APART), z.object(ledger))),
     slices: z.optional(

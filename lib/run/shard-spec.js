@@ -1,4 +1,5 @@
 import { shardOf } from '../plan/layout.js';
+import { groupsOf } from '../plan/reading.js';
 import { describeTweaks, parseTweak } from '../plan/tweak-specs.js';
 import { chooseLocalAddresses } from './limits.js';
 
@@ -43,6 +44,7 @@ export function specifyShards(plan, params, shards, identities) {
     timeoutMs,
     iceServers,
     executor: plan.shape.executor,
+    groups: groupsOf(plan.reading, params),
     hasTurnover: plan.shape.hasTurnover,
     actors: plan.shape.actors,
     scenario: { kind, name, path, hash, bundled },

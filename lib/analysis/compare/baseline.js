@@ -10,7 +10,7 @@ import { completeTrials, groupVariants } from './variants.js';
 /** @typedef {import('../../public.js').Params} Params */
 /** @typedef {import('../../plan/thresholds.js').RelativeThreshold} RelativeThreshold */
 /** @typedef {NonNullable<import('../../record/schema.js').Entry<'run'>['baseline']>} Baseline */
-/** @typedef {{ flags: string[], variants: Params[] }} Planned */
+/** @typedef {{ flags: string[], variants: Params[], reading: string }} Planned */
 
 /** What is under test. A stored baseline may differ in these, and in no other param. */
 const TESTED = ['server', 'tweak'];
@@ -47,7 +47,7 @@ export function figuresOf(variant, thresholds) {
  * @returns {Baseline}
  */
 export function takeBaseline(run, thresholds) {
-  const { command, startedAt, flags, machine } = run.header;
+  const { command, startedAt, flags, machine, conditions } = run.header;
   if (command !== 'run')
     throw new UsageError(
       `The baseline ${run.folder} was made by ${command}, whose load varies; name a plain run`,
@@ -56,6 +56,7 @@ export function takeBaseline(run, thresholds) {
     folder: run.folder,
     startedAt,
     machine,
+    reading: conditions.reading,
     flags: flags.filter((flag) => LOAD_FLAGS.some((option) => isOf(flag, option))),
     variants: groupVariants([run], () => []).variants.map((variant) => ({
       label: variant.label,
@@ -153,7 +154,7 @@ export function firstOfSameLoad(variants, threshold) {
  * @param {Baseline | null} baseline
  * @param {RelativeThreshold[]} thresholds
  */
-export function checkBaseline({ variants, flags }, baseline, thresholds) {
+export function checkBaseline({ variants, flags, reading }, baseline, thresholds) {
   if (!baseline) return void firstOfSameLoad(variants, thresholds[0]);
   for (const params of variants) {
     const { figures } = counterpartIn(baseline, params, flags);
@@ -164,4 +165,8 @@ export function checkBaseline({ variants, flags }, baseline, thresholds) {
       );
     }
   }
+  if (baseline.reading === 'batched' && reading !== 'batched')
+    throw new UsageError(
+      `The clients of the baseline ${baseline.folder} read in batches, and these would not; record it again with --reading=prompt`,
+    );
 }

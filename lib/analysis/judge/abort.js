@@ -1,5 +1,6 @@
 /** `--abort-on-fail`: listens to a run's entries, and says when a threshold is past saving. */
 import { printable } from '../../base/format.js';
+import { groupsOf } from '../../plan/reading.js';
 import { parseThresholds } from '../../plan/thresholds.js';
 import { addLine, startRun } from '../../record/stored-run.js';
 import { CLOSE } from '../rules.js';
@@ -55,7 +56,8 @@ export function watchThresholds(plan, header) {
       run.trials.length = 0;
       // A count that is held for long is always given up once it is lost.
       const isWatched = line.role ? line.role === 'hold' : settings.abortOnFail;
-      forecast = isWatched ? new Forecast({ ...settings, params: line.params, scenario }) : null;
+      const groups = groupsOf(header.conditions?.reading, line.params);
+      forecast = isWatched ? new Forecast({ ...settings, params: line.params, scenario, groups }) : null;
     }
     if (!forecast) return;
     const hasSuccessor = !isSearch && trial < settings.repeat * variants.length;

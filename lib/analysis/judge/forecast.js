@@ -13,6 +13,7 @@ import { holds } from './thresholds.js';
  * @property {import('../../public.js').Params} params
  * @property {string} arrival
  * @property {number} timeoutMs
+ * @property {number} [groups] one delivery in so many is timed
  * @property {{ acts: boolean, bundled: boolean }} scenario
  */
 
@@ -168,7 +169,10 @@ export class Forecast {
     if (name !== 'delivery') return count + newcomers + this.#toCome(`timer ${name}`);
     // A slow server holds deliveries back, so their pace is that of those expected.
     const owed = Math.max(0, tally.count('expected') - tally.count('delivered'));
-    return count + owed + Math.max(this.#toCome('expected'), this.#toCome('timer delivery'));
+    const { groups = 1 } = this.#load;
+    return (
+      count + owed / groups + Math.max(this.#toCome('expected') / groups, this.#toCome('timer delivery'))
+    );
   }
 
   /**

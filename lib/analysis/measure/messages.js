@@ -8,7 +8,7 @@ import { SLOW_MS } from '../rules.js';
  * @param {import('../../public.js').TrialSummary['lossy']} lossy
  * @returns {import('../../public.js').TrialSummary['messages']}
  */
-export function analyseMessages(trial, { timers, counters, bookkeeping }, unattended, lossy) {
+export function analyseMessages(trial, { timers, counters, bookkeeping, late }, unattended, lossy) {
   // A server may drop some of these by design, but not all.
   const vanished = lossy?.delivered === 0 ? lossy.expected : 0;
   const expected = (counters.get('expected') ?? 0) - unattended + vanished;
@@ -16,6 +16,7 @@ export function analyseMessages(trial, { timers, counters, bookkeeping }, unatte
   return (
     counts && {
       ...counts,
+      late,
       duplicated: bookkeeping.get('duplicated') ?? 0,
       reordered: bookkeeping.get('reordered') ?? 0,
     }

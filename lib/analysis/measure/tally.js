@@ -43,6 +43,7 @@ export function addTimers(timers, stored) {
  */
 export function addReadings(timers, line) {
   if (line.type === 'tick') addTimers(timers, line.timers);
+  if (line.type === 'tick' && line.untimed) timers.get('delivery')?.raiseMax(line.untimed.slowestMs);
   if (line.type !== 'connection') return;
   for (const name of JOIN_TIMERS) {
     const ms = line[`${name}Ms`];
@@ -74,6 +75,7 @@ export class Tally {
   /** @type {Record<string, number>} */
   #peaks = {};
   #clientsWithErrors = 0;
+  #lateUntimed = 0;
   /** @type {number[]} by shard */
   #online = [];
   /** @type {import('../../record/schema.js').Entry<'tick'>[]} the latest of each shard */
@@ -99,6 +101,11 @@ export class Tally {
     return this.visits > 0 ? Math.min(1, this.failures / this.visits) : null;
   }
 
+  /** The deliveries that were late, whether they were timed or not. */
+  get late() {
+    return (this.timers.get('delivery')?.countAbove(SLOW_MS) ?? 0) + this.#lateUntimed;
+  }
+
   /** @param {string} name */
   count(name) {
     return this.counters.get(name) ?? 0;
@@ -119,6 +126,7 @@ export class Tally {
     this.atMs = Math.max(this.atMs, line.atMs);
     this.#online[line.shard] = line.online;
     this.#ticks[line.shard] = line;
+    this.#lateUntimed += line.untimed?.late ?? 0;
     for (const [name, amount] of Object.entries({ ...line.bookkeeping, ...line.counters }))
       this.counters.set(name, this.count(name) + amount);
     for (const [name, amount] of Object.entries(line.bookkeeping ?? {}))
@@ -175,7 +183,7 @@ export class Tally {
       roomUpdates: timers.has('auth') ? { messages: total('updates'), bytes: total('updateBytes') } : null,
       messages:
         metric.path?.[0] === 'messages' && this.count('expected') > 0
-          ? { late: timers.get('delivery')?.countAbove(SLOW_MS), duplicated: this.count('duplicated') }
+          ? { late: this.late, duplicated: this.count('duplicated') }
           : null,
       counters: Object.fromEntries([...this.counters].map(([name, count]) => [name, { count }])),
     };

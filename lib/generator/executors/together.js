@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { seededRandom } from '../../base/random.js';
 import { shardOf, timetable } from '../../plan/layout.js';
+import { Batches } from '../batches.js';
 import { conclude } from '../conclude.js';
 import { PATIENCE_MS, drain } from '../drain.js';
 
@@ -63,9 +64,11 @@ async function joinOnTime(shard) {
  * @param {ShardContext} shard
  */
 async function act(shard) {
-  const { params, timeoutMs } = shard.spec;
+  const { params, timeoutMs, groups } = shard.spec;
   const lengthMs = params.durationMs ?? (params.transferBytes ? Infinity : timeoutMs);
   const acting = new Set(shard.scenario.default ? shard.online : []);
+  const clients = shard.online.sort((a, b) => a.index - b.index).map(({ client }) => client);
+  const batches = groups > 1 ? new Batches(clients, groups) : null;
   /** @type {(() => void)[]} */
   const atBarrier = [];
   const releaseIfAllWait = () => {
@@ -101,7 +104,10 @@ async function act(shard) {
   const { endsAt } = await window;
   const endTurns = () => shard.users.forEach((user) => user.endTurn());
   if (!(await shard.until(endsAt, () => acting.size === 0))) endTurns();
+  batches?.stop();
   // What a function was waiting for when time ran out has a deadline of its own, and a drain may follow it.
+  // Waiting for a slow client would stretch the period over which the others' rates are taken.
+  for (const user of acting) if (user.isSlow) acting.delete(user);
   await shard.until(performance.now() + timeoutMs + PATIENCE_MS, () => acting.size === 0);
   // Waiting here, and not only after the duration, lets the other shards' users through their barriers.
   await shard.barrier(BARRIERS.returned);

@@ -2,11 +2,42 @@
 import { withBuffers } from '../socket-io/attachments.js';
 import { SocketIoClient } from '../socket-io/client.js';
 import { speaking } from './client.js';
+import { parseOnce } from './json.js';
 
 /** @typedef {import('../../public.js').Outgoing} Outgoing */
+/** @typedef {import('../socket-io/shortcut.js').Shortcut} Shortcut */
 
 const EVENT_PACKETS = [2, 5];
 const ACK_PACKETS = [3, 6];
+
+/** @implements {Shortcut} hands every push to the module, with none of socket.io-client's work */
+class EventReader {
+  textOf = String;
+  #client;
+
+  /** @param {any} client */
+  constructor(client) {
+    this.#client = client;
+  }
+
+  isPush() {
+    return true;
+  }
+
+  /** @type {Shortcut['take']} */
+  take(buffer, at, end, bytes, isDeferred) {
+    this.#client.config.traffic.bytesRead += bytes;
+    if (!isDeferred && this.#client.skim(buffer, at, end, bytes)) return;
+    this.takeWithBytes(parseOnce(buffer, at, end), bytes, isDeferred);
+  }
+
+  /** @type {Required<Shortcut>['takeWithBytes']} */
+  takeWithBytes(args, bytes, isDeferred) {
+    const message = { event: args.shift(), args, bytes };
+    if (isDeferred) process.nextTick(() => this.#client.receive(message));
+    else this.#client.receive(message);
+  }
+}
 
 /**
  * @param {import('../../public.js').Protocol} module
@@ -19,20 +50,7 @@ export function overSocketIo(module, path) {
     /** @type {number[]} the sizes of the events and acks that are on their way up through socket.io-client */
     #sizes = [];
     /** @type {SocketIoClient['shortcut']} */
-    shortcut =
-      this.config.isFast && module.skim
-        ? {
-            isPush: () => true,
-            textOf: String,
-            take: (buffer, at, end, bytes, isDeferred) => {
-              this.config.traffic.bytesRead += bytes;
-              if (!isDeferred && this.skim(buffer, at, end, bytes)) return;
-              const [event, ...args] = JSON.parse(buffer.toString('utf8', at, end));
-              if (isDeferred) process.nextTick(() => this.receive({ event, args, bytes }));
-              else this.receive({ event, args, bytes });
-            },
-          }
-        : null;
+    shortcut = this.config.isFast ? new EventReader(this) : null;
 
     /** @param {any} socket */
     listenTo(socket) {
@@ -46,6 +64,7 @@ export function overSocketIo(module, path) {
         const [event, ...args] = data;
         // A scenario that listens on the bare socket gives the answer itself.
         if (id === undefined || socket.hasListeners(event)) return void this.receive({ event, args, bytes });
+        if (this.config.acknowledges) this.wire.batch?.readPromptly();
         const ack = socket.ack(id);
         const reply = (/** @type {unknown[]} */ ...answer) =>
           void (this.ended || ack(...withBuffers(answer)));

@@ -1,13 +1,14 @@
 /** A declared protocol on a plain WebSocket. */
 import { WebSocketClient } from '../websocket/client.js';
 import { speaking } from './client.js';
+import { parseOnce } from './json.js';
 
-/** @param {string} text what is not JSON stays text */
-function decode(text) {
+/** @type {typeof parseOnce} what is not JSON stays text */
+function decode(buffer, start, end) {
   try {
-    return JSON.parse(text);
+    return parseOnce(buffer, start, end);
   } catch {
-    return text;
+    return buffer.toString('utf8', start, end);
   }
 }
 
@@ -54,7 +55,7 @@ export function overWebSocket(module, path) {
     onText(buffer, start, end) {
       super.onText(buffer, start, end);
       const bytes = end - start;
-      const value = this.skim(buffer, start, end, bytes) ? null : decode(buffer.toString('utf8', start, end));
+      const value = this.skim(buffer, start, end, bytes) ? null : decode(buffer, start, end);
       if (value !== null) this.receive({ event: '', args: [value], bytes });
       return !this.isEntering;
     }
@@ -63,6 +64,7 @@ export function overWebSocket(module, path) {
     onBinary(data) {
       super.onBinary(data);
       this.receive({ event: '', args: [data], bytes: data.length });
+      return !this.isEntering;
     }
   };
 }

@@ -3,7 +3,7 @@ import { UNNAMED } from '../../net/event-counts.js';
 import { tell } from '../client.js';
 import { cutRoster } from './token.js';
 
-/** @typedef {import('../socket-io/fast-transports.js').Shortcut} Shortcut */
+/** @typedef {import('../socket-io/shortcut.js').Shortcut} Shortcut */
 
 const ROOM_UPDATE = Buffer.from('["easyrtcCmd",{"msgData":{"roomData":');
 const MESSAGE = Buffer.from('["easyrtcMsg",{');

@@ -3,6 +3,7 @@ export const traits = {
   name: 'easyrtc',
   title: 'EasyRTC',
   has: ['rooms', 'roster', 'broadcast', 'direct', 'presence', 'acks'],
+  answersPushes: true,
   // TCP, WebSocket, Socket.IO and the login.
   joinRoundTrips: 4,
   tweaks: { roomUpdates: 'coalesce', repeatedUpdates: 'dedupe', messages: 'relay:window=20ms' },

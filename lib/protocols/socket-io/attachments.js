@@ -20,3 +20,19 @@ export function withBuffers(value) {
   if (Array.isArray(value)) return value.map(withBuffers);
   return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, withBuffers(each)]));
 }
+
+/**
+ * Puts the attachments of an event where its placeholders are.
+ * @param {any} value as parsed, which is changed
+ * @param {Buffer[]} attachments
+ * @returns {any}
+ */
+export function attach(value, attachments) {
+  if (typeof value !== 'object' || value === null) return value;
+  if (value._placeholder === true) {
+    if (Number.isInteger(value.num) && attachments[value.num]) return attachments[value.num];
+    throw new RangeError('no such attachment');
+  }
+  for (const key of Object.keys(value)) value[key] = attach(value[key], attachments);
+  return value;
+}

@@ -2,10 +2,11 @@
 import { randomUUID } from 'node:crypto';
 import { Failure, messageOf, textOf } from '../../base/errors.js';
 import { knock } from '../../net/knock.js';
+import { requestHeaders } from '../../net/upgrade.js';
 import { Client } from '../client.js';
 import { watchEngine } from './engine-watch.js';
 import { trimListeners } from './fast-transports.js';
-import { openSocket, requestHeaders } from './socket.js';
+import { openSocket } from './socket.js';
 
 /** @typedef {import('socket.io-client').Socket} Socket */
 
@@ -33,7 +34,7 @@ export class SocketIoClient extends Client {
   largestSentBytes = 0;
   /** The size of the ack that is being read, for a protocol that follows the sizes of its packets. */
   replyBytes = 0;
-  /** @type {import('./fast-transports.js').Shortcut | null} a protocol sets it to have the fast transports */
+  /** @type {import('./shortcut.js').Shortcut | null} a protocol sets it to have the fast transports */
   shortcut = null;
   /** What names the namespace in a packet, such as `/chat,`. */
   namespaceBytes =

@@ -9,60 +9,17 @@ import { ACCEPT_ENCODING } from '../../net/content-encoding.js';
 import { UNNAMED } from '../../net/event-counts.js';
 import { HttpLine } from '../../net/fast-http.js';
 import { FastWebSocket } from '../../net/fast-websocket.js';
-import { holdsBinary } from './attachments.js';
+import { MAX_MESSAGE_BYTES, oversized } from '../../net/frames.js';
+import { attach, holdsBinary } from './attachments.js';
 import { noteSent } from './engine-watch.js';
+import { findPush, findPushWithBytes, findReply } from './shortcut.js';
 
-/**
- * @typedef {object} Shortcut a protocol's way around decoding
- * @property {(buffer: Buffer, at: number, end: number) => boolean} isPush `at` is where the packet's JSON starts
- * @property {(buffer: Buffer, at: number, end: number, packetBytes: number, isDeferred: boolean) => void} take
- *   counts and handles such a push. When packets before it are still on
- *   their way up, it must be handed on a tick later
- * @property {Buffer} [ack] the JSON of every acknowledgement. Without it, a push that asks for one goes up as usual
- * @property {(packet: Buffer) => string} textOf any other packet, with what nobody reads left out
- */
 /** @typedef {import('./client.js').SocketIoClient} Client */
+/** @typedef {import('./shortcut.js').Shortcut} Shortcut */
 
-const [DIGIT_0, DIGIT_2, DIGIT_3, DIGIT_4, DIGIT_9] = Buffer.from('02349');
 const ACK_TYPE = Buffer.from('43');
-const LONGEST_ACK_ID = 20;
 const LONGEST_QUICK_REPLY = 100;
 const PACKET_SEPARATOR = 0x1e;
-
-/**
- * Reads `4<type><namespace,><ack id>`, the start of a packet.
- * @param {Client} client
- * @param {Buffer} buffer
- * @param {number} start
- * @param {number} end
- * @param {number} type its digit: 2 for an event, and 3 for an ack
- * @returns {number} where its JSON starts, or 0 for any other packet
- */
-function skipHead({ isSocketShared, namespaceBytes }, buffer, start, end, type) {
-  if (isSocketShared || buffer[start] !== DIGIT_4 || buffer[start + 1] !== type) return 0;
-  let at = start + 2;
-  for (let index = 0; index < namespaceBytes.length; index++)
-    if (buffer[at++] !== namespaceBytes[index]) return 0;
-  const last = Math.min(end, at + LONGEST_ACK_ID);
-  while (at < last && buffer[at] >= DIGIT_0 && buffer[at] <= DIGIT_9) at++;
-  return at;
-}
-
-/**
- * @param {Client} client
- * @param {Buffer} buffer
- * @param {number} start
- * @param {number} end
- * @returns {number} where the JSON of a push starts, or 0 for any other packet
- */
-function findPush(client, buffer, start, end) {
-  const at = skipHead(client, buffer, start, end, DIGIT_2);
-  if (at === 0) return 0;
-  // An event with no ack may carry the offset to recover from, even in the same read as the handshake.
-  const hasAck = at > start + 2 + client.namespaceBytes.length;
-  if (hasAck ? !client.shortcut?.ack : client.connectedAt === null || client.isRecoverable) return 0;
-  return client.shortcut?.isPush(buffer, at, end) ? at : 0;
-}
 
 /** What a transport of either generation takes for a WebSocket of the `ws` package. */
 class WebSocketAdapter {
@@ -75,6 +32,8 @@ class WebSocketAdapter {
   #shortcut;
   /** @type {any} socket.io-client's, once `ask` has sent for it */
   #socket = null;
+  /** @type {{ event: unknown[], count: number, attachments: Buffer[], bytes: number } | null} */
+  #incomplete = null;
 
   /**
    * @param {Client} client
@@ -122,7 +81,7 @@ class WebSocketAdapter {
   #takeReply(buffer, start, end) {
     const client = this.#client;
     if (!this.#socket || !this.fast.isAllPushes || end - start > LONGEST_QUICK_REPLY) return false;
-    const at = skipHead(client, buffer, start, end, DIGIT_3);
+    const at = findReply(client, buffer, start, end);
     if (at === 0) return false;
     const id = Number(buffer.toString('latin1', start + 2 + client.namespaceBytes.length, at));
     const data = JSON.parse(buffer.toString('utf8', at, end));
@@ -154,16 +113,51 @@ class WebSocketAdapter {
 
   /** @param {Buffer} data */
   onBinary(data) {
-    this.onmessage({ data });
+    const push = this.#incomplete;
+    if (!push) return this.onmessage({ data });
+    const { dialect, traffic } = this.#client.config;
+    // Before version 3 an attachment starts with a type digit, and from then on it is counted as if it did.
+    const attachment = dialect.socketIo < 3 ? data.subarray(1) : data;
+    traffic.events.add(UNNAMED.binary, attachment.length + 1);
+    traffic.bytesRead += attachment.length + 1;
+    push.bytes += attachment.length + 1;
+    if (push.bytes > 2 * MAX_MESSAGE_BYTES) throw oversized();
+    if (push.attachments.push(attachment) < push.count) return true;
+    this.#incomplete = null;
+    this.#shortcut.takeWithBytes?.(attach(push.event, push.attachments), push.bytes, this.#isDeferred);
+    return true;
+  }
+
+  /** From version 3 on, socket.io-client hands each packet to its listeners a tick later. */
+  get #isDeferred() {
+    return !this.fast.isAllPushes && this.#client.config.dialect.socketIo >= 3;
+  }
+
+  /**
+   * @param {Buffer} buffer
+   * @param {number} start
+   * @param {number} end
+   */
+  #beginPushWithBytes(buffer, start, end) {
+    const head = findPushWithBytes(this.#client, buffer, start, end);
+    if (!head) return false;
+    if (this.#incomplete) throw new RangeError('an event came in the place of an attachment');
+    const { traffic } = this.#client.config;
+    traffic.events.read(buffer, head.at, end, end - start);
+    traffic.bytesRead += end - start;
+    const event = JSON.parse(buffer.toString('utf8', head.at, end));
+    this.#incomplete = { event, count: head.count, attachments: [], bytes: end - start };
+    return true;
   }
 
   /** @type {import('../../net/fast-websocket.js').Receiver['onText']} */
   onText(buffer, start, end) {
     const client = this.#client;
     const at = findPush(client, buffer, start, end);
-    if (at === 0 && this.#takeReply(buffer, start, end)) return true;
+    if (at === 0 && (this.#takeReply(buffer, start, end) || this.#beginPushWithBytes(buffer, start, end)))
+      return true;
     if (at === 0) return this.onmessage({ data: this.#shortcut.textOf(buffer.subarray(start, end)) });
-    const { dialect, traffic } = client.config;
+    const { traffic } = client.config;
     const { ack } = this.#shortcut;
     traffic.events.read(buffer, at, end, end - start);
     // An ack repeats its push up to the end of the id. It is queued first, as a listener may send something.
@@ -171,8 +165,7 @@ class WebSocketAdapter {
       this.fast.reply(ACK_TYPE, buffer, start + 2, at, ack);
       traffic.bytesWritten += at - start + ack.length;
     }
-    // From version 3 on, socket.io-client hands each packet to its listeners a tick later.
-    this.#shortcut.take(buffer, at, end, end - start, !this.fast.isAllPushes && dialect.socketIo >= 3);
+    this.#shortcut.take(buffer, at, end, end - start, this.#isDeferred);
     return true;
   }
 }

@@ -3,9 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, toFailure, withDeadline } from '../../base/errors.js';
 import { describeHeard } from '../heard.js';
 import { otherParsers, parserMismatch } from './parser.js';
-import { requestHeaders } from './socket.js';
 import { requestOn } from '../../net/request.js';
 import { createTraffic } from '../../net/traffic.js';
+import { requestHeaders } from '../../net/upgrade.js';
 import { STILL_STARTING, Wire, httpFailure } from '../../net/wire.js';
 
 /** @typedef {import('./socket.js').Dialect} Dialect */

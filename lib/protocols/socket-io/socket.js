@@ -1,8 +1,8 @@
 /** Opens a Socket.IO socket of the generation and transport that the server needs. */
 import { NodeWebSocket, NodeXHR, io } from 'socket.io-client';
-import { VERSION } from '../../base/product.js';
 import { AS_CHROME } from '../../net/deflate.js';
 import { MAX_MESSAGE_BYTES } from '../../net/frames.js';
+import { requestHeaders } from '../../net/upgrade.js';
 import { FastPollingTransport, FastWebSocketTransport, loadOldLibrary } from './fast-transports.js';
 
 /**
@@ -39,15 +39,6 @@ let oldLibrary;
 export function libraryFor(socketIo) {
   if (socketIo >= 3) return io;
   return (oldLibrary ??= loadOldLibrary());
-}
-
-/**
- * The headers of every request. Like a browser's, they name the page's origin.
- * @param {URL} url
- * @param {Record<string, string>} given
- */
-export function requestHeaders(url, given) {
-  return { origin: url.origin, 'user-agent': `signalbench/${VERSION}`, ...given };
 }
 
 /**

@@ -8,9 +8,8 @@ import { FastWebSocket } from '../../net/fast-websocket.js';
 import { MAX_MESSAGE_BYTES } from '../../net/frames.js';
 import { knock } from '../../net/knock.js';
 import { SUBPROTOCOL_HEADER, subprotocolsIn } from '../../net/subprotocols.js';
-import { upgradeHeaders } from '../../net/upgrade.js';
+import { requestHeaders, upgradeHeaders } from '../../net/upgrade.js';
 import { Client } from '../client.js';
-import { requestHeaders } from '../socket-io/socket.js';
 
 /** @typedef {import('../../net/fast-websocket.js').Receiver} Receiver */
 

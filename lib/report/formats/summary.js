@@ -96,7 +96,7 @@ function summariseProblem(problem) {
  * @returns {import('../../public.js').TrialSummary}
  */
 function summariseTrial(trial) {
-  const { stored, figures, variant, leak, diagnosis, isTesterLimited } = trial;
+  const { stored, header, figures, variant, leak, diagnosis, isTesterLimited } = trial;
   const { growth: _, ...retention } = figures.retention ?? {};
   return {
     ...{
@@ -105,6 +105,7 @@ function summariseTrial(trial) {
       role: stored.role ?? null,
       failure: stored.end?.failure?.message ?? null,
       target: stored.target,
+      reading: header.conditions.reading ?? 'prompt',
     },
     ...figures,
     retention: figures.retention &&

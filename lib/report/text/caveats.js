@@ -2,6 +2,7 @@
 import { formatCount } from '../../base/format.js';
 import { traitsOf } from '../../channels/traits.js';
 import { differingKeys } from '../../plan/labels.js';
+import { BATCH_MS, groupsOf } from '../../plan/reading.js';
 import { comparedFlags } from '../../plan/stored-flags.js';
 
 /** @typedef {import('../../record/stored-run.js').StoredRun} StoredRun */
@@ -55,6 +56,8 @@ function caveatsOf(trials) {
       ({ stored: { shards, params }, timers }) =>
         timers.has('delivery') && shards > 1 && shards * (params.roomSize ?? Infinity) > params.connections,
     ) && 'A room spans workers: every delivery is counted, but only those within one worker are timed.',
+    measured.some(({ header, stored }) => groupsOf(header.conditions.reading, stored.params) > 1) &&
+      `The traffic was heavy, so most clients read in batches of ${BATCH_MS} ms. Every delivery is counted, and the percentiles are from the clients whose turn it was to read promptly.`,
     measured.some(({ figures }) => figures.params.loss) &&
       'Loss on TCP is simulated: bytes arrive whole and in order, after a retransmission stall. On UDP, datagrams are really dropped.',
     ...measured.map(({ figures }) => traitsOf(figures.params.channel).caveat ?? false),
@@ -83,12 +86,14 @@ function differencesBetween([first, ...others]) {
       first.header.scenario.hash !== run.header.scenario.hash
         ? ["the scenario's code"]
         : [];
+    const readings = [first, run].map(({ header }) => header.conditions.reading ?? 'prompt');
+    const reading = readings[0] === readings[1] ? [] : [`reading ${readings.join(' against ')}`];
     const changed = (/** @type {'machine' | 'packages'} */ part) =>
       Object.entries(first.header[part])
         .filter(([key, value]) => /** @type {any} */ (run.header[part])[key] !== value)
         .map(([key, value]) => `${key} ${value} against ${/** @type {any} */ (run.header[part])[key]}`);
     return Object.entries({
-      plans: [...params, ...flags, ...script],
+      plans: [...params, ...flags, ...script, ...reading],
       machines: changed('machine'),
       'package versions': changed('packages'),
     })
