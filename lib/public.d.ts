@@ -273,6 +273,12 @@ export interface Summary {
   command: string;
   trials: TrialSummary[];
   comparisons: Comparison[];
+  /** From `compare` of three or more runs of one plan: each figure that got worse, and the folder of the run at which it did. */
+  trend: {
+    changes: (Record<'metric' | 'run' | 'variant', string> &
+      Record<'before' | 'after', number> &
+      Record<'isSure' | 'isGradual', boolean> & { mendedAt: string | null })[];
+  } | null;
   recommendation: { variant: string | null; text: string } | null;
   thresholds: ThresholdResult[];
   /** The first variant's. */

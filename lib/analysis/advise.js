@@ -49,11 +49,19 @@ export function advise(judged) {
 
 /** @type {(judged: JudgedRuns) => Step} */
 function chooseStep(judged) {
-  const { variants, problems, recommendation, outcome, axis, runs } = judged;
+  const { variants, problems, recommendation, outcome, axis, runs, trend } = judged;
   if (outcome === 'interrupted' || !variants[0].trial) return { id: 'run-again' };
   if (variants.some((variant) => isAcrossLoads(variant, axis))) return { id: 'match-loads' };
   const best = recommendation?.best?.variant;
   const isFailed = problems.some((problem) => isFailure(problem) && !problem.step);
+  if (trend && !isFailed) {
+    const problem = problems.find(({ changes }) => changes);
+    if (!problem) return { id: 'change-nothing' };
+    const { variant } = problem;
+    return problem.changes?.[0].isSure
+      ? { id: 'find-change', variant, problem }
+      : { id: 'repeat', variant, problem, changes: { repeat: ADVISED_REPEATS } };
+  }
   if (best?.search && best.params.tweak !== variants[0].params.tweak && !isFailed) {
     const changes = {
       ...alone(best),

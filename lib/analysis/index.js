@@ -7,6 +7,7 @@ import { compareVariants, metricsFor } from './compare/comparison.js';
 import { outcomeOf, problemsOfRun } from './compare/problems.js';
 import { recommend, recommendByCapacity } from './compare/recommendation.js';
 import { judgeRelative } from './compare/relative.js';
+import { findTrend } from './compare/trend.js';
 import { groupVariants } from './compare/variants.js';
 import { holds, isAbortedBy, judge } from './judge/thresholds.js';
 
@@ -63,6 +64,7 @@ function judgeRuns(runs, expressions, against) {
   const searches = variants.flatMap((variant) => (variant.search ? [{ variant, ...variant.search }] : []));
   const metrics = searches.length > 0 ? [] : metricsFor(variants);
   const comparisons = compareVariants(sweep, metrics);
+  const trend = findTrend(variants, runs, metrics);
   const baselineRun = against ?? (runs.length > 1 && gates.relative.length > 0 ? runs[0] : null);
   const baseline = baselineRun ? takeBaseline(baselineRun, gates.relative) : header.baseline;
   const relative = judgeRelative(
@@ -93,18 +95,20 @@ function judgeRuns(runs, expressions, against) {
   const isDiagnosis = header.command === 'diagnose' && runs.length === 1;
   // The limit of the server under a tweak that `diagnose` tried is no problem of the user's.
   const problems = problemsOfRun(
-    { ...sweep, variants: isDiagnosis ? [variants[0]] : variants },
+    { ...sweep, variants: isDiagnosis ? [variants[0]] : variants, trend },
     thresholds,
     metrics,
   );
   return {
     ...{ ...sweep, runs, status, aborted, isDiagnosis, searches, metrics, comparisons, thresholds, problems },
+    trend,
     outcome: outcomeOf(status, variants, thresholds, problems),
-    recommendation: aborted
-      ? null
-      : searches.length > 0
-        ? recommendByCapacity(variants)
-        : recommend(sweep, metrics, comparisons, gates.absolute, unfit),
+    recommendation:
+      aborted || trend
+        ? null
+        : searches.length > 0
+          ? recommendByCapacity(variants)
+          : recommend(sweep, metrics, comparisons, gates.absolute, unfit),
     /** A run besides these, that thresholds compare with. */
     baseline: gates.relative.length > 0 && baselineRun !== runs[0] ? baseline : null,
     /** Every trial, in the order in which they ran. */

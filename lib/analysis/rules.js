@@ -131,6 +131,13 @@ export const COLD_JOINS = 20;
 export const NEGLIGIBLE = 1.02;
 /** A figure has got worse from this ratio, or from far more where one trial shows no noise. A time must also rise this much. */
 export const REGRESSION = { repeated: 1.2, single: 2, ms: 5 };
+export const TREND = {
+  fewestRuns: 3,
+  /** A run is held against the median of this many before it, which one odd run does not move. */
+  levelRuns: 3,
+  /** Runs on different days differ more than the trials of one do, so a change must stand out from the usual step. */
+  timesTheUsualStep: 4,
+};
 /** Costs and speeds that differ by less than this ratio are level. */
 export const LEVEL = 1.1;
 /** The repeats that are advised where one trial cannot tell. */

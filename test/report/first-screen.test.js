@@ -89,15 +89,29 @@ for (const [name, given, mood, chart, next] of CASES) {
   });
 }
 
-test('every format leads with the verdict, and explains a term once', async () => {
+test('every format leads with the verdict, and the pages explain a term once', async () => {
   const analysis = await analysed({ n: 200 }, slowAbove100);
 
   const verdict = '200 clients joined, but joining took over 500 ms from 101 clients on.';
   const page = renderHtml(analysis.document).split('<body>\n')[1].split('<script>')[0];
-  for (const text of [page, renderMarkdown(analysis.document), renderTerminal(analysis.document)]) {
+  const texts = [page, renderMarkdown(analysis.document), renderTerminal(analysis.document)];
+  for (const text of texts)
     assert.ok(text.split('\n').filter(Boolean)[1].includes(verdict), text.slice(0, 300));
-    assert.equal(text.split('the time that 95 of 100 stayed under').length, 2);
-  }
+  assert.deepEqual(
+    texts.map((text) => text.split('the time that 95 of 100 stayed under').length - 1),
+    [1, 1, 0],
+  );
+});
+
+test('the verdict names every threshold that failed, and their rows stand out', async () => {
+  const broken = ['roundtrip.p95<100ms', 'roundtrip.max<200ms', 'server.cpuSeconds<1s'];
+  const { document } = await analysed({ n: 200, threshold: ['errorRate<1%', ...broken] }, slowAbove100);
+  for (const expression of broken)
+    assert.equal(document.verdict.split(expression).length, 2, document.verdict);
+  assert.deepEqual(
+    document.groups.find(({ topic }) => topic === 'thresholds').sections[0].failedRows,
+    [2, 3, 4],
+  );
 });
 
 test("the tester's health is folded away unless it set the result", async () => {

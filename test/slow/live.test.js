@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { request } from 'node:http';
-import { connect } from 'node:net';
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
 import { test } from 'node:test';
 import { openBrowser, skip } from '../support/chromium.js';
 import { findProgram, launch, needs, ownServer, tempFile, tempPath, until } from '../support/harness.js';
@@ -163,3 +164,30 @@ test(
     );
   },
 );
+
+test('in Chromium, the page says when its stream is cut, and recovers', { skip }, async (t) => {
+  const page = await (await openBrowser(t)).newPage();
+  const { url } = await launchLive(t, ['--live', '-n', '4', '--scenario=broadcast', '--duration=60s']);
+  const { port } = new URL(url);
+  const sockets = new Set();
+  const relay = createServer((near) => {
+    const far = connect(port, '127.0.0.1');
+    for (const socket of [near, far]) sockets.add(socket.on('error', () => {}));
+    near.pipe(far).pipe(near);
+  });
+  await once(relay.listen(0, '127.0.0.1'), 'listening');
+  const cut = () => sockets.forEach((socket) => socket.destroy());
+  t.after(() => relay.close() && cut());
+  await page.goto(`http://127.0.0.1:${relay.address().port}/`);
+  const points = () =>
+    page.evaluate(
+      () => globalThis.Chart.getChart(document.querySelector('canvas'))?.data.datasets[0].data.length,
+    );
+  await until(async () => (await points()) > 0);
+
+  cut();
+  await page.locator('#status.failed').waitFor();
+  const before = await points();
+  await page.locator('#status:not(.failed)').waitFor();
+  await until(async () => (await points()) > before);
+});

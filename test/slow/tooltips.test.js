@@ -7,13 +7,18 @@ import { openBrowser, skip } from '../support/chromium.js';
 import { ROOT, tempPath } from '../support/harness.js';
 
 test(
-  'in Chromium, a tooltip gives the figure of what is under the pointer, with its unit',
+  'in Chromium, a term is explained on a click, and a tooltip gives the figure of what is under the pointer, with its unit',
   { skip },
   async (t) => {
     const out = tempPath();
     await report(join(ROOT, 'test/fixtures/run-v1'), { out });
     const page = await (await openBrowser(t)).newPage({ viewport: { width: 375, height: 800 } });
     await page.goto(pathToFileURL(join(out, 'report.html')).href);
+    const meaning = page.locator('[popover]').first();
+    assert.equal(await meaning.isVisible(), false);
+    await page.locator('.term').first().click();
+    assert.equal(await meaning.isVisible(), true);
+    await page.keyboard.press('Escape');
     const kinds = new Set();
 
     for (const canvas of await page.locator('canvas:visible').all()) {

@@ -13,7 +13,9 @@ import { regressionsOf } from './comparison.js';
  *   step?: import('../search/steps.js').Step,
  *   gate?: Result,
  *   regressions?: ReturnType<typeof regressionsOf>,
- * }} RunProblem one that ended a search has that `step`, and one against a baseline has its `gate` or `regressions`
+ *   changes?: import('./trend.js').Change[],
+ * }} RunProblem one that ended a search has that `step`, and one against a baseline has its `gate` or
+ *   `regressions`. In a trend, it has its `changes` too
  */
 
 /** @param {RunProblem} problem */
@@ -21,14 +23,14 @@ const rankOf = (problem) =>
   problem.step ? 1 : isFailure(problem) ? 0 : problem.gate || problem.regressions ? 2 : 3;
 
 /**
- * @param {{ variants: Variant[], axis: string | null }} sweep
+ * @param {{ variants: Variant[], axis: string | null, trend: import('./trend.js').Trend | null }} sweep
  * @param {Result[]} thresholds
  * @param {import('./comparison.js').ComparedMetric[]} metrics
  * @returns {RunProblem[]}
  */
-export function problemsOfRun({ variants, axis }, thresholds, metrics) {
+export function problemsOfRun({ variants, axis, trend }, thresholds, metrics) {
   // A gate on the baseline has said how much worse is too much.
-  const compared = thresholds.some(({ baseline }) => baseline) ? [] : metrics;
+  const compared = trend || thresholds.some(({ baseline }) => baseline) ? [] : metrics;
   return variants
     .filter(({ trial }) => trial)
     .flatMap((variant) => {
@@ -39,7 +41,27 @@ export function problemsOfRun({ variants, axis }, thresholds, metrics) {
         ...ofRegressions(variant, axis, compared),
       ];
     })
+    .concat(ofTrend(trend?.changes ?? []))
     .sort((a, b) => rankOf(a) - rankOf(b));
+}
+
+/**
+ * @param {import('./trend.js').Change[]} all
+ * @returns {RunProblem[]} one for each run at which something got worse, and stayed so
+ */
+function ofTrend(all) {
+  const standing = all.filter(({ mendedAt }) => !mendedAt);
+  return [...new Set(standing.map(({ variant }) => variant))].map((variant) => {
+    const changes = standing.filter((change) => change.variant === variant);
+    const trial = variant.trial ?? variant.tried[0];
+    const regressions = changes.map(({ metric, before, after, isSure }) => ({
+      metric,
+      ratio: after / before,
+      isRepeated: isSure,
+    }));
+    const problem = createProblem('regression', 'warning', symptomOfMetric(changes[0].metric, trial), trial);
+    return { ...problem, cause: null, variant, trial, regressions, changes };
+  });
 }
 
 /**

@@ -76,6 +76,7 @@ function follow(Chart, configure) {
     location.replace('report');
   });
   source.addEventListener('error', () => {
+    part('status').classList.add('failed');
     part('status').textContent =
       'The connection to signalbench is lost. If the run has ended, its terminal names the report.';
   });

@@ -5,6 +5,7 @@ import { joinCharts } from './join-charts.js';
 import { searchCharts } from './search-section.js';
 import { AXES } from './series.js';
 import { chartsOverTime } from './time-charts.js';
+import { trendCharts } from './trend.js';
 
 /**
  * @typedef {object} Series
@@ -23,6 +24,7 @@ import { chartsOverTime } from './time-charts.js';
  * @property {Series[]} [series]
  * @property {{ label: string, colour: number, marks: object }[]} [boxes]
  * @property {{ label: string[], value: number, colour: number }[]} [bars] they lie along x if `y` is empty
+ * @property {string[]} [xNames] what stands on the x axis for 0, 1 and so on
  * @property {number} [xMax] the end of a time axis that several charts share
  * @property {[number, number][]} [online] the clients online, drawn behind the lines
  * @property {number[]} [stageEnds] on the x axis
@@ -37,7 +39,8 @@ const MOST_OUTLIERS = 40;
  * @returns {ChartSpec[]}
  */
 export function specifyCharts(analysis) {
-  const { variants, trials } = analysis;
+  const { variants, trials, trend } = analysis;
+  if (trend) return trendCharts(trend);
   const hasAction = trials.some(({ stored }) => stored.phases.act !== undefined || stored.params.rate);
   return [
     ...searchCharts(analysis),

@@ -18,6 +18,7 @@ const QUESTIONS = {
   thresholds: 'Were the thresholds met?',
   capacity: 'How many clients does it hold?',
   cause: 'Where does the server spend its time?',
+  trend: 'How has it changed from run to run?',
   variants: 'Which variant is better?',
   stages: 'What happened in each stage?',
   waiting: 'How long did the clients wait?',
@@ -37,7 +38,7 @@ function reasonsOf({ isDiagnosis, variants, action }, { verdict: { lead }, findi
     ? ['capacity', 'why']
     : variants.length === 1
       ? ['profile', 'restart', 'impaired', ...(action.id === 'compare-tweak' ? ['fan-out'] : [])]
-      : [];
+      : ['trend'];
   const leading = lead ?? findings.find(({ severity }) => severity !== 'note');
   return findings.filter(
     (finding) => finding === leading || (asked.includes(finding.id) && !finding.variant),

@@ -17,7 +17,8 @@ const JOIN_CHARTS = { 'server-cpu': 'cpu-per-join', 'server-memory': 'memory' };
  * @param {import('../../analysis/index.js').Analysis} analysis
  * @param {import('./chart-specs.js').ChartSpec[]} charts
  */
-export function keyChartOf({ variants }, charts) {
+export function keyChartOf({ variants, trend }, charts) {
+  if (trend) return charts[0] ?? null;
   const names = variants.length === 1 && variants[0].trial ? namesFor(variants[0]) : [];
   const ids = [
     'capacity',

@@ -6,6 +6,7 @@ import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '.
 import { UNITS, keyOf } from '../../plan/thresholds.js';
 import { PERIODS } from '../text/problems.js';
 import { capitalised } from '../text/sentences.js';
+import { trendFigures } from './trend.js';
 
 /** @typedef {import('../../analysis/index.js').Analysis} Analysis */
 /** @typedef {import('../../analysis/compare/variants.js').Variant} Variant */
@@ -30,6 +31,7 @@ const from =
  * @returns {Figure[]} each note says which period and which trials the figure is of
  */
 export function keyFiguresOf(analysis) {
+  if (analysis.trend) return trendFigures(analysis.trend).slice(0, MOST);
   const measured = analysis.variants.filter((variant) => variant.trial?.figures.durationMs);
   if (measured.length === 0) return [];
   const figures =

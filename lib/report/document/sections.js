@@ -13,6 +13,7 @@ import { UNITS } from '../../plan/thresholds.js';
 import { comparisonSection, distributionSections, growthSection, overview } from './comparison-sections.js';
 import { diagnosisSections } from './diagnosis-sections.js';
 import { experimentSection, searchSection } from './search-section.js';
+import { trendSection } from './trend.js';
 import { describeTransport, trialSections } from './trial-sections.js';
 
 /** @typedef {import('../../analysis/index.js').Analysis} Analysis */
@@ -23,6 +24,7 @@ import { describeTransport, trialSections } from './trial-sections.js';
  * @property {string} title
  * @property {string[][]} [table] its first row is the head
  * @property {number} [textColumns] how many columns, from the left, hold words and not figures; 1 without it
+ * @property {number[]} [failedRows] the places in the table of the rows that should stand out
  * @property {string[]} [list]
  * @property {string} [code]
  * @property {boolean} [isDetail] left out of the terminal, and folded in a page
@@ -58,7 +60,13 @@ export function sectionsOf(analysis) {
       };
     }),
   );
-  return [
+  const ofTrend = analysis.trend && [
+    trendSection(analysis.trend),
+    errorSection(analysis),
+    thresholdSection(analysis),
+    setupSection(analysis),
+  ];
+  const sections = ofTrend ?? [
     searchSection(analysis),
     experimentSection(analysis),
     !isSingle && searches.length === 0 && overview(analysis),
@@ -72,7 +80,8 @@ export function sectionsOf(analysis) {
     ...(isSingle ? [] : details),
     ...diagnosisSections(analysis),
     setupSection(analysis),
-  ]
+  ];
+  return sections
     .flatMap((section) => (section && (section.table?.length ?? 2) > 1 ? [section] : []))
     .map((section) => (isSingle ? withoutVariant(section) : section));
 }
@@ -153,6 +162,7 @@ function thresholdSection({ thresholds, searches }) {
       ],
       ...rows,
     ],
+    failedRows: thresholds.flatMap(({ passed }, at) => (passed ? [] : at + 1)),
     textColumns: 3,
   };
 }
@@ -221,8 +231,9 @@ export function commandOf({ runs }, program) {
 }
 
 /** @param {Analysis} analysis */
-export function titleOf({ runs, variants, searches }) {
+export function titleOf({ runs, variants, searches, trend }) {
   const { scenario, command, flags } = runs[0].header;
+  if (trend) return `Trend of ${runs.length} runs: ${scenario.name}`;
   if (runs.length > 1) return `Comparison of ${runs.length} runs`;
   if (searches.length > 0) return `${command === 'diagnose' ? 'Diagnosis' : 'Capacity'}: ${scenario.name}`;
   const counts = [...new Set(variants.map(({ params }) => formatNumber(params.connections)))].join(' / ');

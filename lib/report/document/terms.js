@@ -1,4 +1,4 @@
-/** The words that a newcomer may not know. A report explains each where it first appears. */
+/** The words that a newcomer may not know. A page explains each on a click, where it first appears. */
 
 /** @type {[term: string, pattern: RegExp, meaning: string][]} */
 export const TERMS = [
@@ -37,26 +37,3 @@ export const TERMS = [
   ['resident memory', /resident memory/i, 'all the memory that a process occupies'],
   ['live heap', /live heap/i, 'the memory that JavaScript objects still hold after a garbage collection'],
 ];
-
-/** @returns {(...texts: unknown[]) => [term: string, meaning: string][]} the terms in the texts that no earlier call met */
-export function createExplainer() {
-  const unexplained = new Set(TERMS);
-  return (...texts) => {
-    const text = texts.flat(Infinity).filter(Boolean).join(' ');
-    return [...unexplained]
-      .filter((entry) => entry[1].test(text) && unexplained.delete(entry))
-      .map(([term, , meaning]) => [term, meaning]);
-  };
-}
-
-/** @param {import('./index.js').Document} document */
-export const wordsOfFirstScreen = ({ verdict, reasons, figures, next, keyChart }) => [
-  ...[verdict, reasons.map(({ text }) => text), next.text, figures.map(({ label, note }) => [label, note])],
-  keyChart && wordsOfChart(keyChart),
-];
-
-/** @param {import('./sections.js').Section} section */
-export const wordsOfSection = ({ title, table, list }) => [title, table, list];
-
-/** @param {import('./chart-specs.js').ChartSpec} chart */
-export const wordsOfChart = ({ title, x, y, series = [] }) => [title, x, y, series.map(({ label }) => label)];

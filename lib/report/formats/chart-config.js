@@ -28,7 +28,7 @@ export function chartConfig(spec, { isDark, fontSize }) {
     border: { color: grid },
     beginAtZero: true,
   });
-  const { series = [], boxes, bars, xMax, online, stageEnds, longestGap } = spec;
+  const { series = [], boxes, bars, xNames, xMax, online, stageEnds, longestGap } = spec;
   const isEmpty = !boxes && !bars && series.every(({ points }) => points.length === 0);
   /** @type {any} */
   const options = {
@@ -154,10 +154,18 @@ export function chartConfig(spec, { isDark, fontSize }) {
     };
   });
   tell({
-    title: ([{ parsed }]) => withUnit(parsed.x, spec.x),
+    title: ([{ parsed }]) => xNames?.[parsed.x] ?? withUnit(parsed.x, spec.x),
     label: ({ dataset: { label, yAxisID }, parsed: { y } }) =>
       `${label}: ${yAxisID ? number.format(y) : withUnit(y, spec.y)}`,
   });
+  if (xNames) {
+    Object.assign(options.scales.x, { max: xNames.length - 1 });
+    Object.assign(options.scales.x.ticks, {
+      stepSize: 1,
+      callback: (/** @type {number} */ at) => xNames[at],
+    });
+    options.plugins.legend.display = series.length > 1;
+  }
   // With axes of one width, the same moment is at the same place in every chart over time.
   const afterFit = (/** @type {{ width: number }} */ scale) => (scale.width = fontSize * 5.2);
   if (xMax) options.scales.y.afterFit = afterFit;

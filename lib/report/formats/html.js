@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { chartConfig } from './chart-config.js';
 import { renderFlameGraphs } from './flame-graph.js';
 import { escapeMarkup as escape } from './markup.js';
-import { createExplainer, wordsOfChart, wordsOfFirstScreen, wordsOfSection } from '../document/terms.js';
+import { TERMS } from '../document/terms.js';
 
 /** @typedef {import('../document/chart-specs.js').ChartSpec} ChartSpec */
 
@@ -65,8 +65,8 @@ export function pageHead(title, allowed = '') {
 <style>${readFileSync(new URL('./page.css', import.meta.url), 'utf8')}</style>`;
 }
 
-/** @type {(tag: string, texts: string[]) => string} */
-const each = (tag, texts) => texts.map((text) => `<${tag}>${escape(text)}</${tag}>`).join('');
+/** @type {(tag: string, texts: string[], write?: (text: string) => string) => string} */
+const each = (tag, texts, write = escape) => texts.map((text) => `<${tag}>${write(text)}</${tag}>`).join('');
 
 /** @param {string} command its lines may break only between words, and not at a flag's dashes */
 const unbroken = (command) =>
@@ -75,27 +75,51 @@ const unbroken = (command) =>
     .map((word) => each('span', [word]))
     .join(' ');
 
-/** @param {[string, string][]} terms */
-const glossed = (terms) =>
-  terms.length > 0
-    ? `<p class="terms">${terms.map(([term, meaning]) => `<b>${term}</b>: ${meaning}.`).join('<br>')}</p>`
-    : '';
+/** @returns {(text: string) => string} escapes a text, and makes a button of each term that no earlier text had */
+function createExplainer() {
+  const unexplained = new Set(TERMS);
+  return function explain(text) {
+    for (const entry of unexplained) {
+      const [term, pattern, meaning] = entry;
+      const match = new RegExp(`(?<![\\w.-])(${pattern.source})s?\\b`, pattern.flags).exec(text);
+      if (!match) continue;
+      unexplained.delete(entry);
+      const id = `term-${TERMS.indexOf(entry)}`;
+      const button = `<button class="term" popovertarget="${id}">${escape(match[0])}</button>`;
+      const popover = `<span id="${id}" popover><b>${term}</b>: ${meaning}.</span>`;
+      return (
+        explain(text.slice(0, match.index)) +
+        button +
+        popover +
+        explain(text.slice(match.index + match[0].length))
+      );
+    }
+    return escape(text);
+  };
+}
 
-/** @param {import('../document/sections.js').Section} section */
-function renderSection({ title, table, textColumns = 1, list: items = [], code }) {
+/**
+ * @param {import('../document/sections.js').Section} section
+ * @param {(text: string) => string} explain
+ */
+function renderSection({ title, table, textColumns = 1, failedRows = [], list: items = [], code }, explain) {
+  const heading = title && `<h3>${explain(title)}</h3>`;
   const rows = table?.map((row, at) => {
     const tag = at === 0 ? 'th' : 'td';
     const cells = row.map(
-      (cell, column) => `<${tag}${column < textColumns ? '' : ' class="figure"'}>${escape(cell)}</${tag}>`,
+      (cell, column) =>
+        `<${tag}${column < textColumns ? '' : ' class="figure"'}>${(at === 0 ? explain : escape)(cell)}</${tag}>`,
     );
-    return row.some(Boolean) ? `<tr>${cells.join('')}</tr>` : '';
+    return row.some(Boolean)
+      ? `<tr${failedRows.includes(at) ? ' class="failed"' : ''}>${cells.join('')}</tr>`
+      : '';
   });
   const body = [
     rows && `<div class="scroll"><table>${rows.join('\n')}</table></div>`,
-    items.length > 0 && `<ul>${each('li', items)}</ul>`,
+    items.length > 0 && `<ul>${each('li', items, explain)}</ul>`,
     code && `<pre>${unbroken(code)}</pre>`,
   ];
-  return `${title && `<h3>${escape(title)}</h3>`}\n${body.filter(Boolean).join('\n')}`;
+  return `${heading}\n${body.filter(Boolean).join('\n')}`;
 }
 
 /** @param {import('../document/index.js').Document} report */
@@ -109,22 +133,22 @@ export function renderHtml(report) {
     return `<figure style="height:${height}rem"><canvas data-chart="${charts.indexOf(chart)}" role="img" aria-label="${escape(chart.title)}"></canvas><noscript>${escape(chart.title)}. This chart needs scripts; charts/ beside this page has it as a picture.</noscript></figure>`;
   };
   /** @param {import('../document/sections.js').Section[]} sections */
-  const renderAll = (sections) =>
-    sections.map((section) => renderSection(section) + glossed(explain(wordsOfSection(section)))).join('\n');
-  const tiles = figures.map(
-    ({ label, value, note }) =>
-      `<div><dt>${escape(label)}</dt><dd>${escape(value)}<small>${escape(note)}</small></dd></div>`,
-  );
-  const firstScreen = `<h1>${escape(title)}</h1>
-<div class="verdict ${mood}"><p><strong>${escape(verdict)}</strong></p>${each(
+  const renderAll = (sections) => sections.map((section) => renderSection(section, explain)).join('\n');
+  const reasoning = `<p><strong>${explain(verdict)}</strong></p>${each(
     'p',
     reasons.map(({ text }) => text),
-  )}</div>
+    explain,
+  )}`;
+  const tiles = figures.map(
+    ({ label, value, note }) =>
+      `<div><dt>${explain(label)}</dt><dd>${escape(value)}<small>${explain(note)}</small></dd></div>`,
+  );
+  const firstScreen = `<h1>${escape(title)}</h1>
+<div class="verdict ${mood}">${reasoning}</div>
 <dl>${tiles.join('')}</dl>
 <div class="lead">
-<div><h2>What to do next</h2><p>${escape(next.text)}</p>${next.command ? `<pre>${unbroken(next.command)}</pre>` : ''}</div>
+<div><h2>What to do next</h2><p>${explain(next.text)}</p>${next.command ? `<pre>${unbroken(next.command)}</pre>` : ''}</div>
 ${keyChart ? renderChart(keyChart) : ''}
-${glossed(explain(wordsOfFirstScreen(report)))}
 </div>`;
   const questions = groups.map(({ topic, question, isFolded, sections, charts: own }) => {
     // A question with nothing else to show does not fold its details a second time.
@@ -134,7 +158,6 @@ ${glossed(explain(wordsOfFirstScreen(report)))}
       `<details class="question"${isFolded ? '' : ' open'}><summary><h2>${question}</h2></summary>`,
       renderAll(sections.filter((section) => !details.includes(section))),
       own.length > 0 ? `<div class="charts">${own.map(renderChart).join('\n')}</div>` : '',
-      glossed(explain(own.map(wordsOfChart))),
       topic === 'cause' ? renderFlameGraphs(report.flameGraphs) : '',
       details.length > 0 ? `<details><summary>More tables</summary>${renderAll(details)}</details>` : '',
       '</details>',

@@ -1,6 +1,6 @@
 /** The report as Markdown that works as a pull request's comment: a short top, the rest folded, and not too long. */
 import { printable } from '../../base/format.js';
-import { createExplainer, wordsOfFirstScreen, wordsOfSection } from '../document/terms.js';
+import { TERMS } from '../document/terms.js';
 
 /** GitHub refuses a comment of more than 65,536 characters. */
 const LONGEST = 60_000;
@@ -38,14 +38,10 @@ const joined = (blocks) => blocks.filter(Boolean).join('\n\n');
 /** @type {(summary: string, blocks: unknown[], isOpen?: boolean) => string} */
 const folded = (summary, blocks, isOpen) =>
   joined([`<details${isOpen ? ' open' : ''}><summary>${summary}</summary>`, ...blocks, '</details>']);
-/** @param {[string, string][]} terms */
-const glossed = (terms) =>
-  terms.length > 0 && `<sub>${terms.map(([term, meaning]) => `<b>${term}</b>: ${meaning}.`).join(' ')}</sub>`;
 
 /** @param {import('../document/index.js').Document} report */
 export function renderMarkdown(report) {
   const { title, verdict, mood, reasons, figures, next, keyChart, groups } = report;
-  const explain = createExplainer();
   const top = joined([
     `### ${escape(title)}`,
     `${MARKS[mood]} **${escape(verdict)}**`,
@@ -57,7 +53,6 @@ export function renderMarkdown(report) {
       ),
     `**Next:** ${escape(next.text)}`,
     next.command && fenced(next.command),
-    glossed(explain(wordsOfFirstScreen({ ...report, keyChart: null }))),
   ]);
   // A comment cannot show the files beside this one, so the pictures stay out of the way.
   const pictures = [keyChart ?? [], groups.flatMap((group) => group.charts)]
@@ -77,9 +72,13 @@ export function renderMarkdown(report) {
       ]);
       if (block.length > room) return LEFT_OUT;
       room -= block.length;
-      return joined([block, glossed(explain(wordsOfSection(section)))]);
+      return block;
     });
     return blocks.length > 0 ? folded(question, [...new Set(blocks)], topic === 'thresholds') : [];
   });
-  return `${joined([top, ...parts, end])}\n`;
+  const body = joined([top, ...parts]);
+  const terms = TERMS.filter(([, pattern]) => pattern.test(body)).map(
+    ([term, , meaning]) => `- **${term}**: ${meaning}.`,
+  );
+  return `${joined([body, terms.length > 0 && folded('What do the words mean?', [terms.join('\n')]), end])}\n`;
 }

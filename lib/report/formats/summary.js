@@ -46,6 +46,15 @@ export function buildSummary(analysis, { verdict, findings, next, warnings }) {
     command: commandOf(analysis),
     trials: analysis.trials.map(summariseTrial),
     comparisons: analysis.comparisons,
+    trend: analysis.trend && {
+      changes: analysis.trend.changes.map(({ metric, variant, mendedAt, ...change }) => ({
+        metric: metric.name,
+        run: variant.run.folder,
+        variant: variant.label,
+        ...change,
+        mendedAt: mendedAt?.run.folder ?? null,
+      })),
+    },
     // `diagnose` names a tweak or nothing, where a comparison may say to keep the baseline.
     recommendation: advice
       ? { variant: (isDiagnosis && best === variants[0] ? null : best?.label) ?? null, text: textOf(advice) }

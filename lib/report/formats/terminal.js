@@ -1,5 +1,4 @@
 import { printable } from '../../base/format.js';
-import { createExplainer, wordsOfFirstScreen } from '../document/terms.js';
 
 const WIDEST = 110;
 
@@ -12,7 +11,6 @@ export function renderTerminal(report, columns) {
   const width = columns ? Math.min(columns, WIDEST) - 4 : Infinity;
   const indented = (/** @type {string[]} */ lines) => lines.map((line) => `  ${line}`);
   const tiles = figures.map(({ label, value, note }) => [label, value, note]);
-  const terms = createExplainer()(wordsOfFirstScreen({ ...report, keyChart: null }));
   const sections = groups
     .filter(({ isFolded }) => !isFolded)
     .flatMap(({ question, sections: own }) =>
@@ -30,9 +28,6 @@ export function renderTerminal(report, columns) {
         list.flatMap((text) => wrap(text, width).map((line, at) => (at === 0 ? '- ' : '  ') + line)),
       ),
     ]),
-    terms.length > 0
-      ? ['Terms', ...indented(terms.flatMap(([term, meaning]) => wrap(`${term}: ${meaning}.`, width)))]
-      : [],
     // The last lines are those that stay on the screen.
     [...wrap(`Next: ${next.text}`, width), ...(next.command ? [`  ${next.command}`] : [])],
   ];

@@ -4,6 +4,7 @@ import { namesIn } from '../../analysis/judge/remedy.js';
 import { EXPONENT } from '../../analysis/rules.js';
 import { isAboutSpeed } from '../../analysis/search/steps.js';
 import { formatBytes, formatCount, formatMs, formatNumber, formatSeconds } from '../../base/format.js';
+import { describeTweaks, parseTweak } from '../../plan/tweak-specs.js';
 import { TWEAKS } from '../../plan/tweak-specs.js';
 import { describeProblem } from './problems.js';
 import { joinSentences } from './sentences.js';
@@ -162,9 +163,12 @@ export function describeCosts({ variant, costs }) {
     ({ timer, beforeMs, afterMs }) =>
       `the p95 of ${timer} rises from ${formatMs(beforeMs)} to ${formatMs(afterMs)}`,
   );
-  const givenUp = Object.entries(TWEAKS).flatMap(([name, { givesUp }]) =>
-    namesIn(variant.params.tweak).includes(name) && givesUp !== 'nothing' ? givesUp : [],
-  );
+  const givenUp = (variant.params.tweak?.split('+') ?? []).flatMap((part) => {
+    const [name] = namesIn(part);
+    if (!Object.hasOwn(TWEAKS, name) || TWEAKS[name].givesUp === 'nothing') return [];
+    const { delayMs } = describeTweaks(parseTweak(part));
+    return TWEAKS[name].givesUp.replace('a window late', `${formatMs(delayMs)} late`);
+  });
   return joinSentences(
     rises.length > 0 && `It costs latency: ${rises.join(', and ')}.`,
     givenUp.length > 0 && `What it gives up: ${givenUp.join('; ')}.`,

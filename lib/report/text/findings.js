@@ -7,6 +7,7 @@ import { describeProblem } from './problems.js';
 import { relayFindings } from './relaying.js';
 import { joinSentences, note } from './sentences.js';
 import { blameAcks, rankChannels, withheldVerdicts } from './sweeps.js';
+import { trendFindings } from './trend.js';
 
 /** @typedef {import('../../analysis/compare/variants.js').Variant} Variant */
 /** @typedef {import('../../analysis/index.js').Analysis} Analysis */
@@ -22,7 +23,7 @@ const MOST_TOLD_APART = 3;
  * @returns {Finding[]}
  */
 export function findingsOf(analysis, diagnosis) {
-  const { status, aborted, recommendation, axis, isDiagnosis, problems } = analysis;
+  const { status, aborted, recommendation, axis, isDiagnosis, problems, trend } = analysis;
   const variants = analysis.variants.filter(({ trial }) => trial);
   /** @type {(variant: Variant) => (finding: Finding) => Finding} */
   const named =
@@ -47,11 +48,11 @@ export function findingsOf(analysis, diagnosis) {
   });
   const advice = recommendation && !isDiagnosis && describeRecommendation(recommendation, axis === 'tweak');
   const abort = aborted && describeAbort(aborted, variants[0].run.header);
-  const [main] = variants.toSorted(
+  const [main] = (trend ? variants.filter(({ run }) => run === trend.runs.at(-1)) : variants).toSorted(
     (a, b) => Number(!b.baseline) - Number(!a.baseline) || b.params.connections - a.params.connections,
   );
-  const described = (variants.length > MOST_TOLD_APART ? [main] : variants).filter(
-    ({ trial }) => trial.figures.status === 'complete',
+  const described = (trend || variants.length > MOST_TOLD_APART ? [main] : variants).filter(
+    (variant) => variant?.trial.figures.status === 'complete',
   );
 
   /** @type {(Finding | false | null)[]} */
@@ -68,12 +69,13 @@ export function findingsOf(analysis, diagnosis) {
         detail: 'The run was interrupted; this is what had been measured.',
       },
     ...diagnosis,
-    ...searches,
+    ...trendFindings(trend),
+    ...(trend ? [] : searches),
     advice && { id: 'recommendation', severity: 'answer', headline: advice.headline, detail: advice.why },
     ...rankChannels(variants),
     ...withheldVerdicts({ variants, axis }),
     ...describeProblems(problems.filter(({ step }) => !step)).map((finding) =>
-      named(finding.problem.variant)(finding),
+      finding.problem.changes ? finding : named(finding.problem.variant)(finding),
     ),
     ...apply(described, OUTCOMES),
     ...apply(main ? [main] : [], [...BACKGROUND, floodingEvent]),
@@ -96,7 +98,8 @@ function describeProblems(problems) {
         other.threshold?.expression === problem.threshold?.expression &&
         other.severity === severity &&
         other.cause?.id === cause?.id &&
-        !other.gate,
+        !other.gate &&
+        !other.changes,
     );
     const isCommon = sharing.length > MOST_TOLD_APART && id !== 'stopped';
     if (isCommon && sharing[0] !== problem) return [];

@@ -18,6 +18,8 @@ const STEPS = {
   'run-again': 'Run it again, to its end.',
   'match-loads': 'Run both with the same flags, and compare them again.',
   'add-gate': 'To have such a comparison fail a build, give it a threshold.',
+  'find-change':
+    'Look at what changed in the server, its dependencies or the machine before that run. To be sure of a suspect, give the versions before and after it to one run, with a --server-cmd for each.',
   'change-nothing': UNCHANGED,
   capacity: `${UNCHANGED} To go on, find out how many clients the server holds.`,
   'search-higher': `${UNCHANGED} To find the limit, search higher.`,

@@ -12,6 +12,7 @@ import { explainError } from './hints.js';
 import { quoteLog } from './log.js';
 import { joinSentences } from './sentences.js';
 import { describeOnset } from './stages.js';
+import { describeChanges } from './trend.js';
 
 /** @typedef {import('../../analysis/compare/problems.js').RunProblem} RunProblem */
 /** @typedef {import('../../analysis/measure/trial.js').Figures} Figures */
@@ -136,6 +137,7 @@ const OBSERVATIONS = {
 function observe(problem) {
   const { id, threshold, value, gate, regressions, step, trial } = problem;
   if (gate) return describeGate(gate);
+  if (problem.changes) return describeChanges(problem.changes);
   if (regressions) return describeRegressions(problem.variant, regressions);
   if (!threshold) return OBSERVATIONS[id](problem, trial.figures);
   if (value == null) return [`there was no data for ${threshold.expression}`];

@@ -23,7 +23,13 @@ export function verdictOf({ outcome, variants, thresholds, aborted, searches }, 
     const early = aborted
       ? `the run ended early, ${describeAbort(aborted, variants[0].run.header).when}, because `
       : '';
-    return { text: `${word}: ${early}${clauseOf(failure)}.`, lead: failure };
+    const named = (failure.problem?.threshold ?? failure.problem?.gate?.threshold)?.expression;
+    const broken = new Set(
+      thresholds.flatMap(({ passed, threshold }) => (passed ? [] : threshold.expression)),
+    );
+    const others = new Intl.ListFormat('en').format([...broken].filter((expression) => expression !== named));
+    const also = others && ` ${others} failed too.`;
+    return { text: `${word}: ${early}${clauseOf(failure)}.${also}`, lead: failure };
   }
   if (diagnosis) return { text: `${word}: ${diagnosis}.` };
   const doubt = findings.find(({ problem }) => problem?.gate || problem?.regressions);
