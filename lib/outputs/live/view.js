@@ -1,8 +1,9 @@
 /** What the live page shows, as data: figures, thresholds, errors and charts, renewed each second. */
 import { holds } from '../../analysis/judge/thresholds.js';
 import { formatBytes, formatMs, formatNumber, printable } from '../../base/format.js';
+import { legsOf } from '../../plan/stages.js';
 import { UNITS, parseThresholds } from '../../plan/thresholds.js';
-import { MB } from '../../report/document/series.js';
+import { MB, limitLines } from '../../report/document/series.js';
 import { watchedCounters, watchedTimers } from '../headline.js';
 import { TrialState } from '../trial-state.js';
 import { History } from './history.js';
@@ -141,11 +142,13 @@ export class LiveView {
   #charts() {
     const { metrics } = this.#plan.scenario;
     const { timers = new Map(), counters = new Map() } = this.trial?.tally ?? {};
-    const xMax = 5 * Math.ceil(Math.max(1, this.trial?.tally.atMs ?? 0) / 5000);
+    const stages = this.trial?.params.stages;
+    const stageEnds = stages ? legsOf(stages).map(({ toMs }) => toMs / 1000) : undefined;
+    const xMax = 5 * Math.ceil(Math.max(1, (this.trial?.tally.atMs ?? 0) / 1000, ...(stageEnds ?? [])) / 5);
     /** @type {(title: string, y: string, lines: Record<string, string>, whenEmpty?: string) => ChartSpec} */
     const chart = (title, y, lines, whenEmpty = 'No readings yet.') => ({
       ...{ id: title, title, x: 'Time into the trial (s)', y, whenEmpty },
-      ...{ xMax, longestGap: this.#history.longestGap },
+      ...{ xMax, stageEnds, longestGap: this.#history.longestGap },
       series: Object.entries(lines).map(([label, name], colour) => ({
         label,
         colour,
@@ -159,13 +162,13 @@ export class LiveView {
       chart('Clients online', 'Clients', { online: 'online' }),
       ...watchedTimers(metrics, [...timers.keys()])
         .slice(0, MOST_CHARTS.timers)
-        .map((name) =>
-          chart(
-            `Latency of ${name}`,
-            'Latency (ms)',
-            Object.fromEntries(PERCENTILES.map((each) => [each, `${name} ${each}`])),
-          ),
-        ),
+        .map((name) => {
+          const lines = Object.fromEntries(PERCENTILES.map((each) => [each, `${name} ${each}`]));
+          const spec = chart(`Latency of ${name}`, 'Latency (ms)', lines);
+          const highestMs = Math.max(0, ...this.#history.of(`${name} p99`).map(([, ms]) => ms));
+          spec.series?.push(...limitLines(this.#thresholds.absolute, name, highestMs, xMax));
+          return spec;
+        }),
       chart('Server CPU', 'CPU (% of one core)', { server: 'cpu' }, unmeasured),
       chart('Server memory', 'Resident memory (MB)', { server: 'memory' }, unmeasured),
       chart('Errors a second', 'Errors a second', { errors: 'errors' }),

@@ -1,3 +1,5 @@
+import { formatMs } from '../../base/format.js';
+
 /** @typedef {import('../../analysis/measure/statistics.js').Point} Point */
 /** @typedef {import('../../analysis/compare/variants.js').Variant} Variant */
 /** @typedef {import('./chart-specs.js').Series} Series */
@@ -31,4 +33,24 @@ export function seriesOf(variants, pointsOf, labelOf = ({ label }) => label) {
       points: variant.trials.length > 0 ? pointsOf(variant) : [],
     }))
     .filter(({ points }) => points.length > 0);
+}
+
+/**
+ * A line for each limit on a timer, unless it is so far above the readings that it would flatten them.
+ * @param {import('../../plan/thresholds.js').Threshold[]} thresholds
+ * @param {string} name
+ * @param {number} highestMs
+ * @param {number} xMax
+ * @returns {Series[]}
+ */
+export function limitLines(thresholds, name, highestMs, xMax) {
+  return thresholds
+    .filter(({ timer, unit, limit }) => timer === name && unit === 'ms' && limit < 3 * highestMs)
+    .map(({ limit }) => ({
+      label: `limit: ${formatMs(limit)}`,
+      points: [
+        [0, limit],
+        [xMax, limit],
+      ],
+    }));
 }

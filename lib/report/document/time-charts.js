@@ -2,11 +2,10 @@
 import { CURVE_POINTS } from '../../analysis/measure/growth.js';
 import { intervalsOf } from '../../analysis/measure/resources.js';
 import { thin } from '../../analysis/measure/statistics.js';
-import { formatMs } from '../../base/format.js';
 import { legsOf } from '../../plan/stages.js';
 import { metricOf } from '../../record/metrics.js';
 import { capitalised } from '../text/sentences.js';
-import { MB, scaled, seriesOf } from './series.js';
+import { limitLines, MB, scaled, seriesOf } from './series.js';
 
 /** @typedef {import('../../analysis/measure/statistics.js').Point} Point */
 /** @typedef {import('../../analysis/compare/variants.js').Variant} Variant */
@@ -123,15 +122,7 @@ export function chartsOverTime(variants) {
       : [];
     const highestMs = Math.max(...tails.flatMap(({ points }) => points.map(([, ms]) => ms)));
     /** @type {Series[]} */
-    const limits = (trials[0]?.thresholds ?? [])
-      .filter(({ timer, unit, limit }) => timer === name && unit === 'ms' && limit < 3 * highestMs)
-      .map(({ limit }) => ({
-        label: `limit: ${formatMs(limit)}`,
-        points: [
-          [0, limit],
-          [xMax, limit],
-        ],
-      }));
+    const limits = limitLines(trials[0]?.thresholds ?? [], name, highestMs, xMax);
     if (!tails.some(({ points }) => points.length > 1)) return [];
     return chart(name, 'waiting', `Time for ${name}`, isSingle ? 'Time (ms)' : 'p95 (ms)', [
       ...tails,
