@@ -42,7 +42,7 @@ export function findTrend(variants, runs, metrics) {
   const lines = header.variants.map((_, at) =>
     dated.map((run) => variants.filter((each) => each.run === run)[at]),
   );
-  const figures = (header.ceiling ? [CAPACITY] : metrics).map((metric) => ({
+  const all = (header.ceiling ? [CAPACITY] : metrics).map((metric) => ({
     metric,
     lines: lines.map((line) =>
       line.flatMap((variant) => {
@@ -51,6 +51,7 @@ export function findTrend(variants, runs, metrics) {
       }),
     ),
   }));
+  const figures = all.filter((each) => each.lines.flat().some(({ value }) => value > 0));
   const changes = figures.flatMap(({ metric, lines: own }) => own.flatMap((line) => changesIn(line, metric)));
   const rankOf = (/** @type {Change} */ { isSure, mendedAt }) => (mendedAt ? 2 : isSure ? 0 : 1);
   const sizeOf = (/** @type {Change} */ { before, after }) => Math.abs(Math.log(after / before));

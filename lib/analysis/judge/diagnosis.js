@@ -1,4 +1,4 @@
-/** Why a profiled server was slow, and whose work that was. docs/diagnosis.md gives the rules in words. */
+/** Why a profiled server was slow, and whose work that was. */
 import { chargeSites, collectorThreadsMsIn, stretchesOf, sumSlices } from '../measure/profile.js';
 import { NOTICEABLE_MS, PROFILE, SERVER_CORES, SLOW_MS } from '../rules.js';
 import { findLateness, findThreadWork } from './lateness.js';

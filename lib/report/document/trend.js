@@ -30,7 +30,7 @@ export function trendFigures(trend) {
     return {
       label: capitalised(metric.title),
       value: format(last.value),
-      note: `in ${last.variant.label}; ${format(first.value)} in ${first.variant.label}`,
+      note: `in the latest run; ${format(first.value)} in the first`,
       trials: last.variant.trials.map(({ stored }) => stored.trial),
       period: null,
     };

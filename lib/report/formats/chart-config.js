@@ -142,6 +142,7 @@ export function chartConfig(spec, { isDark, fontSize }) {
     return {
       label,
       spanGaps: gap,
+      ...(xNames && { clip: false }),
       data: points.map(([x, y]) => ({ x, y })),
       borderColor,
       backgroundColor: borderColor,
