@@ -245,7 +245,7 @@ test('a stamp is counted with its time, and any other text is not', () => {
       const times = [];
       const metrics = { deliveredAt: 0, count() {}, note() {}, time: (_name, ms) => times.push(ms) };
       const shard = { metrics, spec: { params: { connections: 50 }, shards: 1, shard: 0 } };
-      takeStamp({ index: 0, shard, arrivals: { note: () => 'fresh' } }, stamp);
+      takeStamp({ index: 0, shard, client: { wire: {} }, arrivals: { note: () => 'fresh' } }, stamp);
       const [, sender, number, micros] = (/^(\d+) (\d+) (\d+)$/.exec(stamp) ?? []).map(Number);
       assert.deepEqual(times, sender > 0 && sender < 50 && number > 0 ? [0 - micros / 1000] : []);
     }),

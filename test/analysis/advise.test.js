@@ -105,7 +105,7 @@ const CASES = [
   ['a regression with a profile', () => compare([['run', { profile: true }, { profile: {} }], ['run', { profile: true }, { cpuSeconds: 8, profile: { own: 200 } }]], [GATE]),
     ['regression', 'cpu', 'change-server']],
   ['a regression in the last of three nights', () => compare([['run', { n: 200 }, {}], ['run', { n: 200 }, {}], ['run', { n: 200 }, { cpuSeconds: 3.2, ms: 400 }]]),
-    ['regression', null, 'repeat'], ({ summary, document }) => assert.deepEqual([summary.problems[0].variant, document.mood], ['n3', 'warned'])],
+    ['regression', null, 'find-change'], ({ summary, document }) => assert.deepEqual([summary.problems[0].variant, document.mood], ['n3', 'warned'])],
   ['runs of unequal loads', () => compare([['run', { n: 10 }, {}], ['run', { n: 200 }, {}]]), [null, null, 'match-loads']],
   ['five repeats of a figure that is 0', () => compare([['run', { repeat: 5 }, {}], ['run', { repeat: 5 }, {}]]), [null, null, 'add-gate']],
   ['one trial of each variant', () => run({ transport: 'websocket,upgrade' }, costing(1, 0.8)),
