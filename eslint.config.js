@@ -7,6 +7,7 @@ const LAYERS = {
   'lib/base': [],
   'lib/record': ['lib/base', 'lib/protocols'],
   'lib/plan': ['lib/base', 'lib/record', 'lib/channels', 'server'],
+  'lib/import': ['lib/base', 'lib/net', 'lib/plan'],
   'lib/net': ['lib/base'],
   'lib/protocols': ['lib/base', 'lib/net'],
   'lib/channels': ['lib/base', 'lib/net'],

@@ -447,7 +447,10 @@ export interface Grant {
 export interface Visitor {
   /** The user's index, or -1 for the probe. */
   readonly index: number;
+  /** Its row of `--users`, with `--credential` merged in. */
   readonly identity: Identity;
+  /** The room that the plan gives it, or null for the server's default. */
+  readonly room: string | null;
   /** The server's origin. */
   readonly url: string;
   /**
@@ -467,6 +470,13 @@ export interface Visitor {
   ): Promise<{ status: number; headers: Record<string, string | string[] | undefined>; text: string }>;
 }
 
+/** A push, or the ack of an event. In `args`, a type such as `String` stands for any such value, and more fields may come. */
+export interface Expectation {
+  event?: string;
+  answerTo?: string;
+  args: unknown[];
+}
+
 /** What a scenario module may export. */
 export interface Scenario {
   /** Runs before a client connects, under the login's deadline. It is timed as `beforeConnect`, not in the roundtrip. */
@@ -475,6 +485,12 @@ export interface Scenario {
   default?(user: User): unknown;
   /** Replaces the protocol's login. It holds one of the `-c` places, and is timed as the roundtrip. */
   login?(user: User): unknown;
+  /** Runs for two users in a room of their own, before any load. Each kind of message that it stamps must arrive. */
+  rehearse?(user: User): unknown;
+  /** What either of those two must receive, on a protocol of your own. The first that does not come ends the run. */
+  expects?: Expectation[];
+  /** Sentences for the report. */
+  notes?: string[];
   description?: string;
   /** Defaults for flags, by their names. */
   defaults?: Options;

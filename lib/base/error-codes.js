@@ -38,6 +38,7 @@ const ROWS = /** @type {const} */ ([
   ['transport', / TRANSPORT_REFUSED$/, 'setup', 'mismatch'],
   ['version', / VERSION_MISMATCH$/, 'setup', 'mismatch'],
   ['protocol', / WRONG_PROTOCOL$/, 'setup', 'mismatch'],
+  ['rehearsal', / NOT_AS_EXPECTED$/, 'setup', 'mismatch'],
   ['namespace', / BAD_NAMESPACE$/, 'setup'],
   ['middleware', / (HANDSHAKE_REFUSED|LOGIN_BAD_AUTH|INVALID_KEY)$/, 'setup', 'denied'],
   ['scenarioLate', /^scenario TIMEOUT$/, 'tester'],

@@ -41,6 +41,15 @@ export const COMMANDS = {
     examples: [["diagnose --server-cmd='npm start'", 'All three answers for your own server']],
     start: async ({ options }) => (await reporting()).measure('diagnose', options),
   },
+  record: {
+    job: 'Write a test from two browsers that use your app, with no protocol to write',
+    operands: 'URL, or FILE.har...',
+    examples: [
+      ['record http://localhost:3000/room/demo --out=load', 'Opens two windows of Chrome on that page'],
+      ['record A.har B.har --out=load', 'The same, from what two browsers saved'],
+    ],
+    start: async ({ options, operands }) => (await import('./recording.js')).record(operands, options),
+  },
   report: {
     job: 'Rebuild the reports from a stored run',
     operands: 'RUN',

@@ -27,7 +27,12 @@ const RETRY_MS = 250;
 export async function prepareClient(shard, client, index) {
   const startedAt = performance.now();
   const { wire, identity, config } = client;
-  client.grant = await callHook(shard, wire, { index, identity }, config.credentials.headers);
+  client.grant = await callHook(
+    shard,
+    wire,
+    { index, identity, room: client.plannedRoom },
+    config.credentials,
+  );
   if (client.ended) throw client.ended.at(STAGE);
   return performance.now() - startedAt;
 }
@@ -52,12 +57,16 @@ export async function prepareProbe(shard, config, spec) {
  * @param {import('../protocols/protocol.js').ProbeSpec} spec
  * @returns {Promise<import('../public.js').Identity>}
  */
-async function identifyProbe(shard, { route, credentials, timeoutMs }, { identity, patienceMs }) {
+async function identifyProbe(
+  shard,
+  { route, credentials, timeoutMs },
+  { identity, patienceMs, room = null },
+) {
   for (const deadline = performance.now() + patienceMs; ; await sleep(RETRY_MS)) {
     route.cookies = new Cookies();
     const wire = new Wire(route);
     try {
-      const called = callHook(shard, wire, { index: -1, identity }, credentials.headers);
+      const called = callHook(shard, wire, { index: -1, identity, room }, credentials);
       const grant = await withDeadline(called, timeoutMs, STAGE);
       /** @type {(part: keyof Grant) => any} */
       const merge = (part) => [part, { ...identity[part], ...grant[part] }];
@@ -75,13 +84,14 @@ async function identifyProbe(shard, { route, credentials, timeoutMs }, { identit
 /**
  * @param {Shard} shard
  * @param {Wire} wire
- * @param {Pick<Visitor, 'index' | 'identity'>} who
- * @param {Record<string, string>} commonHeaders
+ * @param {Pick<Visitor, 'index' | 'identity' | 'room'>} who
+ * @param {import('../protocols/client.js').Credentials} common what the flags give every client
  */
-async function callHook({ scenario, spec }, wire, who, commonHeaders) {
-  const headers = { ...commonHeaders, ...who.identity.headers };
+async function callHook({ scenario, spec }, wire, who, common) {
+  const headers = { ...common.headers, ...who.identity.headers };
   const result = await scenario.beforeConnect?.({
     ...who,
+    identity: { ...who.identity, credential: { ...common.credential, ...who.identity.credential } },
     url: wire.route.url.origin,
     request: (target, options) => request(wire, headers, target, options),
   });

@@ -85,7 +85,14 @@ export async function openShard(spec, send, hide) {
       const config = configFor(probeSpec.endpoint, null);
       try {
         const asked = await prepareProbe({ scenario, spec }, config, { ...probeSpec, room });
-        send({ type: 'probed', probed: await probeServer(protocol, spec.protocol, config, asked, login) });
+        const probed = await probeServer(protocol, spec.protocol, config, asked, login);
+        if (scenario.rehearse && !probeSpec.hasLoggedIn) {
+          const { rehearse } = await import('./rehearsal.js');
+          const Client = await protocol.loadClient(probed.dialect);
+          await rehearse({ spec, scenario, Client, config: configFor(probeSpec.endpoint, probed.dialect) });
+        }
+        for (const note of scenario.notes ?? []) config.notify(String(note));
+        send({ type: 'probed', probed });
       } catch (error) {
         send({
           type: 'probed',

@@ -31,7 +31,7 @@ import { Trial } from './trial.js';
 
 /** No later trial would get further. */
 const UNREACHABLE = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'EHOSTUNREACH', 'ENETUNREACH'];
-const HOPELESS = ['WRONG_PROTOCOL', 'TOO_FEW_WORKERS', 'WORKER_MISMATCH', 'REDIS_LOST'];
+const HOPELESS = ['WRONG_PROTOCOL', 'NOT_AS_EXPECTED', 'TOO_FEW_WORKERS', 'WORKER_MISMATCH', 'REDIS_LOST'];
 
 /**
  * @param {Plan} plan

@@ -56,8 +56,8 @@ export async function setUpShards(
       return probed;
     }
     const { stage, code, message, more } = Failure.from(/** @type {NonNullable<typeof failure>} */ (failure));
-    const what = stage === 'connect' ? 'connect' : 'log in';
-    throw new Failure(stage, code, `Cannot ${what} to ${origin}: ${message.replace(/\.$/, '')}.`, more);
+    const what = { connect: 'connect to', rehearsal: 'run the scenario on' }[stage] ?? 'log in to';
+    throw new Failure(stage, code, `Cannot ${what} ${origin}: ${message.replace(/\.$/, '')}.`, more);
   }
 
   // An echo listener speaks no signaling protocol.

@@ -1,0 +1,180 @@
+/** A scenario's `rehearse`: before any load, two users go through it, and what comes back is held against `expects`. */
+import { randomInt } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { inspect } from 'node:util';
+import { Failure } from '../base/errors.js';
+import { quoteMessage } from '../protocols/declared/quote.js';
+import { ShardContext } from './context.js';
+import { Metrics } from './metrics.js';
+import { VirtualUser } from './virtual-user.js';
+
+/** @typedef {import('../public.js').Expectation} Expectation */
+/** @typedef {import('../public.js').WireMessage & { isAnswer?: boolean }} Heard */
+
+/** A server that loses some messages is one to measure, so a message has several chances to come. */
+const ATTEMPTS = 3;
+const PATIENCE_MS = 1500;
+const PAUSE_MS = 100;
+const LEAST_LOGIN_MS = 8000;
+const MOST_HEARD = 5000;
+
+/**
+ * @param {object} parts
+ * @param {import('./messages.js').ShardSpec} parts.spec
+ * @param {import('../public.js').Scenario} parts.scenario
+ * @param {any} parts.Client
+ * @param {import('../protocols/client.js').ClientConfig} parts.config
+ * @throws {Failure} that names the first message which differs
+ */
+export async function rehearse({ spec, scenario, Client, config }) {
+  /** @type {Heard[]} */
+  const heard = [];
+  /** @type {Map<string, string>} the kind of each stamp */
+  const stamped = new Map();
+  /** @type {Set<string | undefined>} */
+  const delivered = new Set();
+  /** @type {Failure | undefined} */
+  let failure;
+
+  class Listening extends Client {
+    /** @param {Heard} message */
+    receive(message) {
+      if (heard.length < MOST_HEARD) heard.push(message);
+      return super.receive(message);
+    }
+  }
+  if (Client.prototype.exchange) {
+    /** @param {Heard} message */
+    Listening.prototype.exchange = async function (message) {
+      const answer = await Client.prototype.exchange.call(this, message);
+      heard.push({ ...answer, isAnswer: true });
+      return answer;
+    };
+  }
+
+  const findMissing = () =>
+    scenario.expects?.find((wanted) => !heard.some((message) => isExpected(message, wanted)));
+  const findLost = () => [...stamped.values()].find((kind) => !delivered.has(kind));
+
+  /** @param {import('../public.js').User} user */
+  const watch = (user) =>
+    Object.assign(Object.create(user), {
+      /** @type {typeof user.stamp} */
+      stamp(plannedAt, receivers, kind) {
+        const stamp = user.stamp(plannedAt, receivers, kind);
+        stamped.set(stamp, kind ?? 'a message');
+        return stamp;
+      },
+      // A server may send a message back to its sender too, which is no delivery.
+      received: (/** @type {unknown} */ stamp) =>
+        String(stamp).startsWith(`${user.index} `) || delivered.add(stamped.get(String(stamp))),
+      barrier: () => sleep(PAUSE_MS),
+    });
+
+  async function attempt() {
+    // The indexes are past those of the trial, so a stamp that the server keeps and shows again is never counted.
+    const first = 2 * spec.params.connections;
+    const rows = Object.values(spec.identities ?? {});
+    const timeoutMs = Math.min(spec.timeoutMs, Math.max(LEAST_LOGIN_MS, spec.timeoutMs / 4));
+    const metrics = new Metrics();
+    const clientConfig = { ...config, timeoutMs, traffic: metrics.traffic };
+    const shard = new ShardContext({
+      spec: {
+        ...spec,
+        timeoutMs,
+        executor: 'together',
+        actors: undefined,
+        room: `trial${randomInt(1e4, 1e5)}`,
+        identities: spec.identities && { [first]: rows[0], [first + 1]: rows[1] ?? rows[0] },
+        params: { ...spec.params, connections: first + 2, roomSize: null, rooms: null, impaired: null },
+      },
+      scenario: {
+        ...scenario,
+        login: scenario.login && ((user) => scenario.login?.(watch(user))),
+        default: (user) => scenario.rehearse?.(watch(user)),
+      },
+      metrics,
+      Client: /** @type {any} */ (Listening),
+      clientConfig,
+      slowConfig: clientConfig,
+      link: null,
+      send() {},
+    });
+    const users = (shard.users = [first, first + 1].map((index) => new VirtualUser(shard, index)));
+    try {
+      for (const user of users) {
+        const { error } = await user.join(performance.now());
+        if (error) return Failure.from(error);
+        await sleep(PAUSE_MS);
+      }
+      shard.members.replace(users.flatMap(({ member }) => (member ? [member] : [])));
+      const acted = Promise.all(users.map((user) => user.act()));
+      await Promise.race([acted, sleep(timeoutMs + PAUSE_MS, null, { ref: false })]);
+      await sleep(PAUSE_MS);
+      await shard.until(
+        performance.now() + PATIENCE_MS + spec.slackMs,
+        () => !findMissing() && !findLost(),
+        PAUSE_MS / 4,
+      );
+      const [error] = metrics.tick().errors;
+      return error && Failure.from(error);
+    } finally {
+      shard.stop();
+      for (const user of users) user.close();
+      await sleep(PAUSE_MS);
+    }
+  }
+
+  for (let count = 0; count < ATTEMPTS && !failure; count++) {
+    failure = await attempt();
+    if (!failure && !findMissing() && !findLost()) return;
+  }
+  // These say what is wrong better than the lack of a message does.
+  if (
+    failure &&
+    (['beforeConnect', 'connect', 'scenario'].includes(failure.stage) || !(findMissing() ?? findLost()))
+  )
+    throw failure;
+  const missing = findMissing();
+  const difference = missing
+    ? describeMissing(missing, heard, scenario.expects ?? [])
+    : `one sent ${findLost()}, and the other did not receive it`;
+  const ending = failure ? `; it ended with: ${failure.message}` : '';
+  throw new Failure('rehearsal', 'NOT_AS_EXPECTED', `two clients went first, and ${difference}${ending}`);
+}
+
+/** @type {(message: Heard, wanted: Expectation) => boolean} */
+const isNamed = ({ event, isAnswer = false }, wanted) =>
+  event === (wanted.answerTo ?? wanted.event ?? '') && isAnswer === 'answerTo' in wanted;
+
+/** @type {typeof isNamed} */
+const isExpected = (message, wanted) => isNamed(message, wanted) && fits(message.args, wanted.args);
+
+/**
+ * @param {any} value
+ * @param {any} pattern a type such as String, a value, or some of the fields or items; undefined fits anything
+ * @returns {boolean}
+ */
+export function fits(value, pattern) {
+  if (pattern === undefined) return true;
+  if (typeof pattern === 'function')
+    return value !== null && value !== undefined && Object(value) instanceof pattern;
+  if (typeof pattern !== 'object' || pattern === null) return value === pattern;
+  return (
+    typeof value === 'object' &&
+    value !== null &&
+    Object.entries(pattern).every(([key, inner]) => fits(value[key], inner))
+  );
+}
+
+/** @type {(missing: Expectation, heard: Heard[], expects: Expectation[]) => string} */
+function describeMissing(missing, heard, expects) {
+  const args = inspect(missing.args, { depth: 4, breakLength: Infinity, compact: true })
+    .replace(/\[Function: (\w+)\][^,}\]]*?(?= ?[,}\]])/g, '$1')
+    .slice(1, -1)
+    .trim();
+  const name = missing.answerTo ? `the answer to ${missing.answerTo}` : missing.event;
+  const strays = heard.filter((message) => !expects.some((wanted) => isExpected(message, wanted)));
+  const instead = strays.findLast((message) => isNamed(message, missing)) ?? strays.at(-1);
+  return `${name ? `${name}(${args})` : args} did not come${instead ? `; the server sent ${quoteMessage(instead)}` : ''}`;
+}

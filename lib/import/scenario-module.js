@@ -1,0 +1,161 @@
+/** Writes scenario.mjs: what a user does and when, and the rehearsal that checks it against the recording. */
+import { block, joinLines, list, moduleOf, quote } from './code.js';
+import { writeExpectations } from './expectations.js';
+import { writeBeforeConnect } from './way-in.js';
+
+/** @typedef {import('./script.js').Send} Send */
+/** @typedef {import('./values.js').Values} Values */
+
+const MOST_RUNS = 300;
+
+/**
+ * @param {Values} values
+ * @param {Map<Send, string>} names
+ * @param {ReturnType<typeof import('./protocol-module.js').writeProtocol>} protocol
+ */
+export function writeScenario(values, names, { requests, grant, expected, kindName }) {
+  const { reactions, actions } = values.script;
+  /** @param {Send[]} sends */
+  const counted = (sends) => [
+    ...new Set(sends.flatMap(({ delivery }) => (delivery?.carrier ? quote(kindName(delivery.arrival)) : []))),
+  ];
+  const early = counted(reactions.flatMap(({ sends }) => sends));
+  const late = counted(actions).filter((kind) => !early.includes(kind));
+  const listen = (/** @type {string[]} */ kinds) =>
+    kinds.length > 0 && `for (const kind of ${list('[]', kinds)}) user.client.onStamp(kind, user.received);`;
+  const rules = reactions.map(({ trigger, sends, repeats, isOneSided }) => {
+    const once = repeats !== 'always' && `once: ${quote(repeats === 'call' ? 'call' : kindName(trigger))}`;
+    const fields = [
+      `on: ${quote(kindName(trigger))}`,
+      `sends: ${list(
+        '[]',
+        sends.map((send) => quote(names.get(send))),
+      )}`,
+      once,
+      isOneSided && 'isOneSided: true',
+    ];
+    return list(
+      '{}',
+      fields.flatMap((field) => field || []),
+    );
+  });
+  const beforeConnect = writeBeforeConnect(values, requests, grant);
+  const hasAcks = actions.some(({ example }) => example.answer);
+
+  return moduleOf(
+    '// What a user of the recorded app does. protocol.mjs has the messages.',
+    [
+      declarations(values, names, [early.length + late.length > 0 && "'delivery'", hasAcks && "'ack'"]),
+      rules.length > 0 &&
+        `/** A page sends these by itself. With \`once\`, it does so once for each peer, and with \`isOneSided\` only one of a pair does. */
+const REACTIONS = ${list('[]', rules, true)};`,
+      beforeConnect,
+      rules.length > 0 &&
+        block('export async function login(user)', [
+          'const { client } = user;',
+          "const entering = client.login(user.room ?? 'default');",
+          'const done = new Set();',
+          '// Until all have joined, nobody can tell which peers are about to leave or are behind a slow link.',
+          'const canCount = !user.doOthersComeAndGo && !user.params.impaired;',
+          listen(early),
+          block('for (const { on, sends, once, isOneSided } of REACTIONS)', [
+            block('const react = async (heard, peer) =>', [
+              'await entering;',
+              'if (peer === client.id || (isOneSided && peer < client.id) || done.has(`${once} ${peer}`)) return;',
+              'if (once && peer) done.add(`${once} ${peer}`);',
+              block('const sent = sends.map((name) =>', [
+                'const { isDirect, isCounted } = MESSAGES[name];',
+                'const stamp = canCount && isDirect && isCounted ? user.stamp(performance.now(), 1, name) : undefined;',
+                'return client.sendTo(peer, name, { stamp, heard });',
+              ]) + ');',
+              'await Promise.all(sent);',
+            ]) + ';',
+            'client.onMessage(on, (heard, peer) => react(heard, peer).catch((error) => client.room && user.fail(error, peer)));',
+          ]),
+          'await entering;',
+        ]),
+      ...(actions.length > 0
+        ? acting(
+            values,
+            [listen(late)],
+            'await (peer ? client.sendTo(peer, name, { stamp }) : client.broadcast(name, { stamp }));',
+            hasAcks,
+          )
+        : ['export function rehearse() {}']),
+      `/** What came back in the recording, and has to come back in the rehearsal. A type stands for any value of it. */
+export const expects = ${list('[]', writeExpectations(values, expected), true)};`,
+    ],
+    [`import { ${joinLines(['MESSAGES', beforeConnect && 'newcomer'], ', ')} } from './protocol.mjs';`],
+  );
+}
+
+/**
+ * @param {Values} values
+ * @param {Map<Send, string>} names
+ * @param {unknown[]} timers
+ */
+export function declarations({ script: { order, rate } }, names, timers) {
+  /** @type {[Send, number][]} */
+  const runs = [];
+  for (const send of order) {
+    if (runs.at(-1)?.[0] === send) runs[runs.length - 1][1]++;
+    else runs.push([send, 1]);
+  }
+  const written = runs.slice(0, MOST_RUNS).map(([send, count]) => `[${quote(names.get(send))}, ${count}]`);
+  const rows = written.flatMap((_, at) => (at % 5 === 0 ? written.slice(at, at + 5).join(', ') : []));
+  const uncounted = [...names].flatMap(([{ delivery, trigger, isDirect }, name]) =>
+    delivery && (!delivery.carrier || (trigger && !isDirect)) ? name : [],
+  );
+  return joinLines([
+    "export const description = 'do what two recorded browsers did';",
+    `export const defaults = { duration: '30s'${order.length > 0 ? `, 'message-rate': ${Number(rate.toPrecision(3))}` : ''} };`,
+    `export const timers = [${joinLines(timers, ', ')}];`,
+    uncounted.length > 0
+      ? `export const notes = [${quote(`Deliveries were not counted for ${uncounted.join(', ')}: a stamp has no safe place in them, or their receivers are not known.`)}];`
+      : !timers.includes("'delivery'") &&
+        "export const notes = ['Deliveries were not counted: nothing that one recorded browser sent reached the other.'];",
+    order.length > 0 &&
+      `\n/** What the recorded users sent, in order, and how many times in a row. */
+const VISIT = ${list('[]', rows)}.flatMap(([name, times]) => Array(times).fill(name));`,
+  ]);
+}
+
+/**
+ * @param {Values} values
+ * @param {unknown[]} listening the lines that count what arrives
+ * @param {string} sending the line that sends `name`, with `stamp`, to `peer` or the room
+ * @param {boolean} hasAcks
+ * @returns {string[]} the scenario's function, its rehearsal, and what they share
+ */
+export function acting({ variables, id }, listening, sending, hasAcks) {
+  const isInOrder = [...variables.values()].some(({ isLate }) => isLate);
+  return [
+    block('async function send(user, name, plannedAt)', [
+      'const { client } = user;',
+      'const { isDirect, isCounted, hasAck } = MESSAGES[name];'.replace(hasAcks ? /$/ : ', hasAck', ''),
+      'const others = user.members.filter(({ index }) => index !== user.index);',
+      id
+        ? 'if (isDirect && others.length === 0) return;'
+        : '// A client is not told its own id, so the scenario knows no peer to send to.\nif (isDirect) return;',
+      'const peer = isDirect && others[Math.floor(user.random() * others.length)].id;',
+      'const stamp = isCounted ? user.stamp(plannedAt, peer ? 1 : others.length, name) : undefined;',
+      sending,
+      hasAcks && "if (hasAck) user.time('ack', performance.now() - plannedAt);",
+    ]),
+    block('export default async function (user)', [
+      ...listening,
+      isInOrder
+        ? '// Later messages use the values of earlier ones, so each user starts at the first.\nlet at = 0;'
+        : 'let at = Math.floor(user.random() * VISIT.length);',
+      'await user.pace((plannedAt) => send(user, VISIT[at++ % VISIT.length], plannedAt));',
+    ]),
+    `/** Before any load, two users in one room send each message once. */
+${block('export async function rehearse(user)', [
+  ...listening,
+  block('for (const name of new Set(VISIT))', [
+    'await user.sleep(50);',
+    'await send(user, name, performance.now());',
+  ]),
+])}`,
+  ];
+}

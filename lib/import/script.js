@@ -1,0 +1,300 @@
+/** Sorts what the browsers sent: the steps that get a client in, reactions, a heartbeat, and what the user did. */
+import { mean, median } from 'simple-statistics';
+import { carriersOf, findDelivery } from './deliveries.js';
+import { ENTERS, isCalled, isTag } from './kinds.js';
+import { groupBy, isBranch, isIdKey, isScalar, isValue, valueAt } from './leaves.js';
+
+/** @typedef {import('./visit.js').Visit} Visit */
+/** @typedef {import('./visit.js').Message} Message */
+/**
+ * @typedef {object} Send one form of message, which is replayed from one example
+ * @property {Message} example
+ * @property {Message[]} all
+ * @property {boolean} isDirect it names the peer that it is for
+ * @property {Message} [trigger] what the example was a reaction to
+ * @property {import('./deliveries.js').Delivery} [delivery]
+ */
+/**
+ * @typedef {object} Reaction
+ * @property {Message} trigger
+ * @property {Send[]} sends
+ * @property {'call' | 'once' | 'always'} repeats a pair of peers makes one call, whoever begins it
+ * @property {import('./leaves.js').Leaf} [flag] the trigger counts only with this value
+ * @property {boolean} isOneSided both peers get the trigger, and only one of them reacts
+ */
+/** @typedef {ReturnType<typeof sortMessages>} Script */
+
+const LEAVES = /\b(leave|bye|goodbye|log ?out|disconnect|quit|unsubscribe|exit|hang ?up)\b/;
+const BEATS = /\b(ping|heartbeat|keep ?alive|hb)\b/;
+/** A page reacts within `quick`, and a person does not. A call's signals may take `call` to come. */
+const MS = { atOnce: 30, quick: 150, burst: 1000, answer: 2000, call: 5000 };
+export const MOST_FORMS = 100;
+
+/**
+ * @param {Visit[]} visits
+ * @param {{ room?: string, ids?: import('./identity.js').Ids }} who
+ */
+export function sortMessages(visits, { room, ids }) {
+  const sides = new Map(visits.flatMap(({ messages }, side) => messages.map((message) => [message, side])));
+  const sideOf = (/** @type {Message} */ message) => Number(sides.get(message));
+  /** @param {Message} message @returns where it names the other browser */
+  const peerIn = (message) =>
+    message.leaves.find(
+      (leaf) =>
+        isValue(leaf, ids?.values[1 - sideOf(message)]) &&
+        (!message.isSent || leaf.key === '' || isIdKey(leaf.key)),
+    );
+  /** @param {Message} message */
+  const isCall = (message) =>
+    message.leaves.some(
+      ({ value }) => typeof value === 'string' && /^(v=0\r?\n|(a=)?candidate:)/.test(value),
+    ) ||
+    (Boolean(peerIn(message)) &&
+      isCalled(message, /\b(offer|answer|candidate|ice|sdp|signal)\b/) &&
+      !message.question);
+  /** The first message of each kind that names the peer. */
+  const introductions = visits.map(({ received }) =>
+    [...groupBy(received.filter(peerIn), ({ kind }) => kind).values()].map(([first]) => first),
+  );
+  /** @type {(message: Message, withinMs: number) => Message | undefined} */
+  const introductionBefore = (message, withinMs) =>
+    introductions[sideOf(message)].findLast(({ at }) => at <= message.at && message.at - at <= withinMs);
+
+  const sent = visits.flatMap((visit) => visit.sent).filter((message) => !isCalled(message, LEAVES));
+  const kinds = [...groupBy(sent, ({ kind }) => kind).values()];
+  const bySide = (/** @type {Message[]} */ all) =>
+    [0, 1].map((side) => all.filter((each) => sideOf(each) === side));
+
+  const echoes = findEchoes(visits, kinds.map(bySide), peerIn, [room, ...(ids?.values ?? [])]);
+  const isAction = (/** @type {Message[]} */ all) =>
+    all.some((each) => peerIn(each) || isCall(each)) ||
+    bySide(all).some((own) => own.length > 3 || spanOf(own) > MS.burst) ||
+    (!isCalled(all[0], ENTERS) &&
+      (carriersOf(all[0]).length > 0 ||
+        isCalled(all[0], BEATS) ||
+        (all[0] !== visits[0].sent[0] && sideOf(all[0]) === 0 && introductionBefore(all[0], MS.quick))));
+  const actions = new Set(kinds.filter(isAction).flat());
+  const entries = visits.map(({ sent: own, handshake }) => {
+    const firstAction =
+      own.find((each) => actions.has(each) && !isCalled(each, BEATS) && !echoes.has(each))?.at ?? Infinity;
+    return own.filter((each, at) => {
+      if (actions.has(each) || isCalled(each, LEAVES)) return false;
+      const isOfBoth = visits.every((visit) => visit.sent.some(({ kind }) => kind === each.kind));
+      const isPrompt = each.at - (own[at - 1] ?? handshake).at < MS.burst;
+      return isCalled(each, ENTERS)
+        ? isOfBoth || each.at <= firstAction
+        : isOfBoth && each.at <= firstAction && (isPrompt || at === 0);
+    });
+  });
+  const entered = new Set(entries.flat());
+  const togetherAt = Math.max(...entries.map((own, side) => (own.at(-1) ?? visits[side].handshake).at));
+  const identities = new Set([
+    ...(ids?.values ?? []),
+    ...[...entered, ...visits.map(({ handshake }) => handshake)].flatMap(({ leaves }) =>
+      leaves.filter(({ isKey }) => !isKey).map(({ value }) => String(value)),
+    ),
+  ]);
+
+  /** @type {Map<Message, { trigger: Message, repeats: Reaction['repeats'] }>} */
+  const causes = new Map();
+  for (const [side, own] of bySide(sent.filter((each) => !entered.has(each))).entries()) {
+    const calls = own.filter(isCall);
+    const offer = visits[side].received.find((each) => each.at <= calls[0]?.at && isCall(each));
+    const opening =
+      calls[0] &&
+      (offer ??
+        introductionBefore(calls[0], MS.answer) ??
+        introductions[side][0] ??
+        visits[side].received.findLast(({ at }) => at <= calls[0].at));
+    const counts = groupBy(own, ({ kind }) => kind);
+    for (const message of own) {
+      const isRare = spanOf(counts.get(message.kind) ?? []) < MS.quick;
+      const introduction = introductionBefore(message, isRare ? MS.quick : MS.atOnce);
+      const isFirst = counts.get(message.kind)?.[0] === message || isRare;
+      if (opening && isCall(message) && message.at - calls[0].at < MS.call)
+        causes.set(message, { trigger: opening, repeats: 'call' });
+      else if (echoes.has(message))
+        causes.set(message, { trigger: /** @type {Message} */ (echoes.get(message)), repeats: 'always' });
+      else if (
+        introduction &&
+        isFirst &&
+        (peerIn(message) || introduction.at - introductions[side][0].at < MS.quick)
+      )
+        causes.set(message, { trigger: introduction, repeats: 'once' });
+    }
+  }
+
+  /** @type {(all: Message[], trigger?: Message) => Send} */
+  const toSend = (all, trigger) => {
+    const seen = all.filter(({ at }) => at >= togetherAt);
+    const bytes = mean(all.map((each) => each.bytes));
+    const example = (seen.length > 0 ? seen : all).reduce((a, b) =>
+      Math.abs(b.bytes - bytes) < Math.abs(a.bytes - bytes) ? b : a,
+    );
+    const sends = seen.map((message) => ({ message, heard: visits[1 - sideOf(message)].received }));
+    return {
+      example,
+      all,
+      trigger,
+      isDirect: Boolean(peerIn(example)),
+      delivery: findDelivery(sends, example, identities),
+    };
+  };
+
+  /** @type {Reaction[]} */
+  const reactions = [];
+  for (const all of groupBy(
+    [...causes],
+    ([, { trigger, repeats }]) => `${repeats} ${trigger.kind}`,
+  ).values()) {
+    const byTrigger = groupBy(all, ([, { trigger }]) => trigger);
+    const [[trigger, own]] = [...byTrigger].sort((a, b) => b[1].length - a[1].length);
+    const { repeats } = own[0][1];
+    const idle =
+      repeats !== 'always' &&
+      !isCall(trigger) &&
+      introductions[1 - sideOf(trigger)].find((each) => each.kind === trigger.kind && !byTrigger.has(each));
+    const flag = idle
+      ? trigger.leaves.find(
+          ({ value, path }) =>
+            typeof value === 'boolean' && path.length < 3 && valueAt(idle.args, path) === !value,
+        )
+      : undefined;
+    reactions.push({
+      trigger,
+      repeats,
+      flag,
+      isOneSided: Boolean(idle && !flag),
+      sends: own.map(([message]) => toSend([message], trigger)),
+    });
+  }
+
+  const rest = sent.filter((each) => !entered.has(each) && !causes.has(each));
+  const [heartbeat] = [...groupBy(rest, ({ kind }) => kind).values()].flatMap((all) => {
+    if (!isCalled(all[0], BEATS) || peerIn(all[0])) return [];
+    const gaps = bySide(all).flatMap((own) => own.slice(1).map(({ at }, index) => at - own[index].at));
+    const everyMs = gaps.length > 0 ? median(gaps) : all[0].at - visits[sideOf(all[0])].handshake.at;
+    const send = toSend(all);
+    return send.delivery?.carrier
+      ? []
+      : [{ send: { ...send, delivery: undefined }, everyMs: Math.max(100, Math.round(everyMs / 100) * 100) }];
+  });
+  const paced = rest.filter(({ kind }) => kind !== heartbeat?.send.example.kind);
+  const forms = [...groupBy(paced, (each) => formOf(each, Boolean(peerIn(each)))).values()].sort(
+    (a, b) => b.length - a.length,
+  );
+  const actionSends = forms.slice(0, MOST_FORMS).map((all) => toSend(all));
+  const sendOf = new Map(actionSends.flatMap((send) => send.all.map((message) => [message, send])));
+  const spanMs = spanOf(paced.toSorted((a, b) => a.at - b.at));
+
+  return {
+    sideOf,
+    peerIn,
+    introductions,
+    /** The second browser's, which found somebody in the room. */
+    steps: [undefined, ...entries[1]].map((message) => ({
+      message,
+      wait: findWait(visits, entries, message, peerIn),
+    })),
+    /** What only the first browser sent on its way in, such as a message that makes the room. */
+    hostOnly: entries[0].filter(({ kind }) => !entries[1].some((each) => each.kind === kind)),
+    entered,
+    reactions,
+    heartbeat: /** @type {typeof heartbeat | undefined} */ (heartbeat),
+    actions: actionSends,
+    order: paced.flatMap((message) => sendOf.get(message) ?? []),
+    /** Messages a second from one user. Between n messages there are n - 1 gaps, and as long again after the last. */
+    rate: paced.length > 2 && spanMs > MS.burst ? (500 * (paced.length - 1)) / spanMs : 1,
+  };
+}
+
+/** @param {Message[]} messages in order */
+const spanOf = (messages) => (messages.at(-1)?.at ?? 0) - (messages[0]?.at ?? 0);
+
+/** @type {(message: Message, isDirect: boolean) => string} alike for those that one example can stand for */
+function formOf({ kind, args, bytes, answer }, isDirect) {
+  const keys = args.map((arg) =>
+    isBranch(arg) && !Array.isArray(arg) ? Object.keys(arg).sort() : typeof arg,
+  );
+  return JSON.stringify([kind, isDirect, Boolean(answer), keys, Math.floor(Math.log2(Math.max(bytes, 128)))]);
+}
+
+/**
+ * Finds the kinds that a page sends each time that it gets another, such as a pong or a receipt.
+ * @param {Visit[]} visits
+ * @param {Message[][][]} kinds for each, what each browser sent
+ * @param {(message: Message) => unknown} peerIn
+ * @param {unknown[]} identities
+ * @returns {Map<Message, Message>} the trigger of each
+ */
+function findEchoes(visits, kinds, peerIn, identities) {
+  /** @type {Map<Message, Message>} */
+  const before = new Map();
+  for (const { messages } of visits) {
+    /** @type {Message | undefined} */
+    let last;
+    for (const message of messages) {
+      if (!message.isSent) last = message;
+      else if (last && message.at - last.at < MS.quick) before.set(message, last);
+    }
+  }
+  /** @type {(message: Message, trigger: Message) => boolean} */
+  const answers = (message, trigger) =>
+    Boolean(peerIn(message) && peerIn(trigger)) ||
+    isCalled(message, /\b(pong|ack)\b/) ||
+    message.leaves.some(
+      (leaf) =>
+        !leaf.isKey &&
+        isScalar(leaf.value) &&
+        !isTag(message, leaf) &&
+        !identities.includes(String(leaf.value)) &&
+        trigger.leaves.some((each) => !each.isKey && isValue(each, leaf.value)),
+    );
+  return new Map(
+    kinds.flatMap((sides) => {
+      const all = sides.flat();
+      const kind = before.get(all[0])?.kind;
+      const isEcho =
+        kind !== all[0].kind &&
+        (sides.some((own) => own.length > 1) || isCalled(all[0], /\bpong\b/)) &&
+        all.every(
+          (each) =>
+            before.has(each) &&
+            before.get(each)?.kind === kind &&
+            answers(each, /** @type {Message} */ (before.get(each))),
+        ) &&
+        sides.every((own, side) =>
+          [0, 1].includes(visits[side].received.filter((each) => each.kind === kind).length - own.length),
+        );
+      return isEcho
+        ? all.map((each) => /** @type {const} */ ([each, /** @type {Message} */ (before.get(each))]))
+        : [];
+    }),
+  );
+}
+
+/**
+ * @param {Visit[]} visits
+ * @param {Message[][]} entries
+ * @param {Message | undefined} step none stands for the opening of the socket
+ * @param {(message: Message) => unknown} peerIn
+ * @returns {Message[]} what confirmed that step, for the first browser or the second; any one of them will do
+ */
+function findWait(visits, entries, step, peerIn) {
+  if (step?.answer) return [];
+  const [first, second] = visits.map(({ messages, handshake }, side) => {
+    const twin = side === 1 ? step : entries[0].find(({ kind }) => kind === step?.kind);
+    if (step && !twin) return [];
+    const next = entries[side][twin ? entries[side].indexOf(twin) + 1 : 0];
+    const between = messages.slice(twin ? messages.indexOf(twin) + 1 : 0, next && messages.indexOf(next));
+    return between.filter(
+      ({ isSent, question, at }) => !isSent && !question && at - (twin ?? handshake).at < MS.answer,
+    );
+  });
+  // The first browser was alone, so what it heard of the second confirms nothing.
+  const alone = first.filter(
+    (each) => !peerIn(each) && (each === first[0] || each.at < visits[1].handshake.at),
+  );
+  const common = second.find(({ kind }) => alone.some((each) => each.kind === kind));
+  return common ? [common] : alone[0] && second[0] && step ? [alone[0], second[0]] : [];
+}
