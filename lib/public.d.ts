@@ -405,7 +405,10 @@ export interface User {
    * rate one after another. Rejections are counted as errors.
    */
   pace(action: (plannedAt: number) => unknown): Promise<void>;
-  /** A mark to put in a message that this many clients should receive. A protocol with lossy kinds needs the `kind`. */
+  /**
+   * A mark to put in a message that this many clients should receive. A protocol with lossy kinds needs the `kind`.
+   * It is empty for a kind that, in the rehearsal, arrived only without one.
+   */
   stamp(plannedAt: number, receivers: number, kind?: string): string;
   /** Counts the delivery of a stamped message, with its latency, duplicates and reordering. */
   received(stamp: string): void;

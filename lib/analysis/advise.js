@@ -1,6 +1,7 @@
 /** The one next step after a run. It follows from the gravest problem and its cause. */
 import { narrowTo, nextCommand, optionsOf } from '../plan/next-command.js';
 import { findOption } from '../plan/options.js';
+import { isModulePath } from '../plan/tweak-specs.js';
 import { isAcrossLoads } from './compare/comparison.js';
 import { completeTrials } from './compare/variants.js';
 import { CAUSES } from './judge/blame.js';
@@ -13,6 +14,9 @@ import { ADVISED_REPEATS, EXPONENT, LONGER, REACH } from './rules.js';
 /** @typedef {import('./compare/variants.js').Variant} Variant */
 /** @typedef {import('./compare/problems.js').RunProblem} RunProblem */
 /** @typedef {import('../plan/next-command.js').Changes} Changes */
+
+/** How the probe ends on a server that speaks no bundled protocol. If it speaks one, the stage is `protocol`. */
+const UNSPOKEN = /^(auth WRONG_PROTOCOL|connect (NOT_SOCKET_IO|HTTP_(200|404|426)))$/;
 
 /**
  * @typedef {object} Step
@@ -32,6 +36,16 @@ import { ADVISED_REPEATS, EXPONENT, LONGER, REACH } from './rules.js';
 export function advise(judged) {
   const step = { variant: judged.variants[0], ...chooseStep(judged) };
   const { header } = step.variant.run;
+  if (step.id === 'record')
+    return {
+      ...step,
+      args:
+        optionsOf(header).url?.flatMap((url) => [
+          'record',
+          url.replace(/^(ws(s?):\/\/|(?!https?:))/, 'http$2://'),
+          '--out=load',
+        ]) ?? null,
+    };
   if (step.id === 'add-gate')
     return {
       ...step,
@@ -98,6 +112,13 @@ function chooseStep(judged) {
 function answer(problem, { variants, isDiagnosis, recommendation }) {
   const { variant, trial, cause, period } = problem;
   const { header } = variant.run;
+  const isBundled = !isModulePath(optionsOf(header).protocol?.[0] ?? '');
+  if (
+    isBundled &&
+    trial.figures.clients.joined === 0 &&
+    UNSPOKEN.test(`${problem.error?.stage} ${problem.error?.code}`)
+  )
+    return { id: 'record' };
   // A tweak saves CPU time, which does nothing for memory that grows.
   const diagnosis = problem.kind !== 'growth' && cause?.evidence.diagnosis;
   const trials = variant.tried.map(({ stored }) => stored);

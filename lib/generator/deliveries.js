@@ -30,6 +30,7 @@ const ledgerOf = (metrics, flags) =>
  */
 export function makeStamp(sender, plannedAt, receivers, kind) {
   const { metrics, attendance, members, restart, spec } = sender.shard;
+  if (spec.unstamped?.includes(String(kind))) return '';
   if (kind === undefined && spec.lossy.length > 0)
     throw new TypeError(
       'the protocol has lossy kinds of message, so give stamp() the kind as its third argument',

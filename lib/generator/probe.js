@@ -30,25 +30,23 @@ export async function probeServer(protocol, file, ...[config, spec, login]) {
   for (const deadline = performance.now() + spec.patienceMs; ; await sleep(RETRY_MS)) {
     /** @type {ReturnType<typeof recognise> | undefined} */
     let guess;
-    /** @param {string} stage */
-    const refuseOthers = async (stage) => {
+    const refuseOthers = async () => {
       const other = await (guess ??= recognise(file, config, spec));
       if (!other) return;
       const message = `the server speaks ${other.title}, so give --protocol=${other.name}`;
-      throw new Failure(stage, 'WRONG_PROTOCOL', message);
+      throw new Failure('protocol', 'WRONG_PROTOCOL', message);
     };
     const limitMs = Math.max(LEAST_LOGIN_MS, config.timeoutMs / 4);
     /** @type {ProbeArguments[2]} */
     const checked =
       login && !spec.hasLoggedIn
-        ? (client) =>
-            checkLogin(client, login, { name: file.name, limitMs, onSlow: () => refuseOthers('auth') })
+        ? (client) => checkLogin(client, login, { name: file.name, limitMs, onSlow: refuseOthers })
         : login;
     try {
       return await protocol.probe(config, { ...spec, patienceMs: 0 }, checked);
     } catch (error) {
       const failure = toFailure('connect', error);
-      if (NOT_UNDERSTOOD.test(failure.code)) await refuseOthers('connect');
+      if (NOT_UNDERSTOOD.test(failure.code)) await refuseOthers();
       if (!STILL_STARTING.test(failure.code) || performance.now() > deadline) throw failure;
     }
   }

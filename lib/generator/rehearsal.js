@@ -24,6 +24,7 @@ const MOST_HEARD = 5000;
  * @param {import('../public.js').Scenario} parts.scenario
  * @param {any} parts.Client
  * @param {import('../protocols/client.js').ClientConfig} parts.config
+ * @returns {Promise<string[]>} the kinds of message that arrive only without a stamp
  * @throws {Failure} that names the first message which differs
  */
 export async function rehearse({ spec, scenario, Client, config }) {
@@ -33,8 +34,8 @@ export async function rehearse({ spec, scenario, Client, config }) {
   const stamped = new Map();
   /** @type {Set<string | undefined>} */
   const delivered = new Set();
-  /** @type {Failure | undefined} */
-  let failure;
+  /** @type {string[]} */
+  let unstamped = [];
 
   class Listening extends Client {
     /** @param {Heard} message */
@@ -54,13 +55,15 @@ export async function rehearse({ spec, scenario, Client, config }) {
 
   const findMissing = () =>
     scenario.expects?.find((wanted) => !heard.some((message) => isExpected(message, wanted)));
-  const findLost = () => [...stamped.values()].find((kind) => !delivered.has(kind));
+  const listLost = () => [...new Set(stamped.values())].filter((kind) => !delivered.has(kind));
+  const isAsExpected = () => !findMissing() && listLost().every((kind) => unstamped.includes(kind));
 
   /** @param {import('../public.js').User} user */
   const watch = (user) =>
     Object.assign(Object.create(user), {
       /** @type {typeof user.stamp} */
       stamp(plannedAt, receivers, kind) {
+        if (unstamped.includes(String(kind))) return '';
         const stamp = user.stamp(plannedAt, receivers, kind);
         stamped.set(stamp, kind ?? 'a message');
         return stamp;
@@ -111,11 +114,7 @@ export async function rehearse({ spec, scenario, Client, config }) {
       const acted = Promise.all(users.map((user) => user.act()));
       await Promise.race([acted, sleep(timeoutMs + PAUSE_MS, null, { ref: false })]);
       await sleep(PAUSE_MS);
-      await shard.until(
-        performance.now() + PATIENCE_MS + spec.slackMs,
-        () => !findMissing() && !findLost(),
-        PAUSE_MS / 4,
-      );
+      await shard.until(performance.now() + PATIENCE_MS + spec.slackMs, isAsExpected, PAUSE_MS / 4);
       const [error] = metrics.tick().errors;
       return error && Failure.from(error);
     } finally {
@@ -125,20 +124,28 @@ export async function rehearse({ spec, scenario, Client, config }) {
     }
   }
 
-  for (let count = 0; count < ATTEMPTS && !failure; count++) {
-    failure = await attempt();
-    if (!failure && !findMissing() && !findLost()) return;
+  /** @returns {Promise<Failure | undefined>} what ended the last attempt */
+  async function persist() {
+    for (let count = 1; ; count++) {
+      const failure = await attempt();
+      if (failure || isAsExpected() || count === ATTEMPTS) return failure;
+    }
   }
+
+  let failure = await persist();
+  // Only `expects` can show that a message arrives when it has no stamp.
+  if (scenario.expects && listLost().length > 0) {
+    unstamped = listLost();
+    failure = await persist();
+  }
+  if (!failure && isAsExpected()) return unstamped;
   // These say what is wrong better than the lack of a message does.
-  if (
-    failure &&
-    (['beforeConnect', 'connect', 'scenario'].includes(failure.stage) || !(findMissing() ?? findLost()))
-  )
+  if (failure && (['beforeConnect', 'connect', 'scenario'].includes(failure.stage) || isAsExpected()))
     throw failure;
   const missing = findMissing();
   const difference = missing
     ? describeMissing(missing, heard, scenario.expects ?? [])
-    : `one sent ${findLost()}, and the other did not receive it`;
+    : `one sent ${listLost()[0]}, and the other did not receive it`;
   const ending = failure ? `; it ended with: ${failure.message}` : '';
   throw new Failure('rehearsal', 'NOT_AS_EXPECTED', `two clients went first, and ${difference}${ending}`);
 }

@@ -89,7 +89,12 @@ export async function openShard(spec, send, hide) {
         if (scenario.rehearse && !probeSpec.hasLoggedIn) {
           const { rehearse } = await import('./rehearsal.js');
           const Client = await protocol.loadClient(probed.dialect);
-          await rehearse({ spec, scenario, Client, config: configFor(probeSpec.endpoint, probed.dialect) });
+          const parts = { spec, scenario, Client, config: configFor(probeSpec.endpoint, probed.dialect) };
+          probed.unstamped = await rehearse(parts);
+          if (probed.unstamped.length > 0)
+            config.notify(
+              `Deliveries were not counted for ${probed.unstamped.join(', ')}, which the server does not pass on with a stamp in it.`,
+            );
         }
         for (const note of scenario.notes ?? []) config.notify(String(note));
         send({ type: 'probed', probed });
@@ -101,7 +106,8 @@ export async function openShard(spec, send, hide) {
       }
     },
 
-    async prepare({ endpoint, dialect, echo }) {
+    async prepare({ endpoint, dialect, echo, unstamped }) {
+      spec.unstamped = unstamped;
       const clientConfig = configFor(endpoint, dialect);
       const Client = await protocol.loadClient(dialect);
       // What trickles in to a slow client must not pass for a server that is still at work.

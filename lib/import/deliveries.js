@@ -27,6 +27,8 @@ const SAMPLES = 12;
 /** A server that passed on less than this of a kind drops or merges it by design, so its loss would mean nothing. */
 const LEAST_SHARE = 0.7;
 const WITHIN_MS = { before: 500, after: 3000, unstamped: 500 };
+/** Such a field vouches for the rest of its message, which a stamp would then spoil. */
+const CHECK_WORD = /\b(sig|signature|h?mac|checksum|crc\d*|digest)\b/;
 const TEXT_WORD =
   /\b(text|msg|message|body|content|comment|chat|say|line|note|caption|question|candidate|dm|whisper)\b/;
 
@@ -36,6 +38,7 @@ const TEXT_WORD =
  * @returns {Carrier[]} the best first
  */
 export function carriersOf(message, alike = []) {
+  if (message.leaves.some(({ key }) => CHECK_WORD.test(wordsOf(key)))) return [];
   /** @type {(leaf: Leaf) => [Carrier['form'], number] | undefined} */
   const rate = (leaf) => {
     const { value, key, path } = leaf;

@@ -58,6 +58,7 @@ export function between(text, before, after) {
 /** @type {(text: string, mark?: Buffer | string) => string} the mark takes the place of its end, if it is long enough */
 export function markText(text, mark) {
   if (!mark) return text;
+  if (/^(a=)?candidate:/.test(text)) return `${text} x-mark ${mark}`;
   const kept = text.length - mark.length - 1;
   return `${kept >= 8 ? text.slice(0, kept).replace(/[\ud800-\udbff]$/, ' ') : text} ${mark}`;
 }
@@ -68,6 +69,12 @@ export const markSdp = (sdp, mark) => (mark ? `${sdp.trimEnd()}\r\na=x-mark:${ma
 /** @type {(bytes: Buffer, mark?: Buffer) => Buffer} the mark takes the place of the last ones */
 export const markBytes = (bytes, mark) =>
   mark ? Buffer.concat([bytes.subarray(0, Math.max(4, bytes.length - mark.length)), mark]) : bytes;
+
+/** @type {(connection: any, payloads: unknown[]) => string[]} */
+export const stampsIn = (connection, payloads) =>
+  payloads
+    .filter((payload) => typeof payload === 'string' || Buffer.isBuffer(payload))
+    .flatMap((payload) => connection.findStamps(payload).map((/** @type {any} */ { stamp }) => stamp));
 
 /** @param {string} text in base64, or a data URL */
 export const bytesOf = (text) => Buffer.from(text.slice(text.indexOf(',') + 1), 'base64');

@@ -7,7 +7,7 @@ export const MAX_DEPTH = 100;
 const MOST_LEAVES = 2000;
 const LONGEST_AFFIX = 200;
 const SECRET_WORD =
-  /\b(pass(word|wd|code|phrase)?|pwd?|secret|\w*token|jwt|otp|pin|api ?key|auth|authorization|bearer|cookie|credentials?|ticket|signature)\b/;
+  /\b(pass(word|wd|code|phrase)?|pwd?|secret|\w*token|jwt|otp|pin|api ?key|auth|authorization|bearer|cookie|credentials?|ticket)\b/;
 
 /** A text that holds more: JSON between a prefix and a suffix, or fields with a separator between them. */
 export class Nested {

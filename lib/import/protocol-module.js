@@ -1,5 +1,5 @@
 /** Writes protocol.mjs: how a client gets in, the form of each message, and what it makes of those that come. */
-import { access, block, indent, joinLines, list, moduleOf, nameFor, pickAll, quote } from './code.js';
+import { access, block, joinLines, list, moduleOf, nameFor, pickAll, quote } from './code.js';
 import { isRefusal } from './helpers.js';
 import { groupBy, isValue, looksRandom } from './leaves.js';
 import { template } from './template.js';
@@ -8,6 +8,9 @@ import { addressOf, neededRequests, writeNewcomer } from './way-in.js';
 /** @typedef {import('./visit.js').Message} Message */
 /** @typedef {import('./script.js').Send} Send */
 /** @typedef {import('./values.js').Values} Values */
+
+/** Two browsers that come and go cause no more updates of one kind than this. */
+const MOST_UPDATES = 4;
 
 /**
  * @param {Values} values
@@ -52,10 +55,11 @@ export function writeProtocol(values, names) {
   const readers = [...kinds].flatMap(([kind, { name, example }]) => {
     const lines = [
       replies.has(kind) && `reply?.(...${replies.get(kind)});`,
-      ...readerOf(values, example, name),
+      ...readerOf(values, names, example, name),
     ];
-    const parameters = joinLines(['args', replies.has(kind) && 'reply'], ', ');
-    return lines.some(Boolean) ? block(`${name}(connection, me, { ${parameters} })`, lines) : [];
+    const used = ['args', 'reply'].filter((word) => joinLines(lines).includes(word));
+    const parameters = used.length > 0 ? `connection, me, { ${used.join(', ')} }` : 'connection';
+    return lines.some(Boolean) ? block(`${name}(${parameters})`, lines) : [];
   });
   const tests = [...kinds.values()]
     .filter(({ example }) => !example.question)
@@ -107,7 +111,7 @@ export function writeProtocol(values, names) {
         address.query &&
         block('export function query(connection, given, room)', [
           'const me = meet(connection, room);',
-          `return { ...${address.query}, ...given };`,
+          `return Object.assign(${address.query}, given);`,
         ]),
       block('export async function join(connection, room)', [
         'const me = meet(connection, room);',
@@ -161,11 +165,10 @@ ${block('function refuseIfTold(connection, message)', [
         .slice(0, 1)
         .filter(({ at }) => at < Math.min(...script.actions.map(({ all }) => all[0].at)) && side === 0),
     ),
-    ...script.reactions.flatMap(({ trigger, repeats }) => (repeats === 'always' ? [] : trigger)),
-    ...[
-      ...script.reactions.flatMap(({ sends, repeats }) => (repeats === 'always' ? [] : sends)),
-      ...script.actions,
-    ].flatMap(({ example, delivery }) => [example.answer ?? [], delivery?.arrival ?? []].flat()),
+    ...script.reactions.map(({ trigger }) => trigger),
+    ...[...script.reactions.flatMap(({ sends }) => sends), ...script.actions].flatMap(
+      ({ example, delivery }) => [example.answer ?? [], delivery?.arrival ?? []].flat(),
+    ),
   ];
   const grant = { headers: address.headers, ...(socketIo && { query: address.query, auth: address.auth }) };
   return {
@@ -241,25 +244,44 @@ function waitsAfter({ visits, script: { steps }, variables }, at) {
 
 /**
  * @param {Values} values
+ * @param {Map<Send, string>} names
  * @param {Message} example
  * @param {string} name
  * @returns {unknown[]} the lines that read one kind of message
  */
-function readerOf(values, { kind }, name) {
-  const { script, who, variables } = values;
-  const remembered = [...variables.values()]
+function readerOf(values, names, { kind }, name) {
+  const { visits, script, who, variables } = values;
+  const lines = [...variables.values()]
     .filter(({ source, message }) => source === 'read' && message.kind === kind)
     .map(
       ({ name, code, isLate }) =>
         `${`me.${name}` === values.id ? 'connection.id = ' : ''}me.${name} ${isLate ? '=' : '??='} ${code};`,
     );
   const deliveries = [...script.actions, ...script.reactions.flatMap(({ sends }) => sends)].flatMap(
-    ({ delivery, isDirect }) => (delivery?.arrival.kind === kind ? { ...delivery, isDirect } : []),
+    ({ delivery, isDirect, all }) =>
+      delivery?.arrival.kind === kind
+        ? { ...delivery, isDirect, since: Math.min(...all.slice(0, 100).map(({ at }) => at)) }
+        : [],
   );
+  for (const { trigger, sends } of script.echoes.filter((each) => each.trigger.kind === kind)) {
+    const peer = script.peerIn(trigger);
+    for (const send of sends)
+      lines.push(
+        `sendTo(connection, ${peer ? access('args', peer.path) : "''"}, ${quote(names.get(send))}, { heard: args })${send.example.answer ? '.catch(() => {})' : ''};`,
+      );
+  }
   const reaction = script.reactions.find(({ trigger }) => trigger.kind === kind);
-  if (!reaction && deliveries.length === 0) {
+  // What a server sends by its own clock must not pass for work that it has yet to finish.
+  const arrivals = visits.map(({ received }) => received.filter((each) => each.kind === kind));
+  const isUnprompted = deliveries.every(
+    ({ carrier, since }) => !carrier && arrivals.flat().filter(({ at }) => at < since).length > MOST_UPDATES,
+  );
+  if (!reaction && isUnprompted) {
     const isAboutPeers = script.introductions.flat().some((each) => each.kind === kind && !each.question);
-    return [...remembered, isAboutPeers && 'connection.updateRoom();'];
+    return [
+      ...lines,
+      isAboutPeers && arrivals.every(({ length }) => length <= MOST_UPDATES) && 'connection.updateRoom();',
+    ];
   }
 
   /** @param {import('./leaves.js').Path} path any item of a list or a map may stand where the recorded one did */
@@ -292,22 +314,16 @@ function readerOf(values, { kind }, name) {
     (leaf) => !leaf.isKey && isValue(leaf, who.ids?.values[script.sideOf(direct)]),
   );
   const to = values.id && addressed && `to: ${access('args', addressed.path)}`;
-  const stamps =
-    payloads.size > 0 &&
-    `const stamps = ${found}\n${indent('.flatMap((payload) => (payload.length && !Array.isArray(payload) ? connection.findStamps(payload) : []));')}`;
+  const stamps = payloads.size > 0 && `const stamps = stampsIn(connection, ${found});`;
   const deliver = (/** @type {unknown[]} */ ...fields) =>
     `connection.deliver({ ${joinLines([`kind: ${quote(name)}`, to, ...fields], ', ')} });`;
   if (!reaction)
-    return [
-      ...remembered,
-      stamps,
-      stamps ? `for (const { stamp } of stamps) ${deliver('stamp')}` : deliver(),
-    ];
+    return [...lines, stamps, stamps ? `for (const stamp of stamps) ${deliver('stamp')}` : deliver()];
   const { trigger, flag } = reaction;
   const peer = script.peerIn(trigger);
-  const handed = deliver(peer && 'from', 'data: args', stamps && 'stamp: stamps[0]?.stamp');
+  const handed = deliver(peer && 'from', 'data: args', stamps && 'stamp: stamps[0]');
   return [
-    ...remembered,
+    ...lines,
     stamps,
     flag && `if (${access('args', flag.path)} !== ${flag.value}) return connection.updateRoom();`,
     peer ? `for (const from of ${pickAll('args', anyItem(peer.path))}) ${handed}` : handed,

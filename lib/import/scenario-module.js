@@ -24,7 +24,7 @@ export function writeScenario(values, names, { requests, grant, expected, kindNa
   const listen = (/** @type {string[]} */ kinds) =>
     kinds.length > 0 && `for (const kind of ${list('[]', kinds)}) user.client.onStamp(kind, user.received);`;
   const rules = reactions.map(({ trigger, sends, repeats, isOneSided }) => {
-    const once = repeats !== 'always' && `once: ${quote(repeats === 'call' ? 'call' : kindName(trigger))}`;
+    const once = `once: ${quote(repeats === 'call' ? 'call' : kindName(trigger))}`;
     const fields = [
       `on: ${quote(kindName(trigger))}`,
       `sends: ${list(
@@ -47,7 +47,7 @@ export function writeScenario(values, names, { requests, grant, expected, kindNa
     [
       declarations(values, names, [early.length + late.length > 0 && "'delivery'", hasAcks && "'ack'"]),
       rules.length > 0 &&
-        `/** A page sends these by itself. With \`once\`, it does so once for each peer, and with \`isOneSided\` only one of a pair does. */
+        `/** A page sends these by itself, once for each peer. With \`isOneSided\`, only one of a pair does. */
 const REACTIONS = ${list('[]', rules, true)};`,
       beforeConnect,
       rules.length > 0 &&
@@ -55,14 +55,14 @@ const REACTIONS = ${list('[]', rules, true)};`,
           'const { client } = user;',
           "const entering = client.login(user.room ?? 'default');",
           'const done = new Set();',
-          '// Until all have joined, nobody can tell which peers are about to leave or are behind a slow link.',
+          '// A newcomer cannot tell which peers are about to leave, or are behind a slow link.',
           'const canCount = !user.doOthersComeAndGo && !user.params.impaired;',
           listen(early),
           block('for (const { on, sends, once, isOneSided } of REACTIONS)', [
             block('const react = async (heard, peer) =>', [
               'await entering;',
               'if (peer === client.id || (isOneSided && peer < client.id) || done.has(`${once} ${peer}`)) return;',
-              'if (once && peer) done.add(`${once} ${peer}`);',
+              'if (peer) done.add(`${once} ${peer}`);',
               block('const sent = sends.map((name) =>', [
                 'const { isDirect, isCounted } = MESSAGES[name];',
                 'const stamp = canCount && isDirect && isCounted ? user.stamp(performance.now(), 1, name) : undefined;',
@@ -101,7 +101,13 @@ export function declarations({ script: { order, rate } }, names, timers) {
     if (runs.at(-1)?.[0] === send) runs[runs.length - 1][1]++;
     else runs.push([send, 1]);
   }
-  const written = runs.slice(0, MOST_RUNS).map(([send, count]) => `[${quote(names.get(send))}, ${count}]`);
+  const written = runs
+    .slice(0, MOST_RUNS)
+    .map(([send, count]) =>
+      count > 1 && runs.length > 1
+        ? `...Array(${count}).fill(${quote(names.get(send))})`
+        : quote(names.get(send)),
+    );
   const rows = written.flatMap((_, at) => (at % 5 === 0 ? written.slice(at, at + 5).join(', ') : []));
   const uncounted = [...names].flatMap(([{ delivery, trigger, isDirect }, name]) =>
     delivery && (!delivery.carrier || (trigger && !isDirect)) ? name : [],
@@ -111,12 +117,12 @@ export function declarations({ script: { order, rate } }, names, timers) {
     `export const defaults = { duration: '30s'${order.length > 0 ? `, 'message-rate': ${Number(rate.toPrecision(3))}` : ''} };`,
     `export const timers = [${joinLines(timers, ', ')}];`,
     uncounted.length > 0
-      ? `export const notes = [${quote(`Deliveries were not counted for ${uncounted.join(', ')}: a stamp has no safe place in them, or their receivers are not known.`)}];`
+      ? `export const notes = [${quote(`Deliveries were not counted for ${uncounted.join(', ')}, since a stamp has no safe place there or the receivers are not known.`)}];`
       : !timers.includes("'delivery'") &&
         "export const notes = ['Deliveries were not counted: nothing that one recorded browser sent reached the other.'];",
     order.length > 0 &&
-      `\n/** What the recorded users sent, in order, and how many times in a row. */
-const VISIT = ${list('[]', rows)}.flatMap(([name, times]) => Array(times).fill(name));`,
+      `\n/** What the recorded users sent, in order. Each simulated user goes round it at --message-rate. */
+const VISIT = ${list('[]', rows)};`,
   ]);
 }
 

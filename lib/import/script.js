@@ -199,7 +199,17 @@ export function sortMessages(visits, { room, ids }) {
     /** What only the first browser sent on its way in, such as a message that makes the room. */
     hostOnly: entries[0].filter(({ kind }) => !entries[1].some((each) => each.kind === kind)),
     entered,
-    reactions,
+    reactions: reactions.filter(({ repeats }) => repeats !== 'always'),
+    /** They need no stamp, so the protocol sends them by itself. */
+    echoes: reactions
+      .filter(({ repeats }) => repeats === 'always')
+      .map(({ trigger, sends }) => ({
+        trigger,
+        sends: sends.map((send) => ({
+          ...send,
+          delivery: send.delivery && { arrival: send.delivery.arrival },
+        })),
+      })),
     heartbeat: /** @type {typeof heartbeat | undefined} */ (heartbeat),
     actions: actionSends,
     order: paced.flatMap((message) => sendOf.get(message) ?? []),

@@ -32,7 +32,7 @@ export function translate([visits, ...others]) {
   const names = new Map();
   for (const send of [
     ...script.actions,
-    ...script.reactions.flatMap(({ sends }) => sends),
+    ...[...script.reactions, ...script.echoes].flatMap(({ sends }) => sends),
     ...(script.heartbeat ? [script.heartbeat.send] : []),
   ])
     names.set(send, nameFor(bundled?.read(send.example)?.kind ?? send.example.kind, names.values()));
@@ -96,6 +96,7 @@ export function translate([visits, ...others]) {
 function keepPeerMessages(script, read) {
   const isKept = (/** @type {Send} */ { example }) => Boolean(read(example));
   script.heartbeat = undefined;
+  script.echoes = [];
   script.actions = script.actions.filter(isKept);
   script.order = script.order.filter(isKept);
   for (const reaction of script.reactions) reaction.sends = reaction.sends.filter(isKept);
@@ -133,11 +134,11 @@ function describe({ visits, script, variables }, names, { protocol, requests, ha
       hasRooms ? `${ROOM_SIZE} users in each, or --room-size` : 'none was found, so all users are together',
     ],
     ['Makes up', made.join(', ')],
-    ...script.reactions.map(({ trigger, sends, repeats }) => [
+    ...script.reactions.map(({ trigger, sends }) => [
       'Reacts',
-      sends.length > 0 &&
-        `to ${trigger.kind} with ${named(sends)}${repeats === 'always' ? '' : ', once for each peer'}`,
+      sends.length > 0 && `to ${trigger.kind} with ${named(sends)}, once for each peer`,
     ]),
+    ...script.echoes.map(({ trigger, sends }) => ['Answers', `each ${trigger.kind} with ${named(sends)}`]),
     [
       'Sends',
       script.actions.length > 0 &&

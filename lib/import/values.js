@@ -35,7 +35,7 @@ const NEAR_MS = 600_000;
 const SETTLED_MS = 2000;
 const RESERVED = ['room', 'socketId'];
 const COUNTER_KEY = /id$|seq|ref$|^[ni]?$|count|nonce|serial|\bno$/;
-const KEY_LIKE = /\b(key|code|invite|access|sig)\b/;
+const KEY_LIKE = /\b(key|code|invite|access|sig|signature)\b/;
 
 export class Values {
   /** @type {Map<string, Variable>} by the place where it is first seen, which both browsers have in common */
@@ -65,8 +65,9 @@ export class Values {
       const timeOf = (/** @type {Message} */ { at, request, question }) =>
         request && question ? question.at : at;
       for (const message of all.sort((a, b) => timeOf(a) - timeOf(b))) {
-        for (const leaf of message.leaves.filter((each) => !each.isKey && isValue(each, each.value))) {
-          if (!first.has(String(leaf.value))) first.set(String(leaf.value), { message, leaf });
+        for (const leaf of message.leaves.filter((each) => !each.isKey && isScalar(each.value))) {
+          if (!first.has(String(leaf.value)) && isValue(leaf, leaf.value))
+            first.set(String(leaf.value), { message, leaf });
           if (message.isSent) sent.add(String(leaf.value));
         }
       }
@@ -157,7 +158,12 @@ export class Values {
     const isReadable = (/** @type {Message} */ { request }) =>
       request || !(this.who.isBundled || message.request);
     if (known && !known.message.isSent) return isReadable(known.message) ? known : undefined;
-    if (text.length < 6 || !(looksRandom(text) || this.secrets.has(text) || isIdKey(leaf.key))) return known;
+    if (
+      text.length < 6 ||
+      /^[\da-f]{6}$/.test(text) ||
+      !(looksRandom(text) || this.secrets.has(text) || isIdKey(leaf.key))
+    )
+      return known;
     for (const source of [...exchanges.map(({ answer }) => answer), ...received.slice(0, 50)].filter(
       isReadable,
     )) {
@@ -253,7 +259,7 @@ export class Values {
         ) + 1,
       )
       .join('');
-    let length = Math.min(24, fixed.length);
+    let length = /(\b[\w-]+\W*){1,4}$/.exec(fixed)?.[0].length ?? fixed.length;
     while (length < fixed.length && whole.indexOf(fixed.slice(-length)) !== at - length) length++;
     return [fixed.slice(fixed.length - length), whole[at + text.length] ?? ''];
   }

@@ -170,7 +170,7 @@ export function writeNewcomer(values) {
   ];
   const parameters = joinLines(['room', identity.some(Boolean) && `{ ${joinLines(identity, ', ')} }`], ', ');
   return `/** Each user is somebody new, unless --users or --credential says who it is. */
-export const newcomer = (${parameters}) => (${list('{}', [`room: ${values.who.isBundled ? 'room' : values.roomCode}`, ...fields], true)});`;
+export const newcomer = (${parameters}) => (${list('{}', [values.who.isBundled || values.roomCode === 'room' ? 'room' : `room: ${values.roomCode}`, ...fields], true)});`;
 }
 
 /**

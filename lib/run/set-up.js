@@ -5,8 +5,8 @@ import { specifyShards } from './shard-spec.js';
 
 const SETUP_MS = 90_000;
 
-/** @type {WeakSet<object>} the endpoints of the runs in which a probe has succeeded */
-const proven = new WeakSet();
+/** @type {WeakMap<object, string[] | undefined>} the endpoints of the runs in which a probe has succeeded, with its `unstamped` */
+const proven = new WeakMap();
 
 /**
  * @param {import('./trial.js').TrialContext} context
@@ -52,7 +52,7 @@ export async function setUpShards(
     shards.send(0, { type: 'probe', spec });
     const [{ probed, failure }] = await replies('probed', 1);
     if (probed) {
-      proven.add(plan.endpoint);
+      if (!proven.has(plan.endpoint)) proven.set(plan.endpoint, probed.unstamped);
       return probed;
     }
     const { stage, code, message, more } = Failure.from(/** @type {NonNullable<typeof failure>} */ (failure));
@@ -70,7 +70,7 @@ export async function setUpShards(
     transport: dialect.transport ?? null,
     compression: dialect.compression,
   });
-  shards.broadcast({ type: 'prepare', endpoint, dialect, echo });
+  shards.broadcast({ type: 'prepare', endpoint, dialect, echo, unstamped: proven.get(plan.endpoint) });
   await replies('prepared');
   return { firstGoesAlone: probed?.firstGoesAlone ?? false };
 }

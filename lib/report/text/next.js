@@ -29,6 +29,8 @@ const STEPS = {
   'run-longer': 'A longer run would show whether the server leaks.',
   'add-workers': 'Give the tester more processes, so that it is not at its own limit.',
   'move-tester': 'Give the tester a machine of its own, so that it is not at its own limit.',
+  record:
+    'If the address is right, the server speaks none of the bundled protocols. Run "signalbench record" with the address of a page of your app, and use the two windows that it opens. It then writes the test for you.',
   diagnose: 'Find out how many clients the server holds, why no more, and what to change.',
   profile: 'Profile the server, to see where its time and its memory go.',
   'start-server':

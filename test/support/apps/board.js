@@ -14,6 +14,7 @@ window.act = () => {
   socket.emit('cursor', Math.random() * 800, Math.random() * 600);
   const points = crypto.getRandomValues(new Uint8Array(96));
   points[0] = 7;
+  points[95] = points.subarray(0, 95).reduce((sum, byte) => sum ^ byte);
   socket.emit('stroke', room, { seq: ++strokes, width: 3, at: Date.now() }, points, () => {});
 };`;
 
@@ -38,7 +39,9 @@ export function start(behaviour = {}) {
   });
   app.get('/board/:room', (request, response) =>
     sessionOf(request)?.name
-      ? response.send(page('<script src="/socket.io/socket.io.js"></script>', `await fetch('/api/news'); ${SCRIPT}`))
+      ? response.send(
+          page('<script src="/socket.io/socket.io.js"></script>', `await fetch('/api/news'); ${SCRIPT}`),
+        )
       : response.redirect('/login'),
   );
   app.get('/api/news', (_, response) => response.json({ news: [] }));
@@ -60,10 +63,18 @@ export function start(behaviour = {}) {
       for (const other of others()) room.uncounted += other.emit('cursor', socket.id, x, y);
     });
     socket.on('stroke', (name, { seq, at }, points, reply) => {
-      const isValid = name === entered && seq === ++strokes && Date.now() - at < 20_000 && points.length === 96 && points[0] === 7;
+      const isValid =
+        name === entered &&
+        seq === ++strokes &&
+        Date.now() - at < 20_000 &&
+        points.length === 96 &&
+        points[0] === 7 &&
+        (!behaviour.checksSum ||
+          (points.reduce((sum, byte) => sum ^ byte) === 0 && !points.includes('[sb:')));
       reply({ ok: isValid });
       if (!isValid) return void books.invalid++;
-      for (const other of others()) relay(room, () => other.emit(behaviour.strokeEvent ?? 'stroke', socket.id, { seq }, points));
+      for (const other of others())
+        relay(room, () => other.emit(behaviour.strokeEvent ?? 'stroke', socket.id, { seq }, points));
     });
     socket.on('disconnect', () => room?.members.delete(socket.id));
   });

@@ -38,32 +38,36 @@ export function start(behaviour) {
     tickets.delete(searchParams.get('ticket'));
     return pathname === `/ws/${req.holder?.room}` && req.headers['sec-websocket-protocol'] === 'chat.v1';
   };
-  new WebSocketServer({ server, verifyClient }).on('connection', (socket, { holder: { name, room: roomName } }) => {
-    const room = roomOf(roomName);
-    const send = (to, message) => to.send(JSON.stringify(message));
-    room.members.set(socket, socket);
-    room.names.add(name);
-    send(socket, { type: 'welcome', online: room.members.size });
-    const nonces = new Set();
-    const pings = setInterval(() => {
-      const nonce = randomUUID();
-      nonces.add(nonce);
-      if (nonces.size > 8) socket.close(4000, 'no pong');
-      send(socket, { type: 'ping', nonce });
-    }, 700);
-    socket.on('message', (data) => {
-      const { type, id, text, nonce, ...rest } = JSON.parse(data);
-      if (type === 'pong') return void (nonces.delete(nonce) || books.invalid++);
-      if (type !== 'say' || ids.has(id) || text.length > 80 || Object.keys(rest).length > 0) return void books.invalid++;
-      ids.add(id);
-      for (const other of room.members.keys()) {
-        const pass = () => send(other, { type: 'said', name, text });
-        if (other === socket) pass();
-        else relay(room, pass);
-      }
-    });
-    socket.on('close', () => (clearInterval(pings), room.members.delete(socket)));
-  });
+  new WebSocketServer({ server, verifyClient }).on(
+    'connection',
+    (socket, { holder: { name, room: roomName } }) => {
+      const room = roomOf(roomName);
+      const send = (to, message) => to.send(JSON.stringify(message));
+      room.members.set(socket, socket);
+      room.names.add(name);
+      send(socket, { type: 'welcome', online: room.members.size });
+      const nonces = new Set();
+      const pings = setInterval(() => {
+        const nonce = randomUUID();
+        nonces.add(nonce);
+        if (nonces.size > 8) socket.close(4000, 'no pong');
+        send(socket, { type: 'ping', nonce });
+      }, 700);
+      socket.on('message', (data) => {
+        const { type, id, text, nonce, ...rest } = JSON.parse(data);
+        if (type === 'pong') return void (nonces.delete(nonce) || books.invalid++);
+        if (type !== 'say' || ids.has(id) || text.length > 80 || Object.keys(rest).length > 0)
+          return void books.invalid++;
+        ids.add(id);
+        for (const other of room.members.keys()) {
+          const pass = () => send(other, { type: 'said', name, text });
+          if (other === socket) pass();
+          else relay(room, pass);
+        }
+      });
+      socket.on('close', () => (clearInterval(pings), room.members.delete(socket)));
+    },
+  );
   return { server, books };
 }
 

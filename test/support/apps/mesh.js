@@ -48,8 +48,15 @@ export function start(behaviour) {
         room.names.add(id);
         return void room.members.set(id, socket);
       }
-      if (from !== id || to === id || !room.names.has(to) || !/^(v=0\r\n(\w=.*\r\n)+$|candidate:)/.test(data.sdp ?? data.candidate.candidate)) return void books.invalid++;
-      if (/^room/.test([...books.rooms].find(([, each]) => each === room)[0])) books.calls[data.type]?.add([from, to].sort().join());
+      if (
+        from !== id ||
+        to === id ||
+        !room.names.has(to) ||
+        !/^(v=0\r\n(\w=.*\r\n)+$|candidate:)/.test(data.sdp ?? data.candidate.candidate)
+      )
+        return void books.invalid++;
+      if (/^room/.test([...books.rooms].find(([, each]) => each === room)[0]))
+        books.calls[data.type]?.add([from, to].sort().join());
       if (room.members.has(to)) relay(room, () => send(room.members.get(to), { op: 'signal', from, data }));
     });
     socket.on('close', () => room?.members.delete(id));

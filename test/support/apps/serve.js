@@ -9,7 +9,8 @@ export function createApp({ dropEvery = Infinity } = {}) {
   const books = { requests: [], invalid: 0, rooms };
   app.use((request, _, next) => (books.requests.push(`${request.method} ${request.path}`), next()));
   const roomOf = (name) => {
-    if (!rooms.has(name)) rooms.set(name, { members: new Map(), names: new Set(), relayed: 0, dropped: 0, uncounted: 0 });
+    if (!rooms.has(name))
+      rooms.set(name, { members: new Map(), names: new Set(), relayed: 0, dropped: 0, uncounted: 0 });
     return rooms.get(name);
   };
   let passed = 0;

@@ -20,7 +20,8 @@ export default {
   explains: ['error', 'missing', 'delay'],
   test({ kind, error, value }, trial) {
     const { clients, messages } = trial.figures;
-    if (kind === 'error') return isOfClass(error, 'mismatch') && clients.joined === 0 && {};
+    if (kind === 'error')
+      return isOfClass(error, 'mismatch') && clients.joined === 0 && { stage: error?.stage };
     const isUndelivered =
       kind === 'missing'
         ? value === messages?.lost || value === messages?.lossRate
@@ -28,7 +29,7 @@ export default {
     return isUndelivered && ofUnclaimed(trial);
   },
   action: () => ({ id: 'change-setup' }),
-  words: ({ sample, unclaimed }) =>
+  words: ({ sample, unclaimed, stage }) =>
     sample
       ? {
           name: 'a protocol module that does not deliver what arrives',
@@ -42,7 +43,9 @@ export default {
       : {
           name: 'a mismatch of protocols',
           evidence: [
-            'The server took the connection, and not even one client got in. Either it speaks another protocol than these clients, or its login never answers.',
+            stage === 'rehearsal'
+              ? 'No load was made, since it would not have been the load of the app.'
+              : 'The server took the connection, and not even one client got in. Either it speaks another protocol than these clients, or its login never answers.',
           ],
         },
 };

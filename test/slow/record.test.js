@@ -1,0 +1,148 @@
+/** Real apps are used in Chromium, recorded, and loaded. Their servers' own books are the truth. */
+import assert from 'node:assert/strict';
+import { chmodSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { test } from 'node:test';
+import * as board from '../support/apps/board.js';
+import * as chat from '../support/apps/chat.js';
+import * as easyrtcDemo from '../support/apps/easyrtc-demo.js';
+import * as mesh from '../support/apps/mesh.js';
+import { skip } from '../support/chromium.js';
+import {
+  between,
+  everyOutput,
+  findProgram,
+  launch,
+  read,
+  study,
+  tempFile,
+  tempPath,
+  until,
+} from '../support/harness.js';
+import { record, saveVisit, serve } from '../support/recording.js';
+
+const LOAD = { n: 200, roomSize: 10, duration: '3s' };
+const credential = `password=${board.PASSWORD}`;
+
+async function recordApp(t, app) {
+  const served = await serve(t, app);
+  const files = await saveVisit(t, served.url, app);
+  served.books.requests.length = 0;
+  return { ...served, ...(await record(files)), files };
+}
+
+/** The rooms of the load, without those of the recording and the rehearsal. */
+const roomsOf = ({ rooms }) =>
+  [...rooms].filter(([name]) => /^room-?\d+$/.test(name)).map(([, room]) => room);
+const total = (books, field) => roomsOf(books).reduce((sum, room) => sum + room[field], 0);
+
+function assertAgrees({ clients, messages, errors, latencyMs }, books) {
+  assert.deepEqual([clients.joined, errors, books.invalid], [200, [], 0]);
+  // The probe visits the first room too.
+  assert.deepEqual(
+    roomsOf(books).map(({ names }, at) => (at === 0 ? Math.min(10, names.size) : names.size)),
+    Array(20).fill(10),
+  );
+  assert.ok(messages.delivered > 500 && latencyMs.delivery.p50 > 0);
+  assert.deepEqual(
+    [messages.delivered, messages.lost, messages.duplicated],
+    [total(books, 'relayed'), total(books, 'dropped'), 0],
+  );
+}
+
+test("EasyRTC's demo runs on the bundled protocol", { skip }, async (t) => {
+  const { url, books, plan, out } = await recordApp(t, easyrtcDemo);
+  assert.match(read(plan), /^protocol: easyrtc$/m);
+  assert.ok(!existsSync(`${out}/protocol.mjs`));
+  assertAgrees((await study({ plan, url, ...LOAD })).trial, books);
+});
+
+test('a Socket.IO board behind a login form', { skip }, async (t) => {
+  const { url, books, plan, out, files } = await recordApp(t, board);
+
+  await t.test('keeps no secret, and asks for the password', async () => {
+    const secrets = [board.PASSWORD, ...read(files[1]).match(/(?<=board_sid=|csrf=)\w{24,}/g)];
+    for (const secret of secrets) assert.ok(!everyOutput(out).includes(secret));
+    assert.match((await study({ plan, url, n: 2 })).trial.failure, /--credential password=/);
+  });
+
+  await t.test('runs, and says what it did not count', async () => {
+    const { trial, summary } = await study({ plan, url, credential, ...LOAD });
+    assertAgrees(trial, books);
+    between(total(books, 'uncounted') / total(books, 'relayed'), 0.8, 1.25);
+    assert.match(JSON.stringify(summary), /not counted for cursor/);
+    const asked = new Set(books.requests.filter((each) => !each.includes('socket.io')));
+    assert.deepEqual([...asked], ['GET /login', 'POST /login']);
+  });
+
+  await t.test('stops before any load when the server has changed, and names the message', async (t) => {
+    const changed = await serve(t, board, { strokeEvent: 'line' });
+    const { trial } = await study({ plan, url: changed.url, credential, ...LOAD });
+    assert.deepEqual(
+      [trial.errors[0].code, trial.clients.joined, total(changed.books, 'relayed')],
+      ['NOT_AS_EXPECTED', 0, 0],
+    );
+    assert.match(trial.failure, /stroke\(.*did not come.* line\(/);
+  });
+
+  await t.test('goes without stamps when the server checks every byte', async (t) => {
+    const strict = await serve(t, board, { checksSum: true });
+    const { trial, summary } = await study({ plan, url: strict.url, credential, n: 10, duration: '1s' });
+    assert.deepEqual([trial.messages, trial.errors], [null, []]);
+    assert.ok(total(strict.books, 'relayed') > 50);
+    assert.match(JSON.stringify(summary), /not counted for stroke/);
+  });
+});
+
+test('a WebSocket chat with a one-time ticket and a subprotocol', { skip }, async (t) => {
+  const { url, books, plan } = await recordApp(t, chat);
+  assertAgrees((await study({ plan, url, ...LOAD })).trial, books);
+  assert.deepEqual([...new Set(books.requests)], ['POST /api/ticket']);
+
+  await t.test('reads 10% loss on a server that drops every tenth message', async (t) => {
+    const lossy = await serve(t, chat, { dropEvery: 10 });
+    const { trial } = await study({ plan, url: lossy.url, ...LOAD, timeout: '3s' });
+    assertAgrees(trial, lossy.books);
+    between(trial.messages.lossRate, 0.099, 0.101);
+  });
+
+  await t.test('is the next step after a run with no protocol', async () => {
+    const { summary } = await study({ url, n: 2 });
+    assert.deepEqual([summary.next.id, summary.next.args], ['record', ['record', url, '--out=load']]);
+  });
+});
+
+test('a WebRTC mesh calls each real peer once', { skip }, async (t) => {
+  const { url, books, plan } = await recordApp(t, mesh);
+  assertAgrees((await study({ plan, url, ...LOAD, duration: '1s' })).trial, books);
+  assert.deepEqual([books.calls.offer.size, books.calls.answer.size], [20 * 45, 20 * 45]);
+});
+
+test('record URL opens two windows, and leaves no recording behind', { skip }, async (t) => {
+  const { url, books } = await serve(t, chat);
+  const chromium = process.env.CHROMIUM || findProgram('chromium');
+  const browser = tempFile(
+    'chrome',
+    `#!/bin/sh\nexec ${chromium} --headless --host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' "$@"\n`,
+  );
+  chmodSync(browser, 0o755);
+  const [out, TMPDIR] = [tempPath('load'), mkdirSync(tempPath('tmp'), { recursive: true })];
+  const { child, done } = launch(
+    ['record', `${url}/room/demo?auto`, `--browser=${browser}`, `--out=${out}`],
+    { env: { TMPDIR } },
+  );
+  t.after(() => child.kill());
+  await until(
+    () => books.requests.filter((each) => each === 'GET /api/done').length === 2 || child.exitCode !== null,
+    60_000,
+  );
+  child.kill('SIGINT');
+  const { code, stderr } = await done;
+  assert.equal(code, 0, stderr);
+  assert.deepEqual(
+    readdirSync(TMPDIR).filter((name) => name.startsWith('signalbench')),
+    [],
+  );
+  const { trial } = await study({ plan: `${out}/plan.yaml`, url, n: 20, duration: '1s' });
+  assert.ok(trial.messages.delivered > 0);
+  assert.equal(trial.messages.delivered, total(books, 'relayed'));
+});
