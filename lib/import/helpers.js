@@ -89,6 +89,9 @@ export function isRefusal({ event = '', args: [first] }) {
   );
 }
 
+/** @param {{ event?: string, args: any[] }} message */
+export const wordsIn = ({ event = '', args }) => `${event} ${JSON.stringify(args)}`.trim().slice(0, 200);
+
 /** @type {(me: Record<string, any>, names: string[]) => void} */
 export function demand(me, names) {
   for (const name of names.filter((each) => !me[each]))

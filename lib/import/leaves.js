@@ -115,8 +115,9 @@ export const isNameKey = (key) => /name|nick|\b(user|login|e ?mail|handle|author
 export function looksRandom(value) {
   if (typeof value !== 'string' || !/^[\w.~+/=%-]{6,4096}$/.test(value)) return false;
   const changes = value.match(/[a-z]\d|\d[a-z]|[A-Z]\d|\d[A-Z]/g)?.length ?? 0;
-  const humps = value.match(/[a-z][A-Z]/g)?.length ?? 0;
-  return changes >= 2 || /\d{6}/.test(value) || (value.length >= 12 && changes + humps >= value.length / 6);
+  // A name such as remoteUserId has fewer capitals.
+  const isMixed = /[a-z][A-Z]/.test(value) && value.replace(/[^A-Z]/g, '').length >= 0.3 * value.length;
+  return changes >= 2 || /\d{6}/.test(value) || (value.length >= 12 && isMixed);
 }
 
 /**

@@ -1,6 +1,6 @@
 /** Writes protocol.mjs: how a client gets in, the form of each message, and what it makes of those that come. */
 import { access, block, joinLines, list, moduleOf, nameFor, pickAll, quote } from './code.js';
-import { isRefusal } from './helpers.js';
+import { writeJoin } from './join.js';
 import { groupBy, isValue, looksRandom } from './leaves.js';
 import { template } from './template.js';
 import { addressOf, neededRequests, writeNewcomer } from './way-in.js';
@@ -25,7 +25,9 @@ export function writeProtocol(values, names) {
     return list('{}', [...(socketIo ? [`event: ${quote(message.event)}`] : []), `args: ${args}`]);
   };
   const address = addressOf(values);
-  const entering = script.steps.map(({ message }) => message && write(message));
+  const entering = new Map(
+    [...script.steps, ...script.hostSteps].map(({ message }) => [message, message && write(message)]),
+  );
   const messages = [...names].map(([{ example, trigger, isDirect, delivery }, name]) => {
     const code = write(example, { trigger, carrier: delivery?.carrier });
     const traits = [
@@ -66,25 +68,9 @@ export function writeProtocol(values, names) {
     .sort((a, b) => b.example.tags.length - a.example.tags.length)
     .map(({ name, example }) => `if (${testOf(example)}) return ${quote(name)};`);
 
-  const waits = script.steps.map((_, at) => waitsAfter(values, at));
-  const steps = script.steps.flatMap(({ message }, at) => {
-    const answer = message?.answer;
-    const asked = answer && `await ask(connection, ${quote(kinds.get(answer.kind)?.name)}, ${entering[at]})`;
-    return [
-      answer
-        ? isRefusal({ args: answer.args })
-          ? `${asked};`
-          : `refuseIfTold(connection, ${asked});`
-        : message && `connection.emit(${entering[at]});`,
-      ...waits[at].map(
-        (any) =>
-          `await connection.next(is(${any.map(({ kind }) => quote(kinds.get(kind)?.name)).join(', ')}));`,
-      ),
-    ];
-  });
-  const hasAsks =
-    steps.some((line) => line?.includes('await ask(')) ||
-    [...names.keys()].some(({ example }) => example.answer);
+  const kindName = (/** @type {Message} */ { kind }) => String(kinds.get(kind)?.name);
+  const join = writeJoin(values, (message) => entering.get(message), kindName);
+  const hasAcks = [...names.keys()].some(({ example }) => example.answer);
   const { heartbeat } = script;
   const isPathFixed = !address.path.includes('me.');
 
@@ -113,20 +99,13 @@ export function writeProtocol(values, names) {
           'const me = meet(connection, room);',
           `return Object.assign(${address.query}, given);`,
         ]),
-      block('export async function join(connection, room)', [
-        'const me = meet(connection, room);',
-        values.id === 'me.socketId' && 'me.socketId = connection.id;',
-        ...steps,
-        values.id && values.id !== 'me.socketId' && `connection.id = ${values.id};`,
-        !values.usesRoom &&
-          "// The recording names no room, so all users are together.\nreturn { room: 'everyone' };",
-      ]),
+      join.code,
       `/** What a user sends. \`mark\` is the stamp by which a delivery is timed, and \`heard\` what the user reacts to. */
 export const MESSAGES = ${list('{}', messages, true)};`,
       block('export function sendTo(connection, peer, name, { stamp, heard } = {})', [
         "const mark = stamp && connection.packStamp('', stamp);",
         'const message = MESSAGES[name].make(connection.state, { peer, mark, heard });',
-        hasAsks &&
+        hasAcks &&
           'if (MESSAGES[name].hasAck) return ask(connection, `answerTo${name[0].toUpperCase()}${name.slice(1)}`, message);',
         'connection.emit(message);',
       ]),
@@ -134,32 +113,23 @@ export const MESSAGES = ${list('{}', messages, true)};`,
       heartbeat &&
         `export const heartbeat = ${list('{}', [`everyMs: ${heartbeat.everyMs}`, `send: (connection) => connection.room && broadcast(connection, ${quote(names.get(heartbeat.send))})?.catch(() => {})`], true)};`,
       block(`function kindOf({ ${socketIo ? 'event, ' : ''}args })`, tests),
-      steps.some((line) => line?.includes('next(is(')) &&
-        'const is = (...kinds) => (message) => kinds.includes(kindOf(message));',
       `/** What a user makes of each kind of message. */\nconst READERS = ${list('{}', readers, true)};`,
       block('export function receive(connection, first, event, message)', [
         'const kind = kindOf(message);',
         'if (kind) READERS[kind]?.(connection, connection.state, message);',
-        'else refuseIfTold(connection, message);',
+        'else if (connection.room && isRefusal(message)) connection.note(`The server said: ${wordsIn(message)}`);',
       ]),
-      hasAsks &&
+      (hasAcks || join.code.includes('await ask(')) &&
         block('async function ask(connection, kind, message)', [
           'const { args } = await connection.ask(message);',
           'READERS[kind]?.(connection, connection.state, { args });',
           'return { args };',
         ]),
-      `/** A refusal ends a user who is on the way in. After that, the report quotes it. */
-${block('function refuseIfTold(connection, message)', [
-  'if (!isRefusal(message)) return;',
-  "const words = `${message.event ?? ''} ${JSON.stringify(message.args)}`.trim().slice(0, 200);",
-  'if (connection.room) connection.note(`The server refused a message: ${words}`);',
-  "else connection.fail('REFUSED', `the server said ${words}`);",
-])}`,
     ],
   );
 
   const expected = [
-    ...script.steps.flatMap(({ message }, at) => [message?.answer ?? [], ...waits[at]].flat()),
+    ...join.expected,
     ...script.introductions.flatMap((own, side) =>
       own
         .slice(0, 1)
@@ -176,7 +146,7 @@ ${block('function refuseIfTold(connection, message)', [
     requests,
     grant,
     expected,
-    kindName: (/** @type {Message} */ { kind }) => String(kinds.get(kind)?.name),
+    kindName,
   };
 }
 
@@ -215,31 +185,6 @@ function testOf({ event, tags }) {
       : `${access('args', path)} === ${quote(value)}`;
   });
   return [...(event ? [`event === ${quote(event)}`] : []), ...tests].join(' && ') || '!isRefusal({ args })';
-}
-
-/**
- * @param {Values} values
- * @param {number} at
- * @returns {Message[][]} what a client waits for after that step: its confirmation, and whatever tells it a value
- */
-function waitsAfter({ visits, script: { steps }, variables }, at) {
-  const { messages } = visits[1];
-  const [from, to] = [steps[at], steps[at + 1]].map(
-    (step) => step?.message && messages.indexOf(step.message),
-  );
-  const between = messages.slice(from ?? 0, to);
-  const telling = [...variables.values()].flatMap(
-    ({ source, isLate, message: { kind, question, request } }) => {
-      const own = visits[1].received.find((each) => each.kind === kind);
-      const isOfBoth = visits[0].received.some((each) => each.kind === kind);
-      return source === 'read' && !isLate && !question && !request && isOfBoth && own && between.includes(own)
-        ? own
-        : [];
-    },
-  );
-  const { wait } = steps[at];
-  const more = [...new Set(telling)].filter(({ kind }) => wait.length !== 1 || kind !== wait[0].kind);
-  return [wait, ...more.map((message) => [message])].filter((any) => any.length > 0);
 }
 
 /**
@@ -325,7 +270,8 @@ function readerOf(values, names, { kind }, name) {
   return [
     ...lines,
     stamps,
-    flag && `if (${access('args', flag.path)} !== ${flag.value}) return connection.updateRoom();`,
+    flag &&
+      `if (${access('args', flag.path)} !== ${typeof flag.value === 'boolean' ? flag.value : values.id}) return connection.updateRoom();`,
     peer ? `for (const from of ${pickAll('args', anyItem(peer.path))}) ${handed}` : handed,
   ];
 }

@@ -19,7 +19,7 @@ import { groupBy, isBranch, isIdKey, isScalar, isValue, valueAt } from './leaves
  * @property {Message} trigger
  * @property {Send[]} sends
  * @property {'call' | 'once' | 'always'} repeats a pair of peers makes one call, whoever begins it
- * @property {import('./leaves.js').Leaf} [flag] the trigger counts only with this value
+ * @property {import('./leaves.js').Leaf} [flag] the trigger counts only with this boolean there, or the user's own id
  * @property {boolean} isOneSided both peers get the trigger, and only one of them reacts
  */
 /** @typedef {ReturnType<typeof sortMessages>} Script */
@@ -28,7 +28,8 @@ const LEAVES = /\b(leave|bye|goodbye|log ?out|disconnect|quit|unsubscribe|exit|h
 const BEATS = /\b(ping|heartbeat|keep ?alive|hb)\b/;
 /** A page reacts within `quick`, and a person does not. A call's signals may take `call` to come. */
 const MS = { atOnce: 30, quick: 150, burst: 1000, answer: 2000, call: 5000 };
-export const MOST_FORMS = 100;
+const MOST_FORMS = 100;
+const MOST_STEPS = 12;
 
 /**
  * @param {Visit[]} visits
@@ -39,11 +40,14 @@ export function sortMessages(visits, { room, ids }) {
   const sideOf = (/** @type {Message} */ message) => Number(sides.get(message));
   /** @param {Message} message @returns where it names the other browser */
   const peerIn = (message) =>
-    message.leaves.find(
-      (leaf) =>
-        isValue(leaf, ids?.values[1 - sideOf(message)]) &&
-        (!message.isSent || leaf.key === '' || isIdKey(leaf.key)),
-    );
+    message.leaves
+      .filter(
+        (leaf) =>
+          isValue(leaf, ids?.values[1 - sideOf(message)]) &&
+          (!message.isSent || leaf.key === '' || isIdKey(leaf.key)),
+      )
+      .sort((a, b) => a.path.length - b.path.length)
+      .at(0);
   /** @param {Message} message */
   const isCall = (message) =>
     message.leaves.some(
@@ -86,7 +90,40 @@ export function sortMessages(visits, { room, ids }) {
         : isOfBoth && each.at <= firstAction && (isPrompt || at === 0);
     });
   });
+  // A page may go straight on from the server's last answer, as when it announces itself to the room.
+  for (const [side, own] of entries.entries()) {
+    const { sent: all, received } = visits[side];
+    for (let last = own.at(-1); last;) {
+      const { at } = last;
+      const next = all[all.indexOf(last) + 1];
+      const answeredAt = (last.answer ?? received.find((each) => each.at >= at))?.at ?? at;
+      const isOwn =
+        next &&
+        !peerIn(next) &&
+        !isCall(next) &&
+        !echoes.has(next) &&
+        !isCalled(next, BEATS) &&
+        !isCalled(next, LEAVES) &&
+        carriersOf(next).length === 0;
+      last =
+        isOwn &&
+        next.at - Math.min(answeredAt, at + MS.answer) < MS.atOnce &&
+        own.length < MOST_STEPS &&
+        next.kind !== last.kind
+          ? next
+          : undefined;
+      if (last) own.push(last);
+    }
+  }
   const entered = new Set(entries.flat());
+  const hasHost = entries[0].some(
+    (each) => isCalled(each, ENTERS) && !entries[1].some(({ kind }) => kind === each.kind),
+  );
+  const stepsOf = (/** @type {number} */ side) =>
+    [undefined, ...entries[side]].map((message) => ({
+      message,
+      wait: findWait(visits, entries, side, message, peerIn),
+    }));
   const togetherAt = Math.max(...entries.map((own, side) => (own.at(-1) ?? visits[side].handshake).at));
   const identities = new Set([
     ...(ids?.values ?? []),
@@ -154,17 +191,23 @@ export function sortMessages(visits, { room, ids }) {
       repeats !== 'always' &&
       !isCall(trigger) &&
       introductions[1 - sideOf(trigger)].find((each) => each.kind === trigger.kind && !byTrigger.has(each));
-    const flag = idle
-      ? trigger.leaves.find(
-          ({ value, path }) =>
-            typeof value === 'boolean' && path.length < 3 && valueAt(idle.args, path) === !value,
-        )
-      : undefined;
+    const peer = peerIn(trigger);
+    const ownId = (/** @type {Message} */ message) => ids?.values[sideOf(message)];
+    /** @type {(leaf: import('./leaves.js').Leaf) => unknown} what the browser that did not react had there */
+    const twinOf = ({ path }) =>
+      idle && !path.slice(1).some((step) => typeof step === 'number') ? valueAt(idle.args, path) : undefined;
+    // The trigger may say who is to begin, with a boolean or with an id.
+    const flag = trigger.leaves.find((leaf) =>
+      typeof leaf.value === 'boolean'
+        ? leaf.path.length < 3 && twinOf(leaf) === !leaf.value
+        : ids?.from !== 'unknown' && isValue(leaf, ownId(trigger)) && twinOf(leaf) === leaf.value,
+    );
+    const namesOne = idle && peer && String(twinOf(peer)) === ownId(idle);
     reactions.push({
       trigger,
       repeats,
       flag,
-      isOneSided: Boolean(idle && !flag),
+      isOneSided: Boolean(idle && !flag && !namesOne),
       sends: own.map(([message]) => toSend([message], trigger)),
     });
   }
@@ -192,12 +235,9 @@ export function sortMessages(visits, { room, ids }) {
     peerIn,
     introductions,
     /** The second browser's, which found somebody in the room. */
-    steps: [undefined, ...entries[1]].map((message) => ({
-      message,
-      wait: findWait(visits, entries, message, peerIn),
-    })),
-    /** What only the first browser sent on its way in, such as a message that makes the room. */
-    hostOnly: entries[0].filter(({ kind }) => !entries[1].some((each) => each.kind === kind)),
+    steps: stepsOf(1),
+    /** The first browser's, if it opened the room in another way. The greeting has come by then. */
+    hostSteps: hasHost ? stepsOf(0).slice(1) : [],
     entered,
     reactions: reactions.filter(({ repeats }) => repeats !== 'always'),
     /** They need no stamp, so the protocol sends them by itself. */
@@ -213,8 +253,11 @@ export function sortMessages(visits, { room, ids }) {
     heartbeat: /** @type {typeof heartbeat | undefined} */ (heartbeat),
     actions: actionSends,
     order: paced.flatMap((message) => sendOf.get(message) ?? []),
-    /** Messages a second from one user. Between n messages there are n - 1 gaps, and as long again after the last. */
-    rate: paced.length > 2 && spanMs > MS.burst ? (500 * (paced.length - 1)) / spanMs : 1,
+    /** Messages a second from each of the two. A few say little of their pace, so they are spread over the visit. */
+    rate:
+      paced.length > 2 && spanMs > MS.burst
+        ? (500 * (paced.length - 1)) / spanMs
+        : (500 * paced.length) / Math.max(MS.burst, visits[1].endedAt - togetherAt),
   };
 }
 
@@ -286,14 +329,15 @@ function findEchoes(visits, kinds, peerIn, identities) {
 /**
  * @param {Visit[]} visits
  * @param {Message[][]} entries
+ * @param {number} own the browser whose step it is
  * @param {Message | undefined} step none stands for the opening of the socket
  * @param {(message: Message) => unknown} peerIn
  * @returns {Message[]} what confirmed that step, for the first browser or the second; any one of them will do
  */
-function findWait(visits, entries, step, peerIn) {
+function findWait(visits, entries, own, step, peerIn) {
   if (step?.answer) return [];
   const [first, second] = visits.map(({ messages, handshake }, side) => {
-    const twin = side === 1 ? step : entries[0].find(({ kind }) => kind === step?.kind);
+    const twin = side === own ? step : entries[side].find(({ kind }) => kind === step?.kind);
     if (step && !twin) return [];
     const next = entries[side][twin ? entries[side].indexOf(twin) + 1 : 0];
     const between = messages.slice(twin ? messages.indexOf(twin) + 1 : 0, next && messages.indexOf(next));
@@ -305,6 +349,9 @@ function findWait(visits, entries, step, peerIn) {
   const alone = first.filter(
     (each) => !peerIn(each) && (each === first[0] || each.at < visits[1].handshake.at),
   );
+  // A step that only one of them took, such as the opening of the room.
+  if (step && !entries[1 - own].some(({ kind }) => kind === step.kind))
+    return isCalled(step, ENTERS) ? [alone, second][own].slice(0, 1) : [];
   const common = second.find(({ kind }) => alone.some((each) => each.kind === kind));
   return common ? [common] : alone[0] && second[0] && step ? [alone[0], second[0]] : [];
 }

@@ -122,13 +122,14 @@ function describe({ visits, script, variables }, names, { protocol, requests, ha
   const made = [...variables.values()].flatMap(({ source, name, code }) =>
     source === 'made' && code.startsWith('like') ? name : [],
   );
-  const hostOnly = protocol ? [] : script.hostOnly.map(({ kind }) => kind);
+  const opening = protocol ? [] : script.hostSteps.map(({ message }) => message?.kind);
   return [
     [
       'Server',
       `${protocol ? `the bundled protocol ${protocol}` : socketIo ? 'Socket.IO' : 'a plain WebSocket'} at ${origin}`,
     ],
     ['Gets in by', steps.join(', then ')],
+    ['Or else by', opening.join(', then ')],
     [
       'Rooms',
       hasRooms ? `${ROOM_SIZE} users in each, or --room-size` : 'none was found, so all users are together',
@@ -150,7 +151,7 @@ function describe({ visits, script, variables }, names, { protocol, requests, ha
     ],
     ['Counted', named(all.filter(isCounted)) || 'no deliveries'],
     ['Not counted', named(all.filter((send) => send.delivery && !isCounted(send)))],
-    ['Left out', hostOnly.length > 0 && `${hostOnly.join(', ')}, which only the first browser sent`],
+
     [
       'Left out',
       visits.some(({ isCut }) => isCut) && `all after the first ${formatCount(MOST_MESSAGES, 'message')}`,

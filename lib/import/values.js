@@ -78,7 +78,14 @@ export class Values {
     this.id =
       from === 'socket' || who.isBundled
         ? 'me.socketId'
-        : source && this.#variable(0, source, String(source.leaf.value));
+        : source &&
+          this.#variable(
+            0,
+            (source.message.isSent &&
+              this.#find(0, String(source.leaf.value), source.leaf, source.message)) ||
+              source,
+            String(source.leaf.value),
+          );
   }
 
   /**
@@ -181,10 +188,9 @@ export class Values {
     const { origin, sent, handshake, received } = this.visits[side];
     const secret = this.secrets.get(text);
     const isForeign = message.request && message.request.url.origin !== origin;
-    const [before, after] =
-      message.isSent || String(leaf.value) === text ? [] : this.#around(leaf.value, text);
+    const [before, after] = message.isSent || String(leaf.value) === text ? [] : this.#around(leaf, text);
     const label =
-      (/^(path|subprotocols|text|location|)$/.test(leaf.key) ? '' : leaf.key) ||
+      (/^(path|subprotocols|text|location|cookies|)$/.test(leaf.key) ? '' : leaf.key) ||
       (before?.match(/[a-z]{3,}/gi) ?? []).findLast(
         (word) => !/^(value|content|name|const|hidden)$/.test(word),
       );
@@ -200,7 +206,11 @@ export class Values {
 
     if (!message.isSent && !isForeign) {
       const [, part, ...rest] = leaf.path;
-      const root = { location: 'answer.headers.location', text: 'answer.text' }[String(part)];
+      const root = {
+        location: 'answer.headers.location',
+        text: 'answer.text',
+        cookies: "`${answer.headers['set-cookie']};`",
+      }[String(part)];
       const place = message.request
         ? root
           ? rest.length > 0
@@ -221,8 +231,8 @@ export class Values {
         isLate,
       );
     }
-    const isShared = this.#sightings[1 - side].sent.has(text);
-    const isWord = !looksRandom(text) || /@/.test(text) || isNameKey(leaf.key);
+    const isShared = this.#sightings[1 - side].sent.has(text) && !this.who.ids?.values.includes(text);
+    const isWord = !looksRandom(text) || /@/.test(text) || /name|nick/i.test(leaf.key);
     if (secret || !message.isSent || (isShared && isGuarded(leaf)))
       return keep('secret', secret ?? (label || 'token'), '');
     const isLate = !message.request && !this.script.entered.has(message);
@@ -242,12 +252,14 @@ export class Values {
   /** @type {(name: string, message: Message) => string} a value that the user has to give */
   demand = (name, message) => this.#keep(name, { source: 'secret', name, code: '', message });
 
-  /** @type {(whole: string, text: string) => [before: string, after: string]} the fixed text on either side */
-  #around(whole, text) {
+  /** @type {(leaf: Leaf, text: string) => [before: string, after: string]} the fixed text on either side */
+  #around({ value: whole, key }, text) {
     const at = indexOfWord(whole, text);
     const isTyped = (/** @type {string} */ word) =>
       this.#sightings.filter(({ sent }) => sent.has(word)).length === 1;
     const words = whole.slice(Math.max(0, at - 80), at).split(/([^\w.@-]+)/);
+    // The server's own line has a cookie's attributes where this text has the cookie before it.
+    if (key === 'cookies') return [words.join('').split(' ').at(-1) ?? '', ';'];
     const fixed = words
       .slice(
         words.findLastIndex(
@@ -298,7 +310,7 @@ export class Values {
 
 /** @param {Leaf} leaf both browsers sent it, and it may be what lets them in */
 const isGuarded = ({ key, value }) =>
-  KEY_LIKE.test(wordsOf(key)) || (String(value).length >= 20 && looksRandom(value));
+  KEY_LIKE.test(wordsOf(key)) || (String(value).length >= 20 && looksRandom(value) && !isIdKey(key));
 
 /** @type {(value: string | number, at: number) => string | undefined} for the time at which a message was sent */
 function timeCode(value, at) {

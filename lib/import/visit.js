@@ -135,6 +135,10 @@ function chooseConnection(name, requests) {
     messages.reduce((sum, { isSent }) => sum + (isSent ? 10 : 1), 0);
   const [busiest] = [...readSessions(requests), ...sockets].sort((a, b) => weigh(b) - weigh(a));
   if (busiest?.messages.length > 0) return busiest;
+  if (requests.some(({ frames }) => frames.length > 0))
+    throw new UsageError(
+      `${name} has a socket on which the app sent and received nothing. Record again, join the room in both browsers, and use the app there`,
+    );
   throw new UsageError(
     `${name} has no WebSocket frames that can be read. Firefox and Safari save none, and Chrome only those of a socket that opened while its DevTools were open. Run "signalbench record URL", or open the Network panel before the page, and then use the app`,
   );
@@ -205,7 +209,8 @@ function toExchange(request) {
     ...content,
   };
   const text = request.content().toString('utf8', 0, LONGEST_ANSWER);
-  const answered = { location, json: parseJson(text), text };
+  const cookies = request.setCookies.map((pair) => `${pair.join('=')};`).join(' ');
+  const answered = { location, json: parseJson(text), text, cookies };
   const exchange = toMessage({
     isSent: true,
     at,
