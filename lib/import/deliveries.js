@@ -53,8 +53,7 @@ export function carriersOf(message, alike = []) {
     )
       return ['base64', 1];
     const whole = valueAt(message.args, path.slice(0, -1));
-    if (String(path.at(-2)).startsWith('*split'))
-      return path.at(-1) === whole.length - 1 ? ['text', 1] : undefined;
+    if (isLastField(path)) return path.at(-1) === whole.length - 1 ? ['text', 1] : undefined;
     if (TEXT_WORD.test(wordsOf(key))) return ['text', 3];
     if (/\p{L}{2} [\p{L}\d]/u.test(value) && !/^\w+\(|\dpx/.test(value)) return ['text', key === '' ? 3 : 1];
     if (looksRandom(value) || !/^\p{L}/u.test(value)) return;
@@ -94,7 +93,9 @@ export function findDelivery(sends, example, identities) {
   for (const carrier of carriersOf(example, alike).slice(0, 3)) {
     if (identities.has(valueAt(example.args, carrier.path))) continue;
     const arrivals = samples.flatMap(({ message, near }) => {
-      const value = valueAt(message.args, carrier.path);
+      const value = isLastField(carrier.path)
+        ? message.leaves.at(-1)?.value
+        : valueAt(message.args, carrier.path);
       for (const arrival of near) {
         const leaf = arrival.leaves.findLast(
           (each) => !each.isKey && !isTag(arrival, each) && holds(each.value, value),
@@ -122,6 +123,9 @@ export function findDelivery(sends, example, identities) {
   const found = commonest(arrivals);
   return 2 * found.length >= samples.length ? found[0] : undefined;
 }
+
+/** @param {Carrier['path']} path in a text of fields, only the last may be free text */
+const isLastField = (path) => String(path.at(-2)).startsWith('*split');
 
 /** @type {(whole: unknown, part: unknown) => boolean} */
 function holds(whole, part) {

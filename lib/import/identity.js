@@ -1,11 +1,12 @@
 /** Finds the room that two browsers shared, and the id by which each was known to the other. */
-import { ENTERS, isCalled, isTag } from './kinds.js';
+import { BEATS, ENTERS, isCalled, isTag } from './kinds.js';
 import {
   groupBy,
   indexOfWord,
   isAddressKey,
   isIdKey,
   isNameKey,
+  isPeerKey,
   isScalar,
   isSecretKey,
   isValue,
@@ -31,6 +32,8 @@ const COMMON_SEGMENT =
   /^(|ws|wss|websocket|socket|api|app|v\d|rooms?|chat|board|call|signal(ing)?|live|login|join|index|home|play)$|\.\w{2,4}$/i;
 /** A client says who and where it is within its first few messages. */
 const EARLY = 12;
+/** This long after it has said so, the server has told it all that it needs. */
+export const SETTLED_MS = 2000;
 
 /** @type {(visit: Visit) => Message[]} all that the browser said to the server as it came in */
 const openingOf = ({ exchanges, handshake, sent, origin }) => [
@@ -100,8 +103,19 @@ export function findIds(visits) {
       ...openingOf(visit).flatMap((each) => [each, ...(each.request && each.answer ? [each.answer] : [])]),
       ...visit.received.slice(0, EARLY),
     ];
+    // What comes of the user's own doing, such as the id of a new card, is not the user's.
+    const repeated = [...groupBy(visit.sent, ({ kind }) => kind).values()].filter(
+      (all) => all.length > 1 && !isCalled(all[0], ENTERS) && !isCalled(all[0], BEATS),
+    );
+    const enteredAt = (
+      visit.sent.slice(0, EARLY).findLast((each) => isCalled(each, ENTERS)) ??
+      visit.sent[0] ??
+      visit.handshake
+    ).at;
+    const until = Math.min(enteredAt + SETTLED_MS, ...repeated.map(([{ at }]) => at));
+
     return groupBy(
-      early.sort((a, b) => a.at - b.at),
+      early.filter(({ at }) => at < until).sort((a, b) => a.at - b.at),
       ({ isSent, kind }) => `${isSent} ${kind}`,
     );
   });
@@ -156,7 +170,7 @@ export function findIds(visits) {
   /** @type {(isWanted: (leaf: Leaf) => boolean) => Ids | undefined} */
   const addressed = (isWanted) =>
     learnt.find(({ values }) => [0, 1].some((at) => has(sent[at], values[1 - at], isWanted)));
-  const found = addressed(isAddress) ?? addressed(({ key }) => key === '' || isIdKey(key));
+  const found = addressed(isAddress) ?? addressed(({ key }) => isPeerKey(key));
   if (found) return found;
   const [toSecond, toFirst] = sent.map(
     (leaves, at) =>

@@ -35,6 +35,11 @@ export function tagMessages(visits) {
       [event, ...message.tags.map(({ value }) => value)].filter((part) => part !== '').join(' ') || 'message';
     if (answer) answer.kind = `answer to ${message.kind}`;
   }
+  // The numbers of requests are as small as the ids that some servers give their users.
+  const numbers = visits[1].sent.map(({ args }) => args[0]?.id).filter(Number.isInteger);
+  if (numbers.length > 1 && numbers.every((number, at) => number === numbers[0] + at))
+    for (const leaf of messages.flatMap(({ leaves }) => leaves))
+      leaf.isSerial = isSamePath(leaf.path, [0, 'id']);
 }
 
 /** @param {Message[]} messages @returns {string | undefined} the key that most of them start with, if it holds a word */
@@ -72,11 +77,18 @@ function otherTags(first) {
   if (word) return [{ path: [0], value: word, test: 'starts' }];
   const [value, path] = isNested ? [first.value, [0, first.step]] : [first, [0]];
   if (!isBranch(value)) return [];
-  if (!Array.isArray(value))
-    return Object.keys(value)
-      .slice(0, 1)
-      .filter(isWord)
-      .map((key) => ({ path, value: key, test: 'has' }));
+  if (!Array.isArray(value)) {
+    // The answers of JSON-RPC and its like differ only in what their result holds.
+    const key = Object.keys(value).find(
+      (each) => isWord(each) && !/^(jsonrpc|id|ok|response|seq|ref)$/.test(each),
+    );
+    const inner =
+      key &&
+      /^(result|data)$/.test(key) &&
+      value[key]?.constructor === Object &&
+      Object.keys(value[key]).find(isWord);
+    return key ? [{ path: inner ? [...path, key] : path, value: inner || key, test: 'has' }] : [];
+  }
   // As in Phoenix, where a topic such as room:demo comes before the event.
   const at =
     Number.isInteger(value[0]) && value[0] < 256 && !isWord(value[1])
@@ -91,5 +103,6 @@ export const isTag = ({ tags }, { path }) => tags.some((tag) => !tag.test && isS
 /** @type {(message: Message, words: RegExp) => boolean} whether the name of its kind has such a word */
 export const isCalled = ({ kind }, words) => words.test(wordsOf(kind));
 
+export const BEATS = /\b(ping|pong|heartbeat|keep ?alive|hb)\b/;
 export const ENTERS =
   /\b(join|enter|subscribe|hello|hi|login|log in|auth|authenticate|register|identify|init|connect|add ?user|new ?user|(user|nick) ?name|nick|ready|open|create)\b/;

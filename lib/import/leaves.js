@@ -1,7 +1,7 @@
 /** The single values inside a message, each with its place, and what a value or its name looks like. */
 
 /** @typedef {(string | number)[]} Path a step that starts with `*` opens a text, or stands for every item or key */
-/** @typedef {{ path: Path, key: string, value: any, isKey?: boolean }} Leaf `key` is the nearest name above it */
+/** @typedef {{ path: Path, key: string, value: any, isKey?: boolean, isSerial?: boolean }} Leaf `key` is the nearest name above it, and a serial one numbers a request */
 
 export const MAX_DEPTH = 100;
 const MOST_LEAVES = 2000;
@@ -101,12 +101,15 @@ export const isSecretKey = (key) => SECRET_WORD.test(wordsOf(key));
 export const isAddressKey = (key) =>
   /\b(to|target|dst|dest|destination|recipient|receiver|remote|callee)\b/.test(wordsOf(key));
 
-/** @param {string} key */
-export const isIdKey = (key) =>
+/** @param {string} key under such a name, or none, an id may be a user's */
+export const isPeerKey = (key) =>
   isAddressKey(key) ||
-  /(id|ids)$|\b(from|src|sender|peers?|users?|members|clients?|players?|you|self|others)\b/.test(
+  /^([spuc]?id)?$|\b(from|src|sender|(peer|user|member|client|player|participant|other)s?|caller|socket|you|self|easyrtcid)\b/.test(
     wordsOf(key),
   );
+
+/** @param {string} key */
+export const isIdKey = (key) => key !== '' && (isPeerKey(key) || /ids?$/i.test(key));
 
 /** @param {string} key */
 export const isNameKey = (key) => /name|nick|\b(user|login|e ?mail|handle|author)\b/.test(wordsOf(key));
@@ -126,7 +129,8 @@ export function looksRandom(value) {
  * @param {unknown} value
  */
 export function isValue(leaf, value) {
-  if (value === undefined || !isScalar(leaf.value) || String(leaf.value) !== String(value)) return false;
+  if (value === undefined || leaf.isSerial || !isScalar(leaf.value) || String(leaf.value) !== String(value))
+    return false;
   return !/^(.{0,2}|\d{0,5})$/.test(String(value)) || leaf.key === '' || isIdKey(leaf.key);
 }
 

@@ -200,7 +200,7 @@ function readerOf(values, names, { kind }, name) {
     .filter(({ source, message }) => source === 'read' && message.kind === kind)
     .map(
       ({ name, code, isLate }) =>
-        `${`me.${name}` === values.id ? 'connection.id = ' : ''}me.${name} ${isLate ? '=' : '??='} ${code};`,
+        `${`me.${name}` === values.id ? 'connection.id = ' : ''}me.${name} ${isLate ? `= ${code} ?? me.${name}` : `??= ${code}`};`,
     );
   const deliveries = [...script.actions, ...script.reactions.flatMap(({ sends }) => sends)].flatMap(
     ({ delivery, isDirect, all }) =>

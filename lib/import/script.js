@@ -1,8 +1,8 @@
 /** Sorts what the browsers sent: the steps that get a client in, reactions, a heartbeat, and what the user did. */
 import { mean, median } from 'simple-statistics';
 import { carriersOf, findDelivery } from './deliveries.js';
-import { ENTERS, isCalled, isTag } from './kinds.js';
-import { groupBy, isBranch, isIdKey, isScalar, isValue, valueAt } from './leaves.js';
+import { BEATS, ENTERS, isCalled, isTag } from './kinds.js';
+import { groupBy, isBranch, isPeerKey, isScalar, isValue, valueAt } from './leaves.js';
 
 /** @typedef {import('./visit.js').Visit} Visit */
 /** @typedef {import('./visit.js').Message} Message */
@@ -25,7 +25,7 @@ import { groupBy, isBranch, isIdKey, isScalar, isValue, valueAt } from './leaves
 /** @typedef {ReturnType<typeof sortMessages>} Script */
 
 const LEAVES = /\b(leave|bye|goodbye|log ?out|disconnect|quit|unsubscribe|exit|hang ?up)\b/;
-const BEATS = /\b(ping|heartbeat|keep ?alive|hb)\b/;
+
 /** A page reacts within `quick`, and a person does not. A call's signals may take `call` to come. */
 const MS = { atOnce: 30, quick: 150, burst: 1000, answer: 2000, call: 5000 };
 const MOST_FORMS = 100;
@@ -42,9 +42,7 @@ export function sortMessages(visits, { room, ids }) {
   const peerIn = (message) =>
     message.leaves
       .filter(
-        (leaf) =>
-          isValue(leaf, ids?.values[1 - sideOf(message)]) &&
-          (!message.isSent || leaf.key === '' || isIdKey(leaf.key)),
+        (leaf) => isValue(leaf, ids?.values[1 - sideOf(message)]) && (!message.isSent || isPeerKey(leaf.key)),
       )
       .sort((a, b) => a.path.length - b.path.length)
       .at(0);

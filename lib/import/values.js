@@ -3,6 +3,7 @@
  * its room, its own id, a peer's id, something received earlier, something that it made up, or a secret.
  */
 import { access, nameFor, quote } from './code.js';
+import { SETTLED_MS } from './identity.js';
 import { isTag } from './kinds.js';
 import {
   groupBy,
@@ -32,7 +33,7 @@ import { blank, findSecrets } from './secrets.js';
 /** @typedef {{ side: number, message: Message, trigger?: Message, isBulk?: boolean }} Context */
 
 const NEAR_MS = 600_000;
-const SETTLED_MS = 2000;
+
 const RESERVED = ['room', 'socketId'];
 const COUNTER_KEY = /id$|seq|ref$|^[ni]?$|count|nonce|serial|\bno$/;
 const KEY_LIKE = /\b(key|code|invite|access|sig|signature)\b/;
@@ -122,7 +123,9 @@ export class Values {
     const isEntering = Boolean(message.request) || this.script.entered.has(message);
     const isOwn = !this.#sightings[1 - side].sent.has(text);
     const isSecret = this.secrets.has(text) && (text.length >= 4 || this.secrets.get(text) === key);
-    const sighting = this.#find(side, text, leaf, message) ?? { message, leaf };
+    // A password is typed, even if a page happens to hold the same word.
+    const isTyped = isSecret && /pass|pwd/i.test(String(this.secrets.get(text)));
+    const sighting = (!isTyped && this.#find(side, text, leaf, message)) || { message, leaf };
     const isReceived = !sighting.message.isSent;
     const wasEntered = Boolean(sighting.message.request) || this.script.entered.has(sighting.message);
     const isName =
@@ -222,6 +225,7 @@ export class Values {
       const isLate =
         !message.request &&
         (message.at > settledAt ||
+          this.script.actions.some(({ delivery }) => delivery?.arrival.kind === message.kind) ||
           received.find(({ kind }) => kind === message.kind) !== message ||
           Boolean(message.question && !this.script.entered.has(message.question)));
       return keep(

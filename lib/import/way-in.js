@@ -138,7 +138,7 @@ export function neededRequests(values) {
         multipart && `body: multipart(${multipart})`,
         ...Object.entries(body).map(([name, code]) => `${name}: ${code}`),
       ].flatMap((option) => option || []);
-      const target = query ? `${path} + '?' + new URLSearchParams(${query})` : path;
+      const target = query ? `${path.slice(0, -1)}?${path.at(-1)} + new URLSearchParams(${query})` : path;
       const call = `await request(${joinLines([target, options.length > 0 && list('{}', options)], ', ')});`;
       const reads = [...values.variables.values()].filter(
         (each) => each.source === 'read' && each.message.kind === message.answer?.kind,
