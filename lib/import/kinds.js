@@ -103,6 +103,7 @@ export const isTag = ({ tags }, { path }) => tags.some((tag) => !tag.test && isS
 /** @type {(message: Message, words: RegExp) => boolean} whether the name of its kind has such a word */
 export const isCalled = ({ kind }, words) => words.test(wordsOf(kind));
 
+export const LEAVES = /\b(leave|bye|goodbye|log ?out|disconnect|quit|unsubscribe|exit|hang ?up)\b/;
 export const BEATS = /\b(ping|pong|heartbeat|keep ?alive|hb)\b/;
 export const ENTERS =
-  /\b(join|enter|subscribe|hello|hi|login|log in|auth|authenticate|register|identify|init|connect|add ?user|new ?user|(user|nick) ?name|nick|ready|open|create)\b/;
+  /\b(join|enter|subscribe|hello|hi|login|log in|auth|authenticate|register|identify|init|connect|add ?user|new ?user|(user|nick) ?name|nick|ready)\b|^((room|game|lobby) )?(open|create|host)( (room|game|lobby|session|meeting))?$/;

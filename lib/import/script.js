@@ -1,7 +1,8 @@
 /** Sorts what the browsers sent: the steps that get a client in, reactions, a heartbeat, and what the user did. */
 import { mean, median } from 'simple-statistics';
-import { carriersOf, findDelivery } from './deliveries.js';
-import { BEATS, ENTERS, isCalled, isTag } from './kinds.js';
+import { findDelivery } from './deliveries.js';
+import { MS, findEntry, spanOf } from './entry.js';
+import { BEATS, LEAVES, isCalled, isTag } from './kinds.js';
 import { groupBy, isBranch, isPeerKey, isScalar, isValue, valueAt } from './leaves.js';
 
 /** @typedef {import('./visit.js').Visit} Visit */
@@ -24,12 +25,7 @@ import { groupBy, isBranch, isPeerKey, isScalar, isValue, valueAt } from './leav
  */
 /** @typedef {ReturnType<typeof sortMessages>} Script */
 
-const LEAVES = /\b(leave|bye|goodbye|log ?out|disconnect|quit|unsubscribe|exit|hang ?up)\b/;
-
-/** A page reacts within `quick`, and a person does not. A call's signals may take `call` to come. */
-const MS = { atOnce: 30, quick: 150, burst: 1000, answer: 2000, call: 5000 };
 const MOST_FORMS = 100;
-const MOST_STEPS = 12;
 
 /**
  * @param {Visit[]} visits
@@ -38,11 +34,20 @@ const MOST_STEPS = 12;
 export function sortMessages(visits, { room, ids }) {
   const sides = new Map(visits.flatMap(({ messages }, side) => messages.map((message) => [message, side])));
   const sideOf = (/** @type {Message} */ message) => Number(sides.get(message));
+  /** @type {(leaf: import('./leaves.js').Leaf, message: Message) => boolean} a bare number may be a peer's id by chance */
+  const isAddress = ({ key, path, value }, message) =>
+    isPeerKey(key) &&
+    (key !== '' ||
+      typeof value !== 'number' ||
+      visits[sideOf(message)].sent.every(
+        ({ kind, args }) => kind !== message.kind || valueAt(args, path) === value,
+      ));
   /** @param {Message} message @returns where it names the other browser */
   const peerIn = (message) =>
     message.leaves
       .filter(
-        (leaf) => isValue(leaf, ids?.values[1 - sideOf(message)]) && (!message.isSent || isPeerKey(leaf.key)),
+        (leaf) =>
+          isValue(leaf, ids?.values[1 - sideOf(message)]) && (!message.isSent || isAddress(leaf, message)),
       )
       .sort((a, b) => a.path.length - b.path.length)
       .at(0);
@@ -68,60 +73,13 @@ export function sortMessages(visits, { room, ids }) {
     [0, 1].map((side) => all.filter((each) => sideOf(each) === side));
 
   const echoes = findEchoes(visits, kinds.map(bySide), peerIn, [room, ...(ids?.values ?? [])]);
-  const isAction = (/** @type {Message[]} */ all) =>
-    all.some((each) => peerIn(each) || isCall(each)) ||
-    bySide(all).some((own) => own.length > 3 || spanOf(own) > MS.burst) ||
-    (!isCalled(all[0], ENTERS) &&
-      (carriersOf(all[0]).length > 0 ||
-        isCalled(all[0], BEATS) ||
-        (all[0] !== visits[0].sent[0] && sideOf(all[0]) === 0 && introductionBefore(all[0], MS.quick))));
-  const actions = new Set(kinds.filter(isAction).flat());
-  const entries = visits.map(({ sent: own, handshake }) => {
-    const firstAction =
-      own.find((each) => actions.has(each) && !isCalled(each, BEATS) && !echoes.has(each))?.at ?? Infinity;
-    return own.filter((each, at) => {
-      if (actions.has(each) || isCalled(each, LEAVES)) return false;
-      const isOfBoth = visits.every((visit) => visit.sent.some(({ kind }) => kind === each.kind));
-      const isPrompt = each.at - (own[at - 1] ?? handshake).at < MS.burst;
-      return isCalled(each, ENTERS)
-        ? isOfBoth || each.at <= firstAction
-        : isOfBoth && each.at <= firstAction && (isPrompt || at === 0);
-    });
+  const { entries, steps, hostSteps } = findEntry(visits, kinds.map(bySide), {
+    peerIn,
+    isCall,
+    echoes,
+    introductionBefore,
   });
-  // A page may go straight on from the server's last answer, as when it announces itself to the room.
-  for (const [side, own] of entries.entries()) {
-    const { sent: all, received } = visits[side];
-    for (let last = own.at(-1); last;) {
-      const { at } = last;
-      const next = all[all.indexOf(last) + 1];
-      const answeredAt = (last.answer ?? received.find((each) => each.at >= at))?.at ?? at;
-      const isOwn =
-        next &&
-        !peerIn(next) &&
-        !isCall(next) &&
-        !echoes.has(next) &&
-        !isCalled(next, BEATS) &&
-        !isCalled(next, LEAVES) &&
-        carriersOf(next).length === 0;
-      last =
-        isOwn &&
-        next.at - Math.min(answeredAt, at + MS.answer) < MS.atOnce &&
-        own.length < MOST_STEPS &&
-        next.kind !== last.kind
-          ? next
-          : undefined;
-      if (last) own.push(last);
-    }
-  }
   const entered = new Set(entries.flat());
-  const hasHost = entries[0].some(
-    (each) => isCalled(each, ENTERS) && !entries[1].some(({ kind }) => kind === each.kind),
-  );
-  const stepsOf = (/** @type {number} */ side) =>
-    [undefined, ...entries[side]].map((message) => ({
-      message,
-      wait: findWait(visits, entries, side, message, peerIn),
-    }));
   const togetherAt = Math.max(...entries.map((own, side) => (own.at(-1) ?? visits[side].handshake).at));
   const identities = new Set([
     ...(ids?.values ?? []),
@@ -232,10 +190,8 @@ export function sortMessages(visits, { room, ids }) {
     sideOf,
     peerIn,
     introductions,
-    /** The second browser's, which found somebody in the room. */
-    steps: stepsOf(1),
-    /** The first browser's, if it opened the room in another way. The greeting has come by then. */
-    hostSteps: hasHost ? stepsOf(0).slice(1) : [],
+    steps,
+    hostSteps,
     entered,
     reactions: reactions.filter(({ repeats }) => repeats !== 'always'),
     /** They need no stamp, so the protocol sends them by itself. */
@@ -258,9 +214,6 @@ export function sortMessages(visits, { room, ids }) {
         : (500 * paced.length) / Math.max(MS.burst, visits[1].endedAt - togetherAt),
   };
 }
-
-/** @param {Message[]} messages in order */
-const spanOf = (messages) => (messages.at(-1)?.at ?? 0) - (messages[0]?.at ?? 0);
 
 /** @type {(message: Message, isDirect: boolean) => string} alike for those that one example can stand for */
 function formOf({ kind, args, bytes, answer }, isDirect) {
@@ -322,34 +275,4 @@ function findEchoes(visits, kinds, peerIn, identities) {
         : [];
     }),
   );
-}
-
-/**
- * @param {Visit[]} visits
- * @param {Message[][]} entries
- * @param {number} own the browser whose step it is
- * @param {Message | undefined} step none stands for the opening of the socket
- * @param {(message: Message) => unknown} peerIn
- * @returns {Message[]} what confirmed that step, for the first browser or the second; any one of them will do
- */
-function findWait(visits, entries, own, step, peerIn) {
-  if (step?.answer) return [];
-  const [first, second] = visits.map(({ messages, handshake }, side) => {
-    const twin = side === own ? step : entries[side].find(({ kind }) => kind === step?.kind);
-    if (step && !twin) return [];
-    const next = entries[side][twin ? entries[side].indexOf(twin) + 1 : 0];
-    const between = messages.slice(twin ? messages.indexOf(twin) + 1 : 0, next && messages.indexOf(next));
-    return between.filter(
-      ({ isSent, question, at }) => !isSent && !question && at - (twin ?? handshake).at < MS.answer,
-    );
-  });
-  // The first browser was alone, so what it heard of the second confirms nothing.
-  const alone = first.filter(
-    (each) => !peerIn(each) && (each === first[0] || each.at < visits[1].handshake.at),
-  );
-  // A step that only one of them took, such as the opening of the room.
-  if (step && !entries[1 - own].some(({ kind }) => kind === step.kind))
-    return isCalled(step, ENTERS) ? [alone, second][own].slice(0, 1) : [];
-  const common = second.find(({ kind }) => alone.some((each) => each.kind === kind));
-  return common ? [common] : alone[0] && second[0] && step ? [alone[0], second[0]] : [];
 }

@@ -75,18 +75,13 @@ export class Values {
       return { first, sent };
     });
     const { from, source } = who.ids ?? {};
+    const text = String(source?.leaf.value);
+    const origin = source?.message.isSent && this.#find(0, text, source.leaf, source.message);
     /** The code for this user's own id, if it has one. */
     this.id =
       from === 'socket' || who.isBundled
         ? 'me.socketId'
-        : source &&
-          this.#variable(
-            0,
-            (source.message.isSent &&
-              this.#find(0, String(source.leaf.value), source.leaf, source.message)) ||
-              source,
-            String(source.leaf.value),
-          );
+        : source && this.#variable(0, origin || source, text);
   }
 
   /**
@@ -100,12 +95,22 @@ export class Values {
     const { room, ids, isBundled } = this.who;
     if (!isScalar(value) || isTag(message, leaf)) return;
     const typed = (/** @type {string} */ code) => (typeof value === 'number' ? `Number(${code})` : code);
+    const counted =
+      !trigger?.leaves.some((each) => each.key === key && each.value === value) &&
+      !leaf.isKey &&
+      this.#counter(leaf, context);
+    if (counted) return typeof value === 'number' ? counted : `String(${counted})`;
     const isRoomKey = /room|channel|board/i.test(key) || (key === 'path' && message.request);
     if (isValue(leaf, room) || (isRoomKey && String(value) === room))
       return ((this.usesRoom = true), typed('me.room'));
     if (!message.request && isValue(leaf, ids?.values[1 - side]) && this.script.peerIn(message))
       return typed('peer');
-    if (this.id && isValue(leaf, ids?.values[side]) && !(message.request && ids?.from === 'socket'))
+    if (
+      this.id &&
+      isValue(leaf, ids?.values[side]) &&
+      (key !== '' || typeof value !== 'number') &&
+      !(message.request && ids?.from === 'socket')
+    )
       return typed(this.id);
     if (leaf.isKey) return;
     const echoed =
@@ -116,8 +121,6 @@ export class Values {
     if (echoed) return access('heard', echoed.path);
     const now = timeCode(value, message.at);
     if (now) return now;
-    const counted = this.#counter(leaf, context);
-    if (counted) return typeof value === 'number' ? counted : `String(${counted})`;
 
     const text = String(value);
     const isEntering = Boolean(message.request) || this.script.entered.has(message);
@@ -267,7 +270,7 @@ export class Values {
     const fixed = words
       .slice(
         words.findLastIndex(
-          (word) =>
+          (/** @type {string} */ word) =>
             looksRandom(word) ||
             word === this.who.room ||
             isTyped(word) ||

@@ -1,6 +1,7 @@
 /** Real apps are used in Chromium, recorded, and loaded. Their servers' own books are the truth. */
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import * as board from '../support/apps/board.js';
 import * as chat from '../support/apps/chat.js';
@@ -8,6 +9,7 @@ import * as easyrtcDemo from '../support/apps/easyrtc-demo.js';
 import * as mesh from '../support/apps/mesh.js';
 import { skip } from '../support/chromium.js';
 import {
+  ROOT,
   between,
   everyOutput,
   findProgram,
@@ -18,6 +20,7 @@ import {
   tempPath,
   until,
 } from '../support/harness.js';
+import { realServer } from '../support/real-servers.js';
 import { record, saveVisit, serve } from '../support/recording.js';
 
 const LOAD = { n: 200, roomSize: 10, duration: '3s' };
@@ -145,4 +148,40 @@ test('record URL opens two windows, and leaves no recording behind', { skip }, a
   const { trial } = await study({ plan: `${out}/plan.yaml`, url, n: 20, duration: '1s' });
   assert.ok(trial.messages.delivered > 0);
   assert.equal(trial.messages.delivered, total(books, 'relayed'));
+});
+
+test('a PeerJS call runs on the bundled protocol, once for each pair', { skip }, async (t) => {
+  const { url } = await realServer(t, 'peerjs');
+  const { port } = new URL(url);
+  const ids = [];
+  async function enter(window) {
+    await window.goto(url);
+    await window.addScriptTag({ path: join(ROOT, 'node_modules/peerjs/dist/peerjs.min.js') });
+    const script = `new Promise((resolve) => {
+      const peer = new Peer({ host: '127.0.0.1', port: ${port}, config: { iceServers: [] } });
+      peer.on('open', (id) => (${JSON.stringify(ids)}.forEach((other) => peer.connect(other)), resolve(id)));
+      Object.assign(window, { isIn: true, act() {} });
+    })`;
+    ids.push(await window.evaluate(script));
+  }
+  const { plan, stdout } = await record(await saveVisit(t, url, { enter }, 3));
+  assert.match(read(plan), /^protocol: peerjs$/m);
+  const signals = /Counted:(.*)/.exec(stdout)[1].split(',').length;
+  const { messages, errors } = (await study({ plan, url, n: 20, duration: '1s' })).trial;
+  assert.deepEqual([messages.expected, messages.delivered, errors], [90 * signals, 90 * signals, []]);
+});
+
+test('one file, a missing Chrome and a folder that is taken are each refused', async () => {
+  const taken = mkdirSync(tempPath('taken'), { recursive: true });
+  writeFileSync(join(taken, 'scenario.mjs'), 'mine');
+  const cases = [
+    [['only.har'], /in pairs/],
+    [['localhost:3000', '--browser=/nowhere/chrome'], /no Chrome at.*--browser/],
+    [['a.har', 'b.har', `--out=${taken}`], /already holds scenario.mjs/],
+  ];
+  for (const [words, message] of cases) {
+    const { code, stderr } = await launch(['record', ...words]).done;
+    assert.equal(code, 2);
+    assert.match(stderr, message);
+  }
 });
