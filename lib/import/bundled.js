@@ -148,17 +148,21 @@ export function writeBundledScenario({ name: protocol, read, renamesCandidates }
             hasReactions &&
               joinLines([
                 '// A page sends these by itself, once for each peer.',
+                'const done = new Set();',
+                'const canCount = !user.doOthersComeAndGo && !user.params.impaired;',
                 block('const react = (names, peer) =>', [
+                  'if (done.has(`${names} ${peer}`)) return;',
+                  'done.add(`${names} ${peer}`);',
                   block('for (const name of names)', [
                     'const { isDirect, isCounted } = MESSAGES[name];',
-                    'const stamp = isDirect && isCounted && !user.doOthersComeAndGo ? user.stamp(performance.now(), 1, name) : undefined;',
+                    'const stamp = isDirect && isCounted && canCount ? user.stamp(performance.now(), 1, name) : undefined;',
                     'emit(user, name, isDirect && peer, stamp).catch((error) => user.fail(error, peer));',
                   ]),
                 ]) + ';',
-                answers.length > 0 && 'const done = new Set();',
+
                 ...answers.map((reaction) => {
                   const kind = quote(read(reaction.trigger)?.kind);
-                  return `client.onMessage(${kind}, (_, peer) => done.has(${kind} + peer) || (done.add(${kind} + peer) && react(${namesOf([reaction])}, peer)));`;
+                  return `client.onMessage(${kind}, (_, peer) => react(${namesOf([reaction])}, peer));`;
                 }),
                 'if (!user.doOthersComeAndGo) await user.barrier();',
                 'const earlier = user.members.filter(({ id, index }) => (user.doOthersComeAndGo ? id !== client.id : index < user.index));',

@@ -6,6 +6,7 @@
 export const MAX_DEPTH = 100;
 const MOST_LEAVES = 2000;
 const LONGEST_AFFIX = 200;
+const LONGEST_SEARCHED = 2048;
 const SECRET_WORD =
   /\b(pass(word|wd|code|phrase)?|pwd?|secret|\w*token|jwt|otp|pin|api ?key|auth|authorization|bearer|cookie|credentials?|ticket)\b/;
 
@@ -123,6 +124,12 @@ export function looksRandom(value) {
   return changes >= 2 || /\d{6}/.test(value) || (value.length >= 12 && isMixed);
 }
 
+/** @param {unknown} text @returns {string[]} its parts that look random, as in `Bearer x7f2k9`. A call's signals are left whole */
+export function tokensIn(text) {
+  if (typeof text !== 'string' || text.length > LONGEST_SEARCHED || /^(v=0|candidate:)/.test(text)) return [];
+  return [...text.split(' '), ...text.split(/[\s:,;|/=&?"']+/), ...text.split(/[^\w-]+/)].filter(looksRandom);
+}
+
 /**
  * Whether a leaf is that value. A short one, such as 2, counts only where an id would stand.
  * @param {Leaf} leaf
@@ -149,4 +156,13 @@ export function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
   return groups;
+}
+
+/** @param {string} text @returns {string} its form, for `like`, with nothing of the value but a prefix such as user- */
+export function maskOf(text) {
+  if (/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(text)) return '%%%%%%%%-%%%%-4%%%-8%%%-%%%%%%%%%%%%';
+  if (/^\d+$/.test(text)) return `1${'#'.repeat(text.length - 1)}`;
+  const [, prefix = '', rest] = /** @type {string[]} */ (/^([a-z]{1,8}[-_])?(.*)$/s.exec(text));
+  const sign = /^[\da-f-]+$/.test(rest) ? '%' : /[a-z]/.test(rest) ? '*' : '^';
+  return prefix + rest.replace(/[^-_.]/g, sign);
 }

@@ -97,7 +97,7 @@ export function sortMessages(visits, { room, ids }) {
       calls[0] &&
       (offer ??
         introductionBefore(calls[0], MS.answer) ??
-        introductions[side][0] ??
+        introductions[side].find(({ at }) => at <= calls[0].at) ??
         visits[side].received.findLast(({ at }) => at <= calls[0].at));
     const counts = groupBy(own, ({ kind }) => kind);
     for (const message of own) {

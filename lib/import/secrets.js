@@ -7,7 +7,7 @@ const SHORTEST_TOKEN = 8;
 const JWT = /eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*/g;
 
 /** @param {string} text a header's value may name its scheme first */
-export const withoutScheme = (text) => text.replace(/^(Bearer|Basic|Token) +/i, '');
+const withoutScheme = (text) => text.replace(/^(Bearer|Basic|Token) +/i, '');
 
 /**
  * @param {import('./visit.js').Visit[]} visits

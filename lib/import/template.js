@@ -1,8 +1,8 @@
 /** Turns a recorded value into the code that makes it again for another user. */
 import { UsageError } from '../base/errors.js';
 import { concat, keyOf, list, quote } from './code.js';
-import { Nested, indexOfWord, isBranch, isSamePath, looksRandom } from './leaves.js';
-import { blank, withoutScheme } from './secrets.js';
+import { Nested, indexOfWord, isBranch, isSamePath, looksRandom, tokensIn } from './leaves.js';
+import { blank } from './secrets.js';
 
 /** @typedef {import('./values.js').Context & { carrier?: import('./deliveries.js').Carrier }} Context */
 
@@ -10,7 +10,6 @@ import { blank, withoutScheme } from './secrets.js';
 const LONGEST_CODE = 240;
 /** The items of a longer list are content, and not the ids of a message. */
 const BULK_ITEMS = 8;
-const LONGEST_SEARCHED = 2048;
 
 /**
  * @param {import('./values.js').Values} values
@@ -41,10 +40,6 @@ export function template(values, root, rootPath, context) {
   /** @type {(text: string, leaf: import('./leaves.js').Leaf, isBulk: boolean) => (string | { code: string })[]} */
   function piecesOf(text, leaf, isBulk) {
     const { room, ids } = values.who;
-    const words =
-      text.length > LONGEST_SEARCHED || /^(v=0|candidate:)/.test(text)
-        ? []
-        : [withoutScheme(text), ...text.split(/[\s:,;|/=&?"']+/), ...text.split(/[^\w-]+/)];
     // What a person wrote may hold a word that is also a password, and must not send the real one.
     const secrets = [...values.secrets.keys()].filter(
       (secret) =>
@@ -55,7 +50,7 @@ export function template(values, root, rootPath, context) {
           looksRandom(secret) ||
           values.script.entered.has(context.message)),
     );
-    for (const part of [...secrets, ...(ids?.values ?? []), room ?? '', ...words.filter(looksRandom)]) {
+    for (const part of [...secrets, ...(ids?.values ?? []), room ?? '', ...tokensIn(text)]) {
       const at = part.length < 3 || part === text ? -1 : indexOfWord(text, part);
       const code = at >= 0 && values.codeFor({ ...leaf, value: part }, { ...context, isBulk });
       if (code)

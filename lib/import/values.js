@@ -14,6 +14,8 @@ import {
   isScalar,
   isValue,
   looksRandom,
+  maskOf,
+  tokensIn,
   valueAt,
   wordsOf,
 } from './leaves.js';
@@ -69,7 +71,8 @@ export class Values {
         for (const leaf of message.leaves.filter((each) => !each.isKey && isScalar(each.value))) {
           if (!first.has(String(leaf.value)) && isValue(leaf, leaf.value))
             first.set(String(leaf.value), { message, leaf });
-          if (message.isSent) sent.add(String(leaf.value));
+          if (message.isSent)
+            for (const part of [leaf.value, ...tokensIn(leaf.value)]) sent.add(String(part));
         }
       }
       return { first, sent };
@@ -328,13 +331,4 @@ function timeCode(value, at) {
   return /^\d{4}-\d\d-\d\dT/.test(value) && isNear(Date.parse(value))
     ? 'new Date().toISOString()'
     : undefined;
-}
-
-/** @param {string} text @returns {string} its form, for `like`, with nothing of the value but a prefix such as user- */
-function maskOf(text) {
-  if (/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(text)) return '%%%%%%%%-%%%%-4%%%-8%%%-%%%%%%%%%%%%';
-  if (/^\d+$/.test(text)) return `1${'#'.repeat(text.length - 1)}`;
-  const [, prefix = '', rest] = /** @type {string[]} */ (/^([a-z]{1,8}[-_])?(.*)$/s.exec(text));
-  const sign = /^[\da-f-]+$/.test(rest) ? '%' : /[a-z]/.test(rest) ? '*' : '^';
-  return prefix + rest.replace(/[^-_.]/g, sign);
 }
