@@ -1,7 +1,6 @@
 /** A scenario's `rehearse`: before any load, two users go through it, and what comes back is held against `expects`. */
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { inspect } from 'node:util';
 import { Failure } from '../base/errors.js';
 import { quoteMessage } from '../protocols/declared/quote.js';
 import { ShardContext } from './context.js';
@@ -36,11 +35,13 @@ export async function rehearse({ spec, scenario, Client, config }) {
   const delivered = new Set();
   /** @type {string[]} */
   let unstamped = [];
+  /** @type {unknown} the client that sends while no stamp can tell its own echo from a delivery */
+  let speaker;
 
   class Listening extends Client {
     /** @param {Heard} message */
     receive(message) {
-      if (heard.length < MOST_HEARD) heard.push(message);
+      if (heard.length < MOST_HEARD && this !== speaker) heard.push(message);
       return super.receive(message);
     }
   }
@@ -111,7 +112,8 @@ export async function rehearse({ spec, scenario, Client, config }) {
         await sleep(PAUSE_MS);
       }
       shard.members.replace(users.flatMap(({ member }) => (member ? [member] : [])));
-      const acted = Promise.all(users.map((user) => user.act()));
+      if (unstamped.length > 0) speaker = users[0].client;
+      const acted = Promise.all(users.slice(0, speaker ? 1 : 2).map((user) => user.act()));
       await Promise.race([acted, sleep(timeoutMs + PAUSE_MS, null, { ref: false })]);
       await sleep(PAUSE_MS);
       await shard.until(performance.now() + PATIENCE_MS + spec.slackMs, isAsExpected, PAUSE_MS / 4);
@@ -136,6 +138,7 @@ export async function rehearse({ spec, scenario, Client, config }) {
   // Only `expects` can show that a message arrives when it has no stamp.
   if (scenario.expects && listLost().length > 0) {
     unstamped = listLost();
+    heard.length = 0;
     failure = await persist();
   }
   if (!failure && isAsExpected()) return unstamped;
@@ -162,7 +165,7 @@ const isExpected = (message, wanted) => isNamed(message, wanted) && fits(message
  * @param {any} pattern a type such as String, a value, or some of the fields or items; undefined fits anything
  * @returns {boolean}
  */
-export function fits(value, pattern) {
+function fits(value, pattern) {
   if (pattern === undefined) return true;
   if (typeof pattern === 'function')
     return value !== null && value !== undefined && Object(value) instanceof pattern;
@@ -176,12 +179,19 @@ export function fits(value, pattern) {
 
 /** @type {(missing: Expectation, heard: Heard[], expects: Expectation[]) => string} */
 function describeMissing(missing, heard, expects) {
-  const args = inspect(missing.args, { depth: 4, breakLength: Infinity, compact: true })
-    .replace(/\[Function: (\w+)\][^,}\]]*?(?= ?[,}\]])/g, '$1')
-    .slice(1, -1)
-    .trim();
+  const args = missing.args.map(show).join(', ');
   const name = missing.answerTo ? `the answer to ${missing.answerTo}` : missing.event;
   const strays = heard.filter((message) => !expects.some((wanted) => isExpected(message, wanted)));
   const instead = strays.findLast((message) => isNamed(message, missing)) ?? strays.at(-1);
   return `${name ? `${name}(${args})` : args} did not come${instead ? `; the server sent ${quoteMessage(instead)}` : ''}`;
+}
+
+/** @type {(pattern: any) => string} */
+function show(pattern) {
+  if (typeof pattern === 'function') return pattern.name;
+  if (Array.isArray(pattern)) return `[${pattern.map(show).join(', ')}]`;
+  if (typeof pattern !== 'object' || pattern === null) return JSON.stringify(pattern) ?? 'anything';
+  return `{ ${Object.entries(pattern)
+    .map(([key, inner]) => `${key}: ${show(inner)}`)
+    .join(', ')} }`;
 }

@@ -103,6 +103,11 @@ export function writeProtocol(values, names) {
       `/** What a user sends. \`mark\` is the stamp by which a delivery is timed, and \`heard\` what the user reacts to. */
 export const MESSAGES = ${list('{}', messages, true)};`,
       block('export function sendTo(connection, peer, name, { stamp, heard } = {})', [
+        script.reactions.length > 0 &&
+          joinLines([
+            'if (stamp === undefined && MESSAGES[name].isCounted && MESSAGES[name].isDirect)',
+            "  connection.note('Deliveries of reactions were not counted, since users come and go or are behind a slow link.');",
+          ]),
         "const mark = stamp && connection.packStamp('', stamp);",
         'const message = MESSAGES[name].make(connection.state, { peer, mark, heard });',
         hasAcks &&

@@ -84,7 +84,7 @@ test('a Socket.IO board behind a login form', { skip }, async (t) => {
       [trial.errors[0].code, trial.clients.joined, total(changed.books, 'relayed')],
       ['NOT_AS_EXPECTED', 0, 0],
     );
-    assert.match(trial.failure, /stroke\(.*did not come.* line\(/);
+    assert.match(trial.failure, /stroke\(String, \{ seq: Number \}, Buffer\) did not come.* line\(/);
   });
 
   await t.test('goes without stamps when the server checks every byte', async (t) => {
@@ -106,6 +106,11 @@ test('a WebSocket chat with a one-time ticket and a subprotocol', { skip }, asyn
     const { trial } = await study({ plan, url: lossy.url, ...LOAD, timeout: '3s' });
     assertAgrees(trial, lossy.books);
     between(trial.messages.lossRate, 0.099, 0.101);
+  });
+
+  await t.test('does not take an echo for a delivery, on a server that drops them all', async (t) => {
+    const deaf = await serve(t, chat, { dropEvery: 1 });
+    assert.equal((await study({ plan, url: deaf.url, n: 10 })).trial.errors[0].code, 'NOT_AS_EXPECTED');
   });
 
   await t.test('is the next step after a run with no protocol', async () => {
