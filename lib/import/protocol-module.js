@@ -2,15 +2,13 @@
 import { access, block, joinLines, list, moduleOf, nameFor, pickAll, quote } from './code.js';
 import { writeJoin } from './join.js';
 import { groupBy, isValue, looksRandom } from './leaves.js';
+import { MOST_UPDATES } from './script.js';
 import { template } from './template.js';
 import { addressOf, neededRequests, writeNewcomer } from './way-in.js';
 
 /** @typedef {import('./visit.js').Message} Message */
 /** @typedef {import('./script.js').Send} Send */
 /** @typedef {import('./values.js').Values} Values */
-
-/** Two browsers that come and go cause no more updates of one kind than this. */
-const MOST_UPDATES = 4;
 
 /**
  * @param {Values} values

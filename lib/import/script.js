@@ -1,6 +1,6 @@
 /** Sorts what the browsers sent: the steps that get a client in, reactions, a heartbeat, and what the user did. */
 import { mean, median } from 'simple-statistics';
-import { findDelivery } from './deliveries.js';
+import { carriersOf, findDelivery } from './deliveries.js';
 import { MS, findEntry, spanOf } from './entry.js';
 import { BEATS, LEAVES, isCalled, isTag } from './kinds.js';
 import { groupBy, isBranch, isPeerKey, isScalar, isValue, valueAt } from './leaves.js';
@@ -26,6 +26,8 @@ import { groupBy, isBranch, isPeerKey, isScalar, isValue, valueAt } from './leav
 /** @typedef {ReturnType<typeof sortMessages>} Script */
 
 const MOST_FORMS = 100;
+/** Two browsers that come and go cause no more updates of one kind than this. */
+export const MOST_UPDATES = 4;
 
 /**
  * @param {Visit[]} visits
@@ -99,6 +101,11 @@ export function sortMessages(visits, { room, ids }) {
         introductionBefore(calls[0], MS.answer) ??
         introductions[side].find(({ at }) => at <= calls[0].at) ??
         visits[side].received.findLast(({ at }) => at <= calls[0].at));
+    /** @param {Message} introduction it tells that the peer has come, and is not one of the things that the peer says */
+    const isArrival = (introduction) =>
+      introduction.at - introductions[side][0].at < MS.quick &&
+      carriersOf(introduction).length === 0 &&
+      visits[side].received.filter(({ kind }) => kind === introduction.kind).length <= MOST_UPDATES;
     const counts = groupBy(own, ({ kind }) => kind);
     for (const message of own) {
       const isRare = spanOf(counts.get(message.kind) ?? []) < MS.quick;
@@ -108,11 +115,7 @@ export function sortMessages(visits, { room, ids }) {
         causes.set(message, { trigger: opening, repeats: 'call' });
       else if (echoes.has(message))
         causes.set(message, { trigger: /** @type {Message} */ (echoes.get(message)), repeats: 'always' });
-      else if (
-        introduction &&
-        isFirst &&
-        (peerIn(message) || introduction.at - introductions[side][0].at < MS.quick)
-      )
+      else if (introduction && isFirst && (peerIn(message) || isArrival(introduction)))
         causes.set(message, { trigger: introduction, repeats: 'once' });
     }
   }

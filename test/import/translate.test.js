@@ -158,3 +158,27 @@ test('Socket.IO is read across polling and frames, with its attachments, in eith
     { numRuns: 40 },
   );
 });
+
+test('a greeting is a reaction to a newcomer, and a line that crosses a first line is not', () => {
+  const [ids, url] = [['a1b2c3d4', 'e5f6a7b8'], 'ws://app.test/ws'];
+  const reactionsTo = (heard) => {
+    const pair = ids.map((id, side) => {
+      const frames = [
+        [100 + 900 * side, '<', { type: 'welcome', id }],
+        ...(side === 0
+          ? [
+              [2000, '<', { ...heard, from: ids[1] }],
+              [2005, '>', { type: 'say', text: 'hi all' }],
+            ]
+          : []),
+        ...[4000, 6000].map((ms) => [ms + side, '>', { type: 'say', text: 'and so on' }]),
+      ];
+      return har([socket(90 + 900 * side, url, frames)]);
+    });
+    return translateFiles(pair).files['scenario.mjs'].includes('REACTIONS');
+  };
+  assert.deepEqual(
+    [reactionsTo({ type: 'came' }), reactionsTo({ type: 'said', text: 'good day' })],
+    [true, false],
+  );
+});
