@@ -182,3 +182,31 @@ test('a greeting is a reaction to a newcomer, and a line that crosses a first li
     [true, false],
   );
 });
+
+test('a user who finds no room opens it, and one who is refused both ways fails', async () => {
+  const pair = ['create', 'join'].map((type, side) =>
+    har([
+      socket(900 * side, 'ws://app.test/ws', [
+        [10 + 900 * side, '>', { type, room: 'demo' }],
+        [20 + 900 * side, '<', { type: `${type}-done` }],
+        [3000, '<', { type: 'tick' }],
+      ]),
+    ]),
+  );
+  const { protocol } = await load(translateFiles(pair));
+  async function visit(...answers) {
+    const said = [];
+    const connection = {
+      state: {},
+      identity: {},
+      emit: ({ args: [{ type, room }] }) => said.push(`${type} ${room}`),
+      next: async (matches) => [{ event: '', args: [{ type: answers.shift() }] }].find(matches),
+      fail: (code) => said.push(code),
+    };
+    await protocol.join(connection, 'room-2');
+    return said;
+  }
+  assert.deepEqual(await visit('join-done'), ['join room2']);
+  assert.deepEqual(await visit('error', 'create-done'), ['join room2', 'create room2']);
+  assert.equal((await visit('error', 'error', 'error')).at(-1), 'REFUSED');
+});
