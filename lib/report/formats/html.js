@@ -78,7 +78,7 @@ const unbroken = (command) =>
 /** @returns {(text: string) => string} escapes a text, and makes a button of each term that no earlier text had */
 function createExplainer() {
   const unexplained = new Set(TERMS);
-  return function explain(text) {
+  return /** @returns {string} */ function explain(text) {
     for (const entry of unexplained) {
       const [term, pattern, meaning] = entry;
       const match = new RegExp(`(?<![\\w.-])(${pattern.source})s?\\b`, pattern.flags).exec(text);
