@@ -26,7 +26,7 @@ const zones = Object.entries(LAYERS).map(([target, allowed]) => ({
 }));
 /** The steps that explain a result. Each reads only those before it. */
 const STEPS = [
-  ...['rules.js', 'measure', 'judge', 'search', 'compare', 'advise.js', 'index.js'].map(
+  ...['rules.js', 'measure', 'judge', 'search', 'forecast', 'compare', 'advise.js', 'index.js'].map(
     (step) => `lib/analysis/${step}`,
   ),
   ...['text', 'document', 'formats', 'index.js', 'files.js'].map((step) => `lib/report/${step}`),

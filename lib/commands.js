@@ -69,6 +69,7 @@ async function chooserFor({ command, variants, settings, scenario }) {
     const isGate = parseThresholds(settings.thresholds, scenario).relative.length > 0;
     return isGate ? (await import('./analysis/compare/gate.js')).gateTrials : undefined;
   }
+  if (command === 'forecast') return (await import('./analysis/forecast/trials.js')).forecastTrials;
   const { diagnose, searchCapacity } = await import('./analysis/search/search.js');
   return (run) => (command === 'capacity' ? searchCapacity(run, variants) : diagnose(run, variants[0]));
 }

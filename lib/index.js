@@ -20,6 +20,10 @@ export const capacity = async (options = {}, { signal } = {}) =>
 export const diagnose = async (options = {}, { signal } = {}) =>
   summaryOf(await runAndReport(await buildPlan('diagnose', options), { signal }));
 
+/** @type {typeof import('./public.js').forecast} */
+export const forecast = async (options = {}, { signal } = {}) =>
+  summaryOf(await runAndReport(await buildPlan('forecast', options), { signal }));
+
 /** @type {typeof import('./public.js').report} */
 export const report = async (folder, options = {}) =>
   summaryOf(await reportStored('report', [folder], options));

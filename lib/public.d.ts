@@ -86,7 +86,7 @@ export interface TrialSummary {
   variant: string;
   status: Status;
   /** In a search, what the trial is for if it is not a step of it. */
-  role: 'profile' | 'margin' | 'hold' | 'experiment' | null;
+  role: 'profile' | 'margin' | 'hold' | 'experiment' | 'pace' | 'growth' | null;
   /** Why a failed trial stopped. */
   failure: string | null;
   params: Params;

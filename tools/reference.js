@@ -7,7 +7,7 @@ import { OPTION_GROUPS, appliesTo } from '../lib/plan/options.js';
 import { TERMS } from '../lib/report/document/terms.js';
 
 const NOTICE = '<!-- Written by "npm run docs". Change the declarations in lib/, and not this page. -->';
-const LOAD = 'run, capacity, diagnose';
+const LOAD = 'run, capacity, diagnose, forecast';
 
 /** The words that the manual uses beyond those that a report explains. */
 const MORE_TERMS = {
@@ -61,7 +61,7 @@ function flagsPage() {
     '# Commands and flags',
     NOTICE,
     table(['Command', 'What it does'], commands),
-    `- A flag is for \`run\`, \`capacity\` and \`diagnose\`, unless its row says otherwise.
+    `- A flag is for \`run\`, \`capacity\`, \`diagnose\` and \`forecast\`, unless its row says otherwise.
 - A list is written \`1,5,10\` or \`[1,5,10]\`. Every combination of the lists is run, and they are compared.
 - Durations and sizes take a unit, as in \`500ms\`, \`2m\`, \`1KB\` or \`64KiB\`.
 - Each command has its own \`--help\`. To have your shell complete commands and flags, add the output of \`signalbench completion\` to its start-up file.

@@ -201,6 +201,21 @@ export const EXPERIMENT = {
   ratio: 1.35,
 };
 
+// Forecasts
+
+export const FORECAST = {
+  warmShare: 0.25,
+  traffic: { send: 3, bytes: 5000 },
+  trafficMargin: 1.1,
+  busyCores: 0.85,
+  profiledCores: 0.5,
+  mostPaces: 3,
+  paceStep: 3,
+  longestPaceStep: 8,
+  paceRatio: 1.2,
+  noise: { counted: 0.002 },
+};
+
 // --abort-on-fail
 
 /** The rest of a trial may bring readings this much faster than its best second. With no timetable, the server decides. */

@@ -125,7 +125,7 @@ function describeCommand(parser, name, help) {
     }
   }
   addExamples(parser, examples);
-  if (['run', 'capacity', 'diagnose'].includes(flagsOf)) parser.epilogue(SYNTAX);
+  if (['run', 'capacity', 'diagnose', 'forecast'].includes(flagsOf)) parser.epilogue(SYNTAX);
   return parser.epilogue(EXIT_CODES);
 }
 

@@ -41,6 +41,13 @@ export const COMMANDS = {
     examples: [["diagnose --server-cmd='npm start'", 'All three answers for your own server']],
     start: async ({ options }) => (await reporting()).measure('diagnose', options),
   },
+  forecast: {
+    job: 'Say what -n clients would need, from trials of at most --max-connections',
+    examples: [
+      ['forecast -n 20000 --max-connections=1000 --scenario=broadcast --room-size=30', 'Will 20,000 fit?'],
+    ],
+    start: async ({ options }) => (await reporting()).measure('forecast', options),
+  },
   report: {
     job: 'Rebuild the reports from a stored run',
     operands: 'RUN',

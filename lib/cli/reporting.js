@@ -13,7 +13,7 @@ import { printResult } from './stdout.js';
 /** @typedef {import('../public.js').Options} Options */
 
 /**
- * @param {'run' | 'capacity' | 'diagnose'} command
+ * @param {'run' | 'capacity' | 'diagnose' | 'forecast'} command
  * @param {Options} options
  */
 export async function measure(command, options) {

@@ -34,6 +34,7 @@ export function describePurpose({ role, experiment, params, variant }) {
   const clients = formatCount(params.connections, 'client');
   if (experiment) return QUESTIONS[experiment.id];
   if (role === 'hold') return `Does it hold ${clients} for ${formatMs(params.durationMs)}?`;
-  if (role === 'profile') return `Where does the time go with ${clients}?`;
+  if (role === 'pace') return `What does the work of ${clients} cost a warm, busy server?`;
+  if (role === 'profile' || role === 'growth') return `Where does the time go with ${clients}?`;
   return variant !== undefined && `Does it take ${clients}?`;
 }

@@ -133,14 +133,14 @@ export function refuseConflicts(given, values) {
  */
 export function refuseLists(command, values) {
   if (command !== 'run' && values.connections.length > 1)
-    throw new UsageError(`${command} takes one -n, the first count to try`);
+    throw new UsageError(`${command} takes one -n, the ${command === 'forecast' ? 'count to forecast' : 'first count to try'}`);
   const isList = (/** @type {unknown[]} */ list) => new Set(list.map(String)).size > 1;
   if (
-    command === 'diagnose' &&
+    ['diagnose', 'forecast'].includes(command) &&
     (values.serverCommands.length > 1 || SWEEPS.some(({ key }) => isList(values[key])))
   )
     throw new UsageError(
-      'diagnose looks at one server under one load; drop the lists, or compare them with capacity',
+      `${command} looks at one server under one load; drop the lists, or compare them with capacity`,
     );
 }
 
@@ -152,7 +152,7 @@ export function refuseLists(command, values) {
  * @param {string[]} [notices]
  */
 export function refuseIdleGates(command, { baseline, abortOnFail }, { absolute, relative }, notices = []) {
-  if (relative.length > 0 && ['capacity', 'diagnose'].includes(command)) {
+  if (relative.length > 0 && ['capacity', 'diagnose', 'forecast'].includes(command)) {
     throw new UsageError(
       `--threshold "${relative[0].expression}": ${command} changes the load as it goes, so no baseline fits; give a fixed limit`,
     );

@@ -14,6 +14,7 @@ const SEARCH_COUNTS = 6;
  * @returns {string | null} a sentence for a plan that takes more than ten minutes
  */
 export function announceLength({ command, variants, settings }) {
+  if (command === 'forecast') return null;
   const counts = (/** @type {number} */ first) =>
     command === 'run'
       ? 1

@@ -27,7 +27,7 @@ import * as values from './values.js';
 
 const { oneOf, wholeNumber, parseDuration, parsePositiveDuration } = values;
 export const MAX_WORKERS = 256;
-const SEARCHES = ['capacity', 'diagnose'];
+const SEARCHES = ['capacity', 'diagnose', 'forecast'];
 const LOAD = ['run', ...SEARCHES];
 const RESULTS = [...LOAD, 'report', 'compare'];
 const clientCount = wholeNumber(1, values.MAX_CLIENTS);
@@ -46,7 +46,7 @@ export const OPTION_GROUPS = {
   Load: [
     { flag: 'no-of-connection', aliases: ['n', 'no-of-connections', 'connections'], key: 'connections', kind: 'sweep', parse: clientCount, fallback: '100',
       label: named('n'), rank: 240, common: true,
-      help: 'Clients that join and stay; for capacity, the first count to try' },
+      help: 'Clients that join and stay; for capacity, the first count to try; for forecast, the count to forecast' },
     { flag: 'no-of-concurrent-connections', aliases: ['c', 'concurrency'], key: 'concurrency', kind: 'sweep', parse: clientCount, fallback: '5',
       label: named('c'), rank: 90, common: true,
       help: 'Joins in flight at once (closed loop)' },
@@ -73,9 +73,9 @@ export const OPTION_GROUPS = {
     { flag: 'seed', key: 'seed', parse: wholeNumber(0, 2 ** 32 - 1),
       help: 'Makes the random choices repeatable' },
     { flag: 'max-connections', key: 'maxConnections', parse: clientCount, fallback: '10000', commands: SEARCHES,
-      help: 'The ceiling of the search' },
+      help: 'The ceiling of the search; forecast stops at a fifth of -n without it' },
     { flag: 'hold', key: 'holdMs', parse: parseDuration, fallback: '60s', commands: SEARCHES,
-      help: 'How long the final count must hold; 0s leaves that out' },
+      help: 'How long the final count must hold; 0s leaves that out, as forecast always does' },
   ],
   Scenario: [
     { flag: 'scenario', key: 'scenario', fallback: 'join',

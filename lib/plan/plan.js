@@ -6,6 +6,7 @@ import { createScrubber } from '../base/secrets.js';
 import { isBaseline } from '../channels/traits.js';
 import { REPLACED_BY_STAGES, refuseConflicts, refuseIdleGates, refuseLists } from './conflicts.js';
 import { buildEndpoint } from './endpoint.js';
+import { shapeForecast } from './forecast.js';
 import { collectGiven, parseGiven } from './given.js';
 import { findModule } from './modules.js';
 import { OPTIONS, SWEEPS } from './options.js';
@@ -65,7 +66,7 @@ const RIVALS = [
 ];
 
 /**
- * @param {'run' | 'capacity' | 'diagnose'} command
+ * @param {'run' | 'capacity' | 'diagnose' | 'forecast'} command
  * @param {Record<string, unknown>} input
  */
 export async function buildPlan(command, input) {
@@ -94,6 +95,7 @@ export async function buildPlan(command, input) {
   values.metricsToken ??= process.env.SIGNALBENCH_METRICS_TOKEN || null;
   const hasOwnThresholds = values.thresholds.length > 0;
   refuseLists(command, values);
+  if (command === 'forecast') shapeForecast(values, given, scenario);
   if (command !== 'run' && !hasOwnThresholds)
     values.thresholds = defaultThresholds(scenario.metrics, values.join, Boolean(values.restartAtMs[0]));
 

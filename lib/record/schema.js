@@ -29,7 +29,7 @@ import {
 
 export const SCHEMAS = {
   run: z.object({
-    command: z.enum(['run', 'capacity', 'diagnose']),
+    command: z.enum(['run', 'capacity', 'diagnose', 'forecast']),
     startedAt: text,
     program: z.optional(z.array(text)),
     flags: z.array(text),
@@ -68,7 +68,7 @@ export const SCHEMAS = {
     params,
     shards: whole,
     givenUp: z.optional(z.array(text)),
-    role: z.optional(z.enum(['profile', 'margin', 'hold', 'experiment'])),
+    role: z.optional(z.enum(['profile', 'margin', 'hold', 'experiment', 'pace', 'growth'])),
     // In a search, the place of its variant. Its params may differ from that variant's.
     variant: z.optional(whole),
     // `of` is the trial that raised the question, and `period` the part of it that the question is about.
@@ -109,6 +109,7 @@ export const SCHEMAS = {
     cpuSeconds: maybeAmount,
     rssBytes: maybeAmount,
     heapBytes: maybeAmount,
+    heapLimitBytes: z.optional(maybeAmount),
     loopDelayMs: maybeAmount,
     bytesRead: maybeAmount,
     bytesWritten: maybeAmount,

@@ -78,6 +78,14 @@ export async function watchServer({ plan, publish, folder }, target, trial) {
       if (profile) publish('profile', profile);
     },
 
+    /** Reads what the server holds for its clients, once a collection can no longer disturb the figures. */
+    async readWhileOnline() {
+      const bytes = await target.readLiveBytes?.();
+      if (!bytes) return;
+      publish('live', { atMs: elapsedMs(), bytes });
+      await sampler.sampleNow();
+    },
+
     markLeft: () => publish('phase', { name: 'left', atMs: elapsedMs() }),
     /** Reads what the server still holds once everyone has left. */
     async readAfterLeaving() {

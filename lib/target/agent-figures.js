@@ -79,6 +79,7 @@ export function sumAgents(agents, serving) {
   return {
     loopDelayMs,
     heapBytes: sum(own.map(({ reading }) => reading.heapBytes)),
+    heapLimitBytes: sum(own.map(({ reading }) => reading.heapLimitBytes)),
     pendingAcks: sum(own.map(({ reading }) => reading.pendingAcks)),
     gcSeconds: sum([...own, ...ended].map(({ reading }) => reading.gcSeconds)),
     ...trafficOf(carriers),

@@ -65,11 +65,13 @@ export function watchGauges(onHanded) {
       const hasSocketIoClients = Boolean(namespaces?.size);
       const loopDelayMs = Math.max(carriedDelayMs, readLoop().loopDelayMs);
       carriedDelayMs = 0;
+      const heap = getHeapStatistics();
       return {
         ...totals,
         hasSocketIoClients,
         loopDelayMs,
-        heapBytes: getHeapStatistics().used_heap_size,
+        heapBytes: heap.used_heap_size,
+        heapLimitBytes: heap.heap_size_limit,
         gcSeconds: gcMs / 1000,
       };
     },

@@ -54,8 +54,8 @@ export function watchThresholds(plan, header) {
     if (line.type === 'trial') {
       trial = line.trial;
       run.trials.length = 0;
-      // A count that is held for long is always given up once it is lost.
-      const isWatched = line.role ? line.role === 'hold' : settings.abortOnFail;
+      // A count that is held for long, or sends faster than was asked, is always given up once it is lost.
+      const isWatched = line.role ? ['hold', 'pace'].includes(line.role) : settings.abortOnFail;
       const groups = groupsOf(header.conditions?.reading, line.params);
       forecast = isWatched ? new Forecast({ ...settings, params: line.params, scenario, groups }) : null;
     }
