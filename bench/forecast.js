@@ -55,7 +55,7 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(CASES)) {
   const load = async (n) => {
     const { summary, analysis } = await measure('run', `${name}-${n}`, { ...lasting('12s'), n });
     const [trial] = analysis.trials;
-    const holds = summary.problems.every(({ id }) => id === 'tester-limited');
+    const holds = summary.verdict.passed && summary.problems.every(({ id }) => ['tester-limited', 'rosters'].includes(id));
     return { holds, trial, causes: summary.problems.map(({ id, cause }) => `${id}/${cause?.id}`) };
   };
   const whole = await load(options.n);

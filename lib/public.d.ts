@@ -16,6 +16,8 @@ export function run(options?: Options, hooks?: Hooks): Promise<Summary>;
 export function capacity(options?: Options, hooks?: Hooks): Promise<Summary>;
 /** Finds the capacity, profiles the first count that fails, and tries the tweak that the profile calls for. */
 export function diagnose(options?: Options, hooks?: Hooks): Promise<Summary>;
+/** Says what `n` clients would need, from trials of at most `maxConnections`. */
+export function forecast(options?: Options, hooks?: Hooks): Promise<Summary>;
 /** Rebuilds the reports of a stored run. */
 export function report(folder: string, options?: Options): Promise<Summary>;
 /** Compares stored runs. The first is the baseline. */
@@ -257,6 +259,56 @@ export interface Problem {
   cause: { id: string; side: 'server' | 'tester' | 'network' | 'setup'; evidence: string[] } | null;
 }
 
+export interface Estimate {
+  low: number;
+  mid: number;
+  high: number;
+}
+
+/** Figures at `clients` are null where they were not measured, or lie beyond 25 times `testedUpTo`. */
+export interface Forecast {
+  clients: number;
+  testedUpTo: number;
+  /** In the server as it is run now. Null when the range allows both, or their traffic could not be tried. */
+  fits: boolean | null;
+  /** For steady traffic. */
+  cpuCores: Estimate | null;
+  rssBytes: Estimate | null;
+  /** The count at which it gives out, and `cpu`, `memory`, `joins` or the cause of a count that failed. Null is out of reach. */
+  limit: { low: number; mid: number; high: number | null; by: string | null } | null;
+  /** Null unless more are needed and the load divides. */
+  processes: Estimate | null;
+  /** What the clients receive in steady traffic. */
+  messagesPerSecond: number | null;
+  bytesPerSecond: number | null;
+  /** In all, until everyone is in. */
+  joining: {
+    cpuSeconds: Estimate | null;
+    messages: number | null;
+    bytes: number | null;
+    roomUpdates: number | null;
+  };
+  /** What grows faster than the clients. A function's shares are of the server's CPU in that period, and an event's of the bytes. */
+  superlinear: {
+    kind: 'function' | 'event';
+    period: 'joining' | 'steady';
+    name: string;
+    file: string | null;
+    line: number | null;
+    event: string | null;
+    exponent: number;
+    shareToday: number;
+    shareAtTarget: number;
+  }[];
+  /** What the lower counts predicted for `testedUpTo`, and what was measured there. */
+  checks: {
+    figure: `${'joining' | 'steady'}.${'messages' | 'bytes' | 'cpu'}` | 'memory';
+    predicted: number;
+    measured: number;
+    passed: boolean;
+  }[];
+}
+
 export interface Summary {
   formatVersion: number;
   status: Status;
@@ -284,6 +336,8 @@ export interface Summary {
   /** The first variant's. */
   capacity: Capacity | null;
   capacities: Capacity[];
+  /** Null, with the problem `no-forecast`, when `forecast` withholds it. `diagnose` gives one where it found no limit. */
+  forecast: Forecast | null;
   findings: string[];
   warnings: string[];
 }

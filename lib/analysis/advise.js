@@ -3,6 +3,7 @@ import { narrowTo, nextCommand, optionsOf } from '../plan/next-command.js';
 import { findOption } from '../plan/options.js';
 import { isAcrossLoads } from './compare/comparison.js';
 import { completeTrials } from './compare/variants.js';
+import { afterForecast } from './forecast/next.js';
 import { CAUSES } from './judge/blame.js';
 import { isGeneratorLimited } from './judge/limits.js';
 import { abortOf, isFailure } from './judge/problems.js';
@@ -51,6 +52,8 @@ export function advise(judged) {
 function chooseStep(judged) {
   const { variants, problems, recommendation, outcome, axis, runs, trend } = judged;
   if (outcome === 'interrupted' || !variants[0].trial) return { id: 'run-again' };
+  const ahead = judged.isForecast && judged.forecast && afterForecast(judged.forecast, variants[0]);
+  if (ahead) return ahead;
   if (variants.some((variant) => isAcrossLoads(variant, axis))) return { id: 'match-loads' };
   const best = recommendation?.best?.variant;
   const isFailed = problems.some((problem) => isFailure(problem) && !problem.step);

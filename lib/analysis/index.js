@@ -1,14 +1,16 @@
 /** From stored runs to everything that a report says, as data. It reads nothing but the record. */
+import { UsageError } from '../base/errors.js';
 import { refuseIdleGates } from '../plan/conflicts.js';
 import { parseThresholds } from '../plan/thresholds.js';
 import { advise } from './advise.js';
 import { takeBaseline } from './compare/baseline.js';
 import { compareVariants, metricsFor } from './compare/comparison.js';
-import { outcomeOf, problemsOfRun } from './compare/problems.js';
+import { outcomeOf, problemOfRefusal, problemsOfRun } from './compare/problems.js';
 import { recommend, recommendByCapacity } from './compare/recommendation.js';
 import { judgeRelative } from './compare/relative.js';
 import { findTrend } from './compare/trend.js';
 import { groupVariants } from './compare/variants.js';
+import { concludeForecast } from './forecast/index.js';
 import { holds, isAbortedBy, judge } from './judge/thresholds.js';
 
 /** @typedef {import('../record/stored-run.js').StoredRun} StoredRun */
@@ -41,6 +43,11 @@ export function analyse(runs, expressions = [], against = null) {
  */
 function judgeRuns(runs, expressions, against) {
   const [{ header }] = runs;
+  const forecasting = runs.find((run) => run.header.command === 'forecast');
+  if (forecasting && runs.length > 1)
+    throw new UsageError(
+      `${forecasting.folder} is a forecast, which decides no comparison; compare runs of run or capacity`,
+    );
   const declared = {
     timers: runs.flatMap((run) => run.header.scenario.timers),
     counters: runs.flatMap((run) => run.header.scenario.counters),
@@ -99,7 +106,11 @@ function judgeRuns(runs, expressions, against) {
     thresholds,
     metrics,
   );
+  const [own] = searches;
+  const forecast = own && runs.length === 1 ? concludeForecast(own.variant.tried, own, runs[0]) : null;
+  if (forecast?.refusal && own.variant.trial) problems.push(problemOfRefusal(forecast, own.variant));
   return {
+    ...{ forecast, isForecast: Boolean(forecasting) },
     ...{ ...sweep, runs, status, aborted, isDiagnosis, searches, metrics, comparisons, thresholds, problems },
     trend,
     outcome: outcomeOf(status, variants, thresholds, problems),

@@ -204,16 +204,58 @@ export const EXPERIMENT = {
 // Forecasts
 
 export const FORECAST = {
+  /** This much of the start of the traffic is left to the compiler. */
   warmShare: 0.25,
+  /** Taking in a message costs a server about as much as sending three, and so many bytes as much as one. */
   traffic: { send: 3, bytes: 5000 },
+  /** A server has carried the target's traffic when it kept up with a little more. */
   trafficMargin: 1.1,
+  /** The clients send faster until the server is this busy, and less so where a profiler adds its own work. */
   busyCores: 0.85,
   profiledCores: 0.5,
+  /** A pace is tried only if it differs this much from the last, and no more than this at once. */
+  paceStep: { least: 1.2, most: 8, back: 3 },
   mostPaces: 3,
-  paceStep: 3,
-  longestPaceStep: 8,
-  paceRatio: 1.2,
-  noise: { counted: 0.002 },
+  /** Twice as busy a server pays at most 2 to this power less for each message. */
+  mostSaving: 0.3,
+  /** Standard deviations between trials, as shares. */
+  noise: {
+    counted: 0.002,
+    process: 0.06,
+    function: 0.15,
+    live: { bytes: 2e5, share: 0.03 },
+    resident: { bytes: 3e6, share: 0.1 },
+  },
+  /** Totals cannot show a scan plainly, so they are believed from one and a half standard deviations. */
+  priceOfTotals: 2,
+  /**
+   * How far the truth may lie from the model. `spread` is the machine's own noise, `steep` that of a term that does not
+   * follow the traffic, and `unseen` the share of the highest count's CPU that may be a scan too small to see.
+   */
+  doubt: {
+    profiled: { spread: { steady: 1.15, joining: 1.22 }, steep: 0.4, unseen: { mid: 0.01, high: 0.03 } },
+    unprofiled: { spread: { steady: 1.15, joining: 1.3 }, steep: 0.4, unseen: { mid: 0.03, high: 0.1 } },
+    memory: { spread: 1.1, leastOfResident: 0.3, timesLive: 1.5 },
+    heap: { low: 0.9, mid: 1, high: 1.1 },
+  },
+  /** Where each gives out: in cores for a process, of the heap's limit, and for the middle join of its threshold. */
+  full: {
+    cores: { low: 0.9, mid: 1, high: 1.15 },
+    heap: { low: 0.75, mid: 0.87, high: 1 },
+    joins: { low: 0.75, mid: 0.85, high: 1 },
+  },
+  /**
+   * The model fails its test when the highest count is this many times off, and by more than the floor. A server that
+   * is cheaper than predicted has only warmed up, so that way allows more.
+   */
+  miss: {
+    ...{ counted: 1.05, above: 1.35, below: 2.5 },
+    floor: { messages: 10, bytes: 2000, joining: 0.3, steady: 0.04, memory: 5e6 },
+  },
+  /** What grows faster than the clients is named from this share at the target. */
+  notableShare: 0.1,
+  /** A process should carry this share of the count at which it gives out. */
+  processShare: 0.7,
 };
 
 // --abort-on-fail

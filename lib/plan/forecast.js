@@ -38,7 +38,11 @@ export function countsUpTo(most, load) {
  * @param {{ name: string, isInStep: boolean }} scenario
  */
 export function shapeForecast(values, given, { name, isInStep }) {
-  const load = { connections: values.connections[0], roomSize: values.roomSize[0], senders: values.senders[0] };
+  const load = {
+    connections: values.connections[0],
+    roomSize: values.roomSize[0],
+    senders: values.senders[0],
+  };
   const target = load.connections;
   const fewest = FORECAST_COUNTS * unitOf(load);
   const usual = Math.max(fewest, Math.min(values.maxConnections, Math.ceil(target / USUAL_DISTANCE)));
@@ -47,7 +51,10 @@ export function shapeForecast(values, given, { name, isInStep }) {
 
   /** @type {[unknown, string][]} */
   const rules = [
-    [!given.has('no-of-connection'), 'forecast needs the number of clients that you expect, such as -n 20000'],
+    [
+      !given.has('no-of-connection'),
+      'forecast needs the number of clients that you expect, such as -n 20000',
+    ],
     [
       values.channel[0] || isInStep,
       `forecast needs a steady load at a set pace, which the ${name} scenario is not; use capacity`,

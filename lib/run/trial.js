@@ -275,7 +275,8 @@ export class Trial {
     await watch.mark('end');
     if (plan.settings.profile) await watch.saveProfile();
     const isComplete = status === 'complete';
-    if (plan.command === 'forecast' && isComplete && !lent && !this.#planned.role) await watch.readWhileOnline();
+    if (plan.command === 'forecast' && isComplete && !lent && !this.#planned.role)
+      await watch.readWhileOnline();
     const watchesMemory = plan.scenario.watchesMemory && isComplete;
     if (!watchesMemory) await watch.stop();
     if (plan.target.isFresh && !isComplete) return;

@@ -12,6 +12,7 @@ import { regressionsOf } from './comparison.js';
  *   trial: Variant['trial'],
  *   step?: import('../search/steps.js').Step,
  *   gate?: Result,
+ *   forecast?: import('../forecast/index.js').Forecast,
  *   regressions?: ReturnType<typeof regressionsOf>,
  *   changes?: import('./trend.js').Change[],
  * }} RunProblem one that ended a search has that `step`, and one against a baseline has its `gate` or
@@ -157,6 +158,18 @@ function ofRegressions(variant, axis, metrics) {
       regressions,
     },
   ];
+}
+
+/** @type {(forecast: import('../forecast/index.js').Forecast, variant: Variant) => RunProblem} one that was withheld */
+export function problemOfRefusal(forecast, variant) {
+  const { trial } = variant;
+  const problem = createProblem(
+    'no-forecast',
+    'warning',
+    { kind: 'other', period: trial.periods.act },
+    trial,
+  );
+  return { ...problem, variant, trial, forecast };
 }
 
 /**

@@ -25,10 +25,13 @@ export function readTrial(trial) {
 
   const joined = countsUntil(stored, phases.act ?? Infinity);
   const all = countsUntil(stored, Infinity);
-  const perSecond = (/** @type {(counts: typeof all) => number} */ read) => (read(all) - read(joined)) / seconds;
+  const perSecond = (/** @type {(counts: typeof all) => number} */ read) =>
+    (read(all) - read(joined)) / seconds;
   const [first, last] = [samples[0], samples.find(({ atMs }) => atMs >= actMs) ?? samples.at(-1)];
   const afterCollection = stored.live.length > 0 && !header.scenario.watchesMemory && !stored.role;
-  const lastJoins = stored.connections.slice(-lastTenthOf(trial)).flatMap(({ roundtripMs }) => roundtripMs ?? []);
+  const lastJoins = stored.connections
+    .slice(-lastTenthOf(trial))
+    .flatMap(({ roundtripMs }) => roundtripMs ?? []);
   return {
     trial,
     clients: params.connections,
@@ -37,7 +40,8 @@ export function readTrial(trial) {
     /** In all, until everyone was in and had heard of the others. */
     joining: {
       ...joined,
-      cpuSeconds: figures.server.cpuSeconds === null ? null : Number(last?.cpuSeconds) - Number(first.cpuSeconds),
+      cpuSeconds:
+        figures.server.cpuSeconds === null ? null : Number(last?.cpuSeconds) - Number(first.cpuSeconds),
       functions: functionsIn(trial, [0, actMs], 1),
     },
     /** For each second, so its CPU time is in cores. */

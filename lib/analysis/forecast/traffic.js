@@ -17,7 +17,8 @@ export function fitCounted(plain, read, chance = () => 0) {
     plain.map((reading) => {
       const { connections, roomSize } = reading.trial.stored.params;
       // A last room that is not full has fewer pairs.
-      const partRoom = roomSize && roomSize < connections && connections % roomSize ? roomSize / 4 / connections : 0;
+      const partRoom =
+        roomSize && roomSize < connections && connections % roomSize ? roomSize / 4 / connections : 0;
       const y = read(reading);
       return { x: connections, y, noise: 1 + y * (FORECAST.noise.counted + partRoom + chance(reading)) };
     }),
@@ -30,25 +31,31 @@ export function fitCounted(plain, read, chance = () => 0) {
  * @param {'joining' | 'steady'} period
  */
 export function fitTraffic(plain, period) {
-  /** @param {Reading} reading random sends vary by the root of their number, and timed ones only by who fits one more in */
-  const chance = ({ trial: { sends, header, stored } }) => {
-    if (period === 'joining') return 0;
-    const { messageRate, durationMs, connections, senders } = stored.params;
-    const each = (Number(messageRate) * Number(durationMs)) / 1000;
-    const isRandom = header.arrival !== 'steady' || !messageRate;
-    const variance = isRandom ? each : (each % 1) * (1 - (each % 1));
-    return Math.sqrt(variance * connections * (senders ?? 1)) / sends + (senders ? 1 / (senders * connections) : 0) || (isRandom ? 1 / Math.sqrt(connections) : 0);
-  };
+  const chanceOf = period === 'steady' ? chanceInSends : () => 0;
   /** @param {(costs: Costs) => number} read */
-  const curveOf = (read) => fitCounted(plain, (reading) => (reading[period] ? read(reading[period]) : 0), chance);
+  const curveOf = (read) =>
+    fitCounted(plain, (reading) => (reading[period] ? read(reading[period]) : 0), chanceOf);
   const [sends, messages, bytes] = /** @type {const} */ (['sends', 'messages', 'bytes']).map((name) =>
     curveOf((costs) => costs[name]),
   );
   const names = [...(plain[plain.length - 1][period]?.events.keys() ?? [])];
   return {
-    ...{ sends, messages, bytes },
+    ...{ sends, messages, bytes, chanceOf },
     events: names.map((name) => ({ name, bytes: curveOf(({ events }) => events.get(name) ?? 0) })),
     /** @param {number} at */
     traffic: (at) => trafficOf({ sends: sends(at), messages: messages(at), bytes: bytes(at) }),
   };
+}
+
+/**
+ * How far off a trial's count of sends may be, as a share. Random ones vary by the root of their number, and those on
+ * a timetable only by who fits one more in.
+ * @param {Reading} reading
+ */
+function chanceInSends({ trial: { header, stored } }) {
+  const { messageRate, durationMs, connections, senders } = stored.params;
+  if (!messageRate) return 1 / Math.sqrt(connections);
+  const [each, sending] = [(messageRate * Number(durationMs)) / 1000, connections * (senders ?? 1)];
+  const variance = header.arrival === 'steady' ? (each % 1) * (1 - (each % 1)) : each;
+  return (Math.sqrt(variance / sending) / each || 0) + Math.ceil(sending - 1e-9) / sending - 1;
 }

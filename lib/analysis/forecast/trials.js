@@ -24,7 +24,9 @@ export function* forecastTrials({ header, trials }) {
   const tried = [];
   /** @type {Attempt} */
   function* attempt(connections, pace = 1, more = {}) {
-    const messageRate = asked.messageRate && (pace === 1 ? asked.messageRate : Number((pace * asked.messageRate).toPrecision(3)));
+    const messageRate =
+      asked.messageRate &&
+      (pace === 1 ? asked.messageRate : Number((pace * asked.messageRate).toPrecision(3)));
     yield { params: { ...asked, connections, messageRate }, variant: 0, ...more };
     tried.push(judgeTrial(trials[trials.length - 1], header, thresholds));
     return tried[tried.length - 1];
@@ -68,10 +70,11 @@ export function* forecastTrials({ header, trials }) {
       // A heap in the server's own metrics does not show that the agent is there.
       if (trial.stored.end?.failure?.code === 'NO_AGENT') isProfiled = false;
       else if (isCarried(trial) || !isPaced) break;
-      else own /= FORECAST.paceStep;
+      else own /= FORECAST.paceStep.back;
     }
   }
-  if (isProfiled && isPaced && pace > FORECAST.paceRatio) yield* attempt(top.clients, 1, { role: 'profile' });
+  if (isProfiled && isPaced && pace > FORECAST.paceStep.least)
+    yield* attempt(top.clients, 1, { role: 'profile' });
 }
 
 /**
@@ -86,10 +89,11 @@ function* findBusyPace(top, wanted, faster) {
   let [best, failed] = [top, Infinity];
   for (let tries = 0; tries < FORECAST.mostPaces; tries++) {
     const room = best.busiestCores === null ? wanted / best.pace : FORECAST.busyCores / best.busiestCores;
-    let pace = best.pace * Math.min(room, FORECAST.longestPaceStep);
-    if (pace >= failed) pace = best.pace < wanted && wanted < 0.99 * failed ? wanted : Math.sqrt(best.pace * failed);
+    let pace = best.pace * Math.min(room, FORECAST.paceStep.most);
+    if (pace >= failed)
+      pace = best.pace < wanted && wanted < 0.99 * failed ? wanted : Math.sqrt(best.pace * failed);
     const isLastStep = best.pace < 0.99 * wanted && pace >= 0.99 * wanted;
-    if (pace < FORECAST.paceRatio * best.pace && !isLastStep) break;
+    if (pace < FORECAST.paceStep.least * best.pace && !isLastStep) break;
     const trial = yield* faster(top.clients, pace);
     if (isCarried(trial)) best = readTrial(trial);
     else if (pace <= wanted && isHeldUp(trial)) return null;

@@ -1,6 +1,7 @@
 /** Which charts a report has, as plain data. One colour always stands for one variant. */
 import { histograms, variantBars } from './bar-charts.js';
 import { distributionsOf } from './distributions.js';
+import { forecastCharts } from './forecast.js';
 import { joinCharts } from './join-charts.js';
 import { searchCharts } from './search-section.js';
 import { AXES } from './series.js';
@@ -13,6 +14,7 @@ import { trendCharts } from './trend.js';
  * @property {[number, number][]} points
  * @property {number} [colour] the variant's number; a series without one is a reference line
  * @property {boolean} [isDashed]
+ * @property {boolean} [isArea] its points are the outline of a shaded shape
  */
 /**
  * @typedef {object} ChartSpec
@@ -43,6 +45,7 @@ export function specifyCharts(analysis) {
   if (trend) return trendCharts(trend);
   const hasAction = trials.some(({ stored }) => stored.phases.act !== undefined || stored.params.rate);
   return [
+    ...forecastCharts(analysis),
     ...searchCharts(analysis),
     ...variantBars(analysis),
     ...(hasAction ? chartsOverTime(variants) : []),

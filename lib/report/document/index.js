@@ -12,6 +12,7 @@ import { commandOf, sectionsOf, titleOf } from './sections.js';
 /** @typedef {ReturnType<typeof buildDocument>} Document */
 
 const QUESTIONS = {
+  forecast: 'What is the forecast made of?',
   findings: 'What else did the run show?',
   experiments: 'What did the experiments show?',
   errors: 'What went wrong?',
@@ -28,14 +29,18 @@ const QUESTIONS = {
   tester: 'Did the tester keep up?',
   method: 'How was it measured?',
 };
+const FORECAST_REASONS = ['forecast', 'no-forecast', 'capacity', 'forecast-reach'];
+
 /**
  * The findings that explain the verdict: the one that it is taken from, and whatever answers the question asked.
  * @param {import('../../analysis/index.js').Analysis} analysis
  * @param {import('../text/index.js').Text} text
  */
-function reasonsOf({ isDiagnosis, variants, action }, { verdict: { lead }, findings }) {
+function reasonsOf({ isDiagnosis, isForecast, variants, action }, { verdict: { lead }, findings }) {
+  if (isForecast)
+    return findings.filter((finding) => finding === lead || FORECAST_REASONS.includes(finding.id));
   const asked = isDiagnosis
-    ? ['capacity', 'why']
+    ? ['capacity', 'why', 'forecast']
     : variants.length === 1
       ? ['profile', 'restart', 'impaired', ...(action.id === 'compare-tweak' ? ['fan-out'] : [])]
       : ['trend'];
@@ -79,11 +84,14 @@ export function buildDocument(analysis, text) {
   const isTesterInDoubt = variants.some(({ trials, search }) =>
     (search?.limit?.trials ?? trials).some((trial) => trial.isTesterLimited),
   );
+  const isWary = analysis.isForecast
+    ? !analysis.forecast?.model?.figures.fits
+    : verdict.lead?.severity === 'warning';
   return {
     title: titleOf(analysis),
     verdict: verdict.text,
     /** @type {'passed' | 'warned' | 'failed'} */
-    mood: outcome !== 'passed' ? 'failed' : verdict.lead?.severity === 'warning' ? 'warned' : 'passed',
+    mood: outcome !== 'passed' ? 'failed' : isWary ? 'warned' : 'passed',
     // The verdict has said the lead's headline, and the next step gives the advice for the problem that it answers.
     reasons: reasons
       .map((finding) => ({

@@ -21,6 +21,7 @@ export function keyChartOf({ variants, trend }, charts) {
   if (trend) return charts[0] ?? null;
   const names = variants.length === 1 && variants[0].trial ? namesFor(variants[0]) : [];
   const ids = [
+    'forecast',
     'capacity',
     'variants',
     ...names.flatMap((name) => [timeChartId(name), JOIN_CHARTS[name] ?? name]),

@@ -7,6 +7,7 @@ import { UNITS, keyOf } from '../../plan/thresholds.js';
 import { PERIODS } from '../text/problems.js';
 import { capitalised } from '../text/sentences.js';
 import { trendFigures } from './trend.js';
+import { forecastFigures } from './forecast.js';
 
 /** @typedef {import('../../analysis/index.js').Analysis} Analysis */
 /** @typedef {import('../../analysis/compare/variants.js').Variant} Variant */
@@ -32,6 +33,8 @@ const from =
  */
 export function keyFiguresOf(analysis) {
   if (analysis.trend) return trendFigures(analysis.trend).slice(0, MOST);
+  if (analysis.isForecast && analysis.forecast?.model)
+    return forecastFigures(analysis.forecast.model).slice(0, MOST);
   const measured = analysis.variants.filter((variant) => variant.trial?.figures.durationMs);
   if (measured.length === 0) return [];
   const figures =

@@ -12,6 +12,7 @@ import {
 import { UNITS } from '../../plan/thresholds.js';
 import { comparisonSection, distributionSections, growthSection, overview } from './comparison-sections.js';
 import { diagnosisSections } from './diagnosis-sections.js';
+import { forecastSections } from './forecast.js';
 import { experimentSection, searchSection } from './search-section.js';
 import { trendSection } from './trend.js';
 import { describeTransport, trialSections } from './trial-sections.js';
@@ -67,6 +68,7 @@ export function sectionsOf(analysis) {
     setupSection(analysis),
   ];
   const sections = ofTrend ?? [
+    ...forecastSections(analysis),
     searchSection(analysis),
     experimentSection(analysis),
     !isSingle && searches.length === 0 && overview(analysis),
@@ -235,6 +237,7 @@ export function titleOf({ runs, variants, searches, trend }) {
   const { scenario, command, flags } = runs[0].header;
   if (trend) return `Trend of ${runs.length} runs: ${scenario.name}`;
   if (runs.length > 1) return `Comparison of ${runs.length} runs`;
+  if (command === 'forecast') return `Forecast: ${scenario.name}`;
   if (searches.length > 0) return `${command === 'diagnose' ? 'Diagnosis' : 'Capacity'}: ${scenario.name}`;
   const counts = [...new Set(variants.map(({ params }) => formatNumber(params.connections)))].join(' / ');
   const isStarted = flags.some((flag) => flag.startsWith('--server-cmd='));

@@ -126,7 +126,7 @@ export function chartConfig(spec, { isDark, fontSize }) {
     };
   }
   /** @type {object[]} */
-  const datasets = series.map(({ label, points, colour, isDashed }) => {
+  const datasets = series.map(({ label, points, colour, isDashed, isArea }) => {
     const pattern =
       colour === undefined || isDashed
         ? [2, 2]
@@ -151,6 +151,12 @@ export function chartConfig(spec, { isDark, fontSize }) {
       // A reference line goes on top, where a series that follows it exactly cannot hide it.
       order: colour === undefined ? 0 : 1,
       pointRadius: hasDots ? width * 1.5 : gap ? points.map((_, at) => (isAlone(at) ? width * 1.5 : 0)) : 0,
+      ...(isArea && {
+        fill: 'shape',
+        backgroundColor: `${borderColor}30`,
+        borderColor: `${borderColor}30`,
+        order: 2,
+      }),
     };
   });
   tell({

@@ -16,15 +16,17 @@ import { joinSentences, textOf } from '../text/sentences.js';
  */
 export function buildSummary(analysis, { verdict, findings, next, warnings }) {
   const { action, variants, searches, isDiagnosis } = analysis;
-  const capacities = searches.map(({ variant, clients, limitedBy, heldMs, costs }) => ({
-    variant: variant.label,
-    clients,
-    limitedBy,
-    heldMs,
-    joinsPerSecond: costs?.joinsPerSecond ?? null,
-    cpuMsPerJoin: costs?.cpuMsPerJoin ?? null,
-    bytesPerClient: costs?.bytesPerClient ?? null,
-  }));
+  const capacities = (analysis.isForecast ? [] : searches).map(
+    ({ variant, clients, limitedBy, heldMs, costs }) => ({
+      variant: variant.label,
+      clients,
+      limitedBy,
+      heldMs,
+      joinsPerSecond: costs?.joinsPerSecond ?? null,
+      cpuMsPerJoin: costs?.cpuMsPerJoin ?? null,
+      bytesPerClient: costs?.bytesPerClient ?? null,
+    }),
+  );
   const advice = findings.find(({ id }) => id === 'recommendation');
   const best = analysis.recommendation?.best?.variant;
   return {
@@ -71,6 +73,7 @@ export function buildSummary(analysis, { verdict, findings, next, warnings }) {
     ),
     capacity: capacities[0] ?? null,
     capacities,
+    forecast: analysis.forecast?.model?.figures ?? null,
     findings: findings.map(textOf),
     warnings,
   };

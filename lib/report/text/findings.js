@@ -19,7 +19,7 @@ const MOST_TOLD_APART = 3;
 
 /**
  * @param {Analysis} analysis
- * @param {Finding[]} diagnosis the three findings of `diagnose`, which speak for its first variant
+ * @param {Finding[]} diagnosis the findings of `diagnose` and of a forecast, which speak for the first variant
  * @returns {Finding[]}
  */
 export function findingsOf(analysis, diagnosis) {
@@ -34,7 +34,9 @@ export function findingsOf(analysis, diagnosis) {
   const apply = (chosen, rules) =>
     chosen.flatMap((variant) => rules.flatMap((rule) => rule(variant)).map(named(variant)));
 
-  const searches = analysis.searches.slice(isDiagnosis ? 1 : 0).map(({ variant }) => {
+  // A forecast's own ceiling is no news.
+  const isTold = isDiagnosis || (analysis.isForecast && !analysis.searches[0].limit);
+  const searches = analysis.searches.slice(Number(isTold)).map(({ variant }) => {
     const { headline, cost, observed, why, advice } = describeSearch(variant);
     const problem = problems.find((each) => each.step && each.variant === variant);
     return named(variant)({

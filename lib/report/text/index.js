@@ -2,6 +2,7 @@
 import { warningsOf } from './caveats.js';
 import { describeDiagnosis } from './diagnose.js';
 import { findingsOf } from './findings.js';
+import { describeForecast } from './forecast.js';
 import { describeNext } from './next.js';
 import { verdictOf } from './verdict.js';
 
@@ -11,9 +12,12 @@ import { verdictOf } from './verdict.js';
 export function putIntoWords(analysis) {
   const next = describeNext(analysis);
   const diagnosis = analysis.isDiagnosis ? describeDiagnosis(analysis, next) : null;
-  const findings = findingsOf(analysis, diagnosis?.findings ?? []);
+  const forecast = describeForecast(analysis);
+  const findings = findingsOf(analysis, [...(diagnosis?.findings ?? []), ...forecast.findings]);
   return {
-    verdict: verdictOf(analysis, findings, diagnosis?.answer ?? null),
+    verdict: forecast.verdict
+      ? { text: forecast.verdict }
+      : verdictOf(analysis, findings, diagnosis?.answer ?? null),
     findings,
     next,
     warnings: warningsOf(analysis.runs, analysis.trials, analysis.baseline),

@@ -5,6 +5,7 @@ import { formatMs, formatNumber } from '../../base/format.js';
 import { HIDDEN } from '../../base/secrets.js';
 import { describeTweaks, parseTweak } from '../../plan/tweak-specs.js';
 import { describeCosts } from './answers.js';
+import { FORECAST_STEPS } from './forecast.js';
 import { describeProblem } from './problems.js';
 import { joinSentences } from './sentences.js';
 
@@ -15,6 +16,7 @@ const UNCHANGED = 'Nothing needs to change for this load.';
 
 /** @type {Record<string, string>} by the step's id. One that answers a cause takes its words from that cause. */
 const STEPS = {
+  ...FORECAST_STEPS,
   'run-again': 'Run it again, to its end.',
   'match-loads': 'Run both with the same flags, and compare them again.',
   'add-gate': 'To have such a comparison fail a build, give it a threshold.',

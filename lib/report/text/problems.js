@@ -7,6 +7,7 @@ import { SLOW_MS } from '../../analysis/rules.js';
 import { formatBytes, formatCount, formatMs, formatNumber, formatShare } from '../../base/format.js';
 import { UNITS } from '../../plan/thresholds.js';
 import { describeFailedReturns } from './apart.js';
+import { describeRefusal } from './forecast.js';
 import { describeGate, describeRegressions } from './gates.js';
 import { explainError } from './hints.js';
 import { quoteLog } from './log.js';
@@ -127,6 +128,7 @@ const OBSERVATIONS = {
     `one of the server's ${trial.stored.samples.at(-1)?.processes} processes did all the work`,
     `It used ${formatShare(value)} of their CPU time. A balancer that chooses by the client's address, such as ip_hash in nginx, sees a single address here. Give several with --local-address; ip_hash needs them in different /24 networks.`,
   ],
+  'no-forecast': ({ forecast }) => describeRefusal(forecast),
   'no-room': () => [
     'the server put the clients in no room',
     'There was no fan-out to measure. Name a room with --room.',

@@ -1,0 +1,231 @@
+/** What a count that was never tried would need, or why that cannot be said. It decides no gate. */
+import { FORECAST_COUNTS, FORECAST_REACH, hasRooms } from '../../plan/forecast.js';
+import { EXPONENT, FORECAST, REACH } from '../rules.js';
+import { checkModel } from './check.js';
+import { modelCpu } from './cpu.js';
+import { exponentAt, firstPast, sum } from './fit.js';
+import { findLimit, gaugesOf } from './limits.js';
+import { modelResident } from './memory.js';
+import { isCarried, isHeldUp, readTrial } from './readings.js';
+import { fitCounted, fitTraffic } from './traffic.js';
+
+/** @typedef {import('../judge/trial.js').JudgedTrial} JudgedTrial */
+/** @typedef {import('../search/capacity.js').Search} Search */
+/** @typedef {import('../../public.js').Forecast} Figures */
+/** @typedef {NonNullable<ReturnType<typeof concludeForecast>>} Forecast */
+/** @typedef {ReturnType<typeof extrapolate>} Model */
+/**
+ * @typedef {{ id: 'unfinished' | 'too-few' | 'unpaced' } | { id: 'held-up', trial: JudgedTrial }
+ *   | { id: 'mispredicted', checks: import('./check.js').Check[] }} Refusal
+ */
+
+/**
+ * @param {JudgedTrial[]} tried
+ * @param {Search} search
+ * @param {import('../../record/stored-run.js').StoredRun} run
+ * @returns {{ clients: number, readings: import('./cpu.js').Readings, model: Model | null, refusal: Refusal | null } | null}
+ *   `diagnose` has one only where it found no limit, and its own trials are enough
+ */
+export function concludeForecast(tried, search, { header, status }) {
+  const isAsked = header.command === 'forecast';
+  if (!isAsked && (header.command !== 'diagnose' || search.limit)) return null;
+  const readings = gather(tried, search);
+  const clients = isAsked ? header.variants[0].connections : REACH * search.clients;
+  const refusal =
+    status === 'complete' ? refuse(readings, clients) : { id: /** @type {const} */ ('unfinished') };
+  if (refusal) return isAsked ? { clients, readings, model: null, refusal } : null;
+  return { clients, readings, model: extrapolate(readings, search, clients), refusal };
+}
+
+/** @type {(tried: JudgedTrial[], search: Search) => import('./cpu.js').Readings} */
+function gather(tried, { steps, clients }) {
+  const carried = (/** @type {string} */ role) =>
+    tried.filter((trial) => trial.stored.role === role && isCarried(trial)).map(readTrial);
+  const growth = carried('growth').sort((a, b) => a.clients - b.clients);
+  const held = steps
+    .filter((step) => step.outcome === 'passed' && step.clients <= clients && !step.trial.stored.role)
+    .map(({ trial }) => readTrial(trial))
+    .sort((a, b) => a.clients - b.clients);
+  const plain = held.slice(-FORECAST_COUNTS);
+  return {
+    plain,
+    paced: carried('pace').sort((a, b) => a.pace - b.pace),
+    growth: growth.length === FORECAST_COUNTS ? growth : plain,
+    heldUp: tried.findLast((trial) => trial.stored.role === 'pace' && isHeldUp(trial)),
+    today: growth.length === FORECAST_COUNTS ? carried('profile')[0] : undefined,
+  };
+}
+
+/** @type {(readings: import('./cpu.js').Readings, clients: number) => Refusal | null} */
+function refuse(readings, clients) {
+  const { plain } = readings;
+  if (plain.length < FORECAST_COUNTS) return { id: 'too-few' };
+  const top = plain[plain.length - 1];
+  const { params } = top.trial.stored;
+  // Clients who send as fast as they can keep any server busy at any count.
+  if ((top.steady?.sends && !params.messageRate) || params.channel || params.restartAtMs)
+    return { id: 'unpaced' };
+  const checks = checkModel(readings).filter(({ passed }) => !passed);
+  if (checks.length > 0) return { id: 'mispredicted', checks };
+  const trial = readings.heldUp;
+  return trial && !hasCarried(readings, clients) && readTrial(trial).pace <= 1.01 * paceFor(readings, clients)
+    ? { id: 'held-up', trial }
+    : null;
+}
+
+/** @type {(readings: import('./cpu.js').Readings, clients: number) => number} at which the highest count makes their traffic, and a little more */
+function paceFor({ plain }, clients) {
+  const { traffic } = fitTraffic(plain, 'steady');
+  return (FORECAST.trafficMargin * traffic(clients)) / traffic(plain[plain.length - 1].clients);
+}
+
+/** @type {(readings: import('./cpu.js').Readings, clients: number) => boolean} */
+const hasCarried = (readings, clients) =>
+  Number(readings.paced.at(-1)?.pace) >= 0.99 * paceFor(readings, clients);
+
+/**
+ * @param {import('./cpu.js').Readings} readings
+ * @param {Search} search
+ * @param {number} clients
+ */
+function extrapolate(readings, search, clients) {
+  const { plain, paced } = readings;
+  const top = plain[plain.length - 1];
+  const { params } = top.trial.stored;
+  const [joining, steady] = /** @type {const} */ (['joining', 'steady']).map((period) => {
+    const traffic = fitTraffic(plain, period);
+    const isTimed = plain.every((reading) => typeof reading[period]?.cpuSeconds === 'number');
+    return { period, ...traffic, cpu: isTimed ? modelCpu(readings, period, traffic.traffic) : null };
+  });
+  const load = (/** @type {number} */ count) => steady.traffic(count) / steady.traffic(top.clients);
+  const resident = modelResident(readings, load);
+  const gauges = gaugesOf(plain, { cores: steady.cpu?.at, joinSeconds: joining.cpu?.at, resident });
+  const { gauge, ...expected } = findLimit(gauges, top.clients);
+  const seen = limitSeen(search, expected.mid);
+  const { low, mid, high, by } = seen ?? { ...expected, by: gauge?.by ?? null };
+  // A pool or a database shows only under the traffic itself, so what was not carried is never said to fit.
+  const isTried = top.clients >= clients || !top.steady || hasCarried(readings, clients);
+  const fits =
+    high <= clients
+      ? false
+      : low >= clients && isTried && (joining.cpu || top.clients >= clients)
+        ? true
+        : null;
+  // Traffic that was held up beyond the target's shows that the CPU is not what gives out, but not what does.
+  const isHidden = !seen && Boolean(readings.heldUp);
+
+  const isInReach = clients <= FORECAST_REACH * top.clients;
+  /** @type {<T>(curve: ((clients: number) => T) | null | undefined | false) => T | null} */
+  const there = (curve) => (isInReach && curve ? curve(clients) : null);
+  /** @type {(curve: ((clients: number) => number) | null | false) => number | null} */
+  const counted = (curve) => there(curve && ((count) => Math.round(curve(count))));
+  const updates = (/** @type {typeof top} */ { trial }) => Number(trial.growth.joinUpdates);
+  const farthest = Math.min(clients, FORECAST_REACH * top.clients);
+  const superlinear = [steady, joining].flatMap((each) => findSuperlinear(each, top.clients, farthest));
+  const limiting = (by === 'joins' ? joining : steady).cpu;
+  const hasScan = Number(limiting?.steepShareAt(farthest)) >= FORECAST.notableShare;
+  const divides =
+    hasRooms({ ...params, connections: clients }) &&
+    !hasScan &&
+    !superlinear.some(({ period }) => period === 'steady' || by === 'joins');
+  const needed = (/** @type {number} */ limit) =>
+    (top.trial.figures.server.processes?.length ?? 1) * Math.ceil(clients / (FORECAST.processShare * limit));
+
+  /** @type {Figures} */
+  const figures = {
+    ...{ clients, testedUpTo: top.clients, fits },
+    cpuCores: there(steady.cpu?.at),
+    rssBytes: there(resident),
+    limit: mid < Infinity && !isHidden ? { low, mid, high: high < Infinity ? high : null, by } : null,
+    processes:
+      divides && !fits && high < Infinity && (by === 'cpu' || gauge?.id === 'heap') && !isHidden
+        ? { low: needed(high), mid: needed(mid), high: needed(low) }
+        : null,
+    messagesPerSecond: counted(top.steady && steady.messages),
+    bytesPerSecond: counted(top.steady && steady.bytes),
+    joining: {
+      cpuSeconds: there(joining.cpu?.at),
+      messages: counted(joining.messages),
+      bytes: counted(joining.bytes),
+      roomUpdates: counted(updates(top) > 0 && fitCounted(plain, updates)),
+    },
+    superlinear: superlinear.map(({ owner: _, ...each }) => each),
+    checks: checkModel(readings),
+  };
+  return {
+    ...{
+      figures,
+      gauges,
+      gauge: seen ? gauges.find((each) => each.by === by) : gauge,
+      superlinear,
+      divides,
+      hasScan,
+    },
+    ...{
+      isSeen: Boolean(seen),
+      isTried,
+      isHidden,
+      isProfiled: Boolean((steady.cpu ?? joining.cpu)?.isProfiled),
+    },
+    /** The most clients whose traffic the server was seen to carry. */
+    carried: Math.min(
+      FORECAST_REACH * top.clients,
+      firstPast(
+        (count) => load(count) >= (paced.at(-1)?.pace ?? 1),
+        top.clients,
+        FORECAST_REACH * top.clients,
+      ),
+    ),
+  };
+}
+
+/**
+ * A count that failed needs no model.
+ * @param {Search} search
+ * @param {number} expected
+ */
+function limitSeen({ limit, clients: low, isLowerBound }, expected) {
+  if (!limit?.problem || isLowerBound) return null;
+  const { cause, period, kind } = limit.problem;
+  const high = limit.clients;
+  const isOfCpu = ['cpu', 'gc', 'fan-out'].includes(String(cause?.id));
+  return {
+    ...{ low, high, mid: expected > low && expected < high ? expected : Math.round(Math.sqrt(low * high)) },
+    by:
+      kind === 'growth'
+        ? 'memory'
+        : !isOfCpu
+          ? (cause?.id ?? null)
+          : period.name === 'joining'
+            ? 'joins'
+            : 'cpu',
+  };
+}
+
+/**
+ * @param {{ period: 'joining' | 'steady', cpu: ReturnType<typeof modelCpu> | null } & ReturnType<typeof fitTraffic>} model
+ * @param {number} today
+ * @param {number} target
+ * @returns {(Figures['superlinear'][number] & { owner: import('../../public.js').Owner | null })[]} functions and then events, the largest first
+ */
+function findSuperlinear({ period, cpu, events }, today, target) {
+  const functions = (cpu?.functions ?? []).map(({ site, ...curves }) => {
+    // Sending to many has no line of its own, so it takes that of the code that asks for it.
+    const { file, line } = site.file ? site : (site.callers?.[0] ?? site);
+    const { name, owner, event = null } = site;
+    return { kind: /** @type {const} */ ('function'), name, file, line, event, owner, ...curves };
+  });
+  const received = events.map(({ name, bytes: at }) => ({
+    ...{ kind: /** @type {const} */ ('event'), name, file: null, line: null, event: name, owner: null, at },
+    shareAt: (/** @type {number} */ count) => at(count) / sum(events.map(({ bytes }) => bytes(count))),
+  }));
+  return [functions, received].flatMap((all) =>
+    all
+      .map(({ at, shareAt, ...each }) => ({
+        ...{ ...each, period, exponent: exponentAt(at, target) },
+        ...{ shareToday: shareAt(today), shareAtTarget: shareAt(target) },
+      }))
+      .filter((each) => each.exponent > EXPONENT.linear && each.shareAtTarget >= FORECAST.notableShare)
+      .sort((a, b) => b.shareAtTarget - a.shareAtTarget),
+  );
+}
