@@ -26,7 +26,8 @@ mkdirSync(folder, { recursive: true });
 /** @type {(command: 'run' | 'forecast', name: string, options: Record<string, unknown>) => Promise<import('../lib/report/index.js').Report>} */
 async function measure(command, name, options) {
   const out = join(folder, name);
-  if (!existsSync(out)) await runAndReport(await buildPlan(command, { ...options, out }), { skipsPictures: true });
+  if (!existsSync(out))
+    await runAndReport(await buildPlan(command, { ...options, out }), { skipsPictures: true });
   return buildReport(analyse([await readRun(out)]));
 }
 
@@ -55,12 +56,16 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(CASES)) {
   const load = async (n) => {
     const { summary, analysis } = await measure('run', `${name}-${n}`, { ...lasting('12s'), n });
     const [trial] = analysis.trials;
-    const holds = summary.verdict.passed && summary.problems.every(({ id }) => ['tester-limited', 'rosters'].includes(id));
+    const holds =
+      summary.verdict.passed &&
+      summary.problems.every(({ id }) => ['tester-limited', 'rosters'].includes(id));
     return { holds, trial, causes: summary.problems.map(({ id, cause }) => `${id}/${cause?.id}`) };
   };
   const whole = await load(options.n);
   const said = forecast ? `fits is ${forecast.fits}` : `withheld (${problems.at(-1)?.text})`;
-  console.log(`${name}: ${said}; ${options.n} clients really ${whole.holds ? 'hold' : `fail (${whole.causes})`}`);
+  console.log(
+    `${name}: ${said}; ${options.n} clients really ${whole.holds ? 'hold' : `fail (${whole.causes})`}`,
+  );
   if (!forecast) continue;
 
   const { limit, joining, superlinear } = forecast;
@@ -75,7 +80,9 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(CASES)) {
     compare('room updates', joining.roomUpdates, figures.roomUpdates.messages);
   } else score(`limit by ${limit?.by}`, limit, figures.clients.joined);
   console.log(`  limit: ${JSON.stringify(limit)}`);
-  const found = superlinear.map((each) => `${each.name} n^${each.exponent} ${Math.round(100 * each.shareToday)}%`);
+  const found = superlinear.map(
+    (each) => `${each.name} n^${each.exponent} ${Math.round(100 * each.shareToday)}%`,
+  );
   console.log(`  grows: ${found.join(', ') || 'nothing'}; planted: ${names ?? 'nothing'}`);
   for (const end of values.limits && limit?.high ? [limit.low, limit.high] : []) {
     const { holds, causes } = await load(end);

@@ -14,17 +14,17 @@ export const server = (name, costs = {}, node = 'node') => ({
 });
 /** The agent comes in through NODE_OPTIONS, so this server is measured as one in any other language would be. */
 export const WITHOUT_AGENT = 'env NODE_OPTIONS= node';
-const ROOMS = { scenario: 'broadcast', roomSize: 5 };
+const ROOMS = { scenario: 'broadcast', roomSize: 10 };
 
 /**
  * @type {Record<string, { options: Record<string, any> & { n: number }, names?: string, by?: string }>} `names` is the
  *   function that grows faster than the clients, and `by` what gives out if it is not the CPU
  */
 export const CASES = {
-  linear: { options: { ...server('socket-io'), ...ROOMS, n: 4000 } },
+  linear: { options: { ...server('socket-io'), ...ROOMS, roomSize: 20, n: 1200 } },
   room: { options: { ...server('ws'), scenario: 'broadcast', n: 200 }, names: '(sending to many)' },
-  scan: { options: { ...server('socket-io', { scans: 1 }), ...ROOMS, n: 2000 }, names: 'findPeers' },
-  'scan-unprofiled': { options: { ...server('socket-io', { scans: 1 }, WITHOUT_AGENT), ...ROOMS, n: 2000 } },
+  scan: { options: { ...server('socket-io', { scans: 3 }), ...ROOMS, n: 1200 }, names: 'findPeers' },
+  'scan-unprofiled': { options: { ...server('socket-io', { scans: 3 }, WITHOUT_AGENT), ...ROOMS, n: 1200 } },
   memory: {
     options: { ...server('ws', { stateBytes: 200_000 }, 'node --max-old-space-size=320'), ...ROOMS, n: 2000 },
     by: 'memory',

@@ -223,7 +223,8 @@ export const FORECAST = {
     counted: 0.002,
     process: 0.06,
     function: 0.15,
-    live: { bytes: 2e5, share: 0.03 },
+    least: { joining: 0.015, steady: 0.001 },
+    live: { bytes: 1e5, share: 0.01 },
     resident: { bytes: 3e6, share: 0.1 },
   },
   /** Totals cannot show a scan plainly, so they are believed from one and a half standard deviations. */
@@ -235,7 +236,7 @@ export const FORECAST = {
   doubt: {
     profiled: { spread: { steady: 1.15, joining: 1.22 }, steep: 0.4, unseen: { mid: 0.01, high: 0.03 } },
     unprofiled: { spread: { steady: 1.15, joining: 1.3 }, steep: 0.4, unseen: { mid: 0.03, high: 0.1 } },
-    memory: { spread: 1.1, leastOfResident: 0.3, timesLive: 1.5 },
+    memory: { spread: 1.12, youngBytes: 20e6, youngShare: 0.6, timesLive: { low: 0.9, mid: 1.1, high: 1.4 } },
     heap: { low: 0.9, mid: 1, high: 1.1 },
   },
   /** Where each gives out: in cores for a process, of the heap's limit, and for the middle join of its threshold. */

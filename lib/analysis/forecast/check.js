@@ -62,7 +62,7 @@ export function checkModel({ plain, growth, today }) {
   });
 
   const field = top.liveBytes ? 'liveBytes' : 'rssBytes';
-  const rise = fitRise(lower, field);
+  const rise = fitRise(lower, (reading) => reading[field], top.liveBytes ? 'live' : 'resident');
   const predicted = rise && Number(lower[lower.length - 1][field]) + rise(top.clients);
   return predicted && top[field]
     ? [...ofPeriods, check('memory', predicted, top[field], { ...miss, floor: miss.floor.memory })]

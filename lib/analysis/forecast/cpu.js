@@ -59,7 +59,11 @@ function findParts({ growth, today }, period, traffic) {
         const y = reading[period]?.functions?.get(key)?.seconds ?? 0;
         const sample = SAMPLE_SECONDS / (period === 'steady' ? reading.steadySeconds : 1);
         // A profile counts samples, so a small function's time is as uncertain as any small count.
-        const noise = Math.hypot(FORECAST.noise.function * y, Math.sqrt(sample * (y + 4 * sample)));
+        const noise = Math.hypot(
+          FORECAST.noise.function * y,
+          Math.sqrt(sample * (y + sample)),
+          FORECAST.noise.least[period],
+        );
         return { x: reading.clients, y: y / divisorOf(reading), noise: noise / divisorOf(reading) };
       });
     const steeper = [times(1, usual.price + PRICE / 2), times(2, usual.price + 2 * PRICE)];
@@ -144,7 +148,8 @@ export function modelCpu(readings, period, traffic) {
     functions: parts.flatMap(({ site, usual, own }) => {
       /** @type {(clients: number, more?: number) => number} */
       const at = (clients, more = 0) =>
-        ((usualCpu + more / load(clients)) * valueAt(usual, clients)) / usualWeight + scale * valueAt(own, clients);
+        ((usualCpu + more / load(clients)) * valueAt(usual, clients)) / usualWeight +
+        scale * valueAt(own, clients);
       /** @type {Curve} */
       const shareAt = (clients) => {
         const more = isSteady ? interpolate(surcharges, load(clients)) : 0;

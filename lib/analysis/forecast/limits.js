@@ -48,7 +48,7 @@ export function gaugesOf(plain, { cores, joinSeconds, resident }) {
     isHere ? header.machine.memoryBytes : Infinity,
   );
   const mostJoinMs = allowed(({ timer, unit }) => unit === 'ms' && joinTimers.has(String(timer)));
-  const heap = fitRise(plain, 'heapBytes');
+  const heap = fitRise(plain, ({ heapBytes }) => heapBytes, 'live');
 
   /** @type {(Gauge | false | null | undefined | 0)[]} */
   const gauges = [

@@ -8,49 +8,55 @@ import { POWERS, fit, valueAt } from './fit.js';
 
 /**
  * @param {Reading[]} plain
- * @param {'rssBytes' | 'liveBytes' | 'heapBytes'} field
+ * @param {(reading: Reading) => number | null} read
+ * @param {'live' | 'resident'} kind
+ * @param {number} [highestPower]
  * @returns {((clients: number) => number) | null} how much more than at the highest count
  */
-export function fitRise(plain, field) {
-  if (!plain.every((reading) => reading[field])) return null;
+export function fitRise(plain, read, kind, highestPower = 2) {
+  if (!plain.every(read)) return null;
   const [first, top] = [plain[0], plain[plain.length - 1]];
+  const { bytes, share } = FORECAST.noise[kind];
   const terms = fit(
     plain.slice(1).map((reading) => {
-      const y = Number(reading[field]) - Number(first[field]);
-      const { bytes, share } = FORECAST.noise[field === 'rssBytes' ? 'resident' : 'live'];
+      const y = Number(read(reading)) - Number(read(first));
       return { x: reading.clients, y, noise: bytes + share * Math.abs(y) };
     }),
-    POWERS.slice(1, 3).map(({ at, price }) => ({ at: (x) => at(x) - at(first.clients), price })),
+    POWERS.slice(1, highestPower + 1).map(({ at, price }) => ({
+      at: (x) => at(x) - at(first.clients),
+      price,
+    })),
   );
   return (clients) => valueAt(terms, clients) - valueAt(terms, top.clients);
 }
 
 /**
- * Resident memory rises quickly at first, while the heap makes room for garbage, and what survives a collection does
- * not. So the first gives the top of the range, and the second its bottom.
+ * What survives a garbage collection grows smoothly. The rest of resident memory rises quickly at first, while the
+ * heap makes room for garbage, and the faster trials show how much room that takes in the end.
  * @param {import('./cpu.js').Readings} readings
  * @param {(clients: number) => number} load the steady traffic, as a multiple of the highest count's
  * @returns {((clients: number) => Estimate) | null}
  */
 export function modelResident({ plain, paced }, load) {
   const top = plain[plain.length - 1];
-  const [resident, live] = [fitRise(plain, 'rssBytes'), fitRise(plain, 'liveBytes')];
-  if (!resident) return null;
+  const live = fitRise(plain, ({ liveBytes }) => liveBytes, 'live');
+  /** @param {Reading} reading */
+  const restOf = ({ rssBytes, liveBytes }) => rssBytes && rssBytes - (live ? Number(liveBytes) : 0);
+  const rest = fitRise(plain, restOf, 'resident', live ? 1 : 2);
+  if (!rest) return null;
+  const { spread, youngBytes, youngShare, timesLive } = FORECAST.doubt.memory;
+  const lasting = 1 - Math.min(youngShare, youngBytes / Math.abs(rest(plain[0].clients)));
   const underTraffic = [top, ...paced.filter(({ pace }) => pace > 1)].map(({ pace, rssBytes }) => [
     pace,
     Number(rssBytes),
   ]);
-  const { spread, leastOfResident, timesLive } = FORECAST.doubt.memory;
   return (clients) => {
-    const kept = live?.(clients) ?? leastOfResident * resident(clients);
-    const least = Number(top.rssBytes) + kept;
-    const busy = interpolate(underTraffic, load(clients) || 1) + timesLive * kept;
-    const straight = Number(top.rssBytes) + resident(clients);
-    const most = Math.max(busy, straight);
+    const [kept, more] = [live?.(clients) ?? 0, rest(clients)];
+    const [now, busy] = [Number(top.rssBytes), interpolate(underTraffic, load(clients) || 1)];
     return {
-      low: least / spread,
-      mid: Math.sqrt(Math.max(least, Math.min(busy, straight)) * most),
-      high: most * spread,
+      low: (Math.min(now, busy) + timesLive.low * kept + lasting ** 2 * more) / spread,
+      mid: busy + timesLive.mid * kept + lasting * more,
+      high: (busy + timesLive.high * kept + more) * spread,
     };
   };
 }

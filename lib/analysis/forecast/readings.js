@@ -42,7 +42,7 @@ export function readTrial(trial) {
       ...joined,
       cpuSeconds:
         figures.server.cpuSeconds === null ? null : Number(last?.cpuSeconds) - Number(first.cpuSeconds),
-      functions: functionsIn(trial, [0, actMs], 1),
+      functions: functionsIn(trial, [0, phases.act ?? Infinity], false),
     },
     /** For each second, so its CPU time is in cores. */
     steady: header.conditions.acts
@@ -54,7 +54,7 @@ export function readTrial(trial) {
             [...all.events.keys()].map((name) => [name, perSecond(({ events }) => events.get(name) ?? 0)]),
           ),
           cpuSeconds: steady.serverCores,
-          functions: functionsIn(trial, [steady.fromMs, steady.toMs], (steady.toMs - steady.fromMs) / 1000),
+          functions: functionsIn(trial, [steady.fromMs, steady.toMs], true),
         }
       : null,
     steadySeconds: (steady.toMs - steady.fromMs) / 1000,
@@ -86,27 +86,27 @@ function countsUntil(stored, untilMs) {
 }
 
 /**
- * A profile ends with its trial, which places its slices in time.
+ * A profile ends with its trial, which places its slices in time. One that reaches past the period is left out, since
+ * a moment of traffic would outweigh all the joins.
  * @param {JudgedTrial} trial
  * @param {[fromMs: number, toMs: number]} bounds
- * @param {number} divisor
+ * @param {boolean} isRate
  * @returns {Map<string, { site: Site, seconds: number }> | null} the time for which each held the event loop
  */
-function functionsIn({ stored: { profile, phases } }, [fromMs, toMs], divisor) {
-  if (!profile?.slices || !profile.sites) return null;
+function functionsIn({ stored: { profile, phases } }, [fromMs, toMs], isRate) {
+  const { sites, slices } = profile ?? {};
+  if (!sites || !slices) return null;
+  let endMs = Number(phases.end) - sum(slices.map(({ lengthMs }) => lengthMs));
+  const within = slices.filter(({ lengthMs }) => (endMs += lengthMs) > fromMs && endMs <= toMs);
+  const divisor = isRate ? sum(within.map(({ lengthMs }) => lengthMs)) : 1000;
   const functions = new Map();
-  let atMs = Number(phases.end) - sum(profile.slices.map(({ lengthMs }) => lengthMs));
-  for (const { lengthMs, charges } of profile.slices) {
-    const share = (Math.min(toMs, atMs + lengthMs) - Math.max(fromMs, atMs)) / lengthMs;
-    atMs += lengthMs;
-    for (const [index, ...times] of share > 0 ? charges : []) {
-      const site = profile.sites[index];
-      if (!site) continue;
-      // A handler with no name of its own is named after its event only where the profile saw enough of it.
-      const key = site.owner === 'own' ? `${site.file}:${site.line}` : `${site.file} ${site.name}`;
-      const { seconds = 0, site: largest = site } = functions.get(key) ?? {};
-      functions.set(key, { site: largest, seconds: seconds + (share * sum(times)) / 1000 / divisor });
-    }
+  for (const [index, ...times] of within.flatMap(({ charges }) => charges)) {
+    const site = sites[index];
+    if (!site) continue;
+    // A handler with no name of its own is named after its event only where the profile saw enough of it.
+    const key = site.owner === 'own' ? `${site.file}:${site.line}` : `${site.file} ${site.name}`;
+    const { seconds = 0, site: first = site } = functions.get(key) ?? {};
+    functions.set(key, { site: first, seconds: seconds + sum(times) / divisor });
   }
   return functions;
 }
