@@ -214,7 +214,7 @@ export const FORECAST = {
   busyCores: 0.85,
   profiledCores: 0.5,
   /** A pace is tried only if it differs this much from the last, and no more than this at once. */
-  paceStep: { least: 1.2, most: 8, back: 3 },
+  paceStep: { least: 1.2, most: 8, back: 2 },
   mostPaces: 3,
   /** Twice as busy a server pays at most 2 to this power less for each message. */
   mostSaving: 0.3,

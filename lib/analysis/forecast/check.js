@@ -9,7 +9,7 @@ import { fitTraffic } from './traffic.js';
 /** @typedef {import('../../public.js').Forecast['checks'][number] & { grew?: import('./readings.js').Site }} Check */
 
 /**
- * @param {import('./cpu.js').Readings} readings
+ * @param {import('./readings.js').Readings} readings
  * @returns {Check[]}
  */
 export function checkModel({ plain, growth, today }) {

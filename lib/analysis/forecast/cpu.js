@@ -7,14 +7,7 @@ import { POWERS, PRICE, exponentAt, fit, sum, valueAt } from './fit.js';
 /** @typedef {import('./fit.js').Term} Term */
 /** @typedef {import('../../public.js').Estimate} Estimate */
 /** @typedef {(clients: number) => number} Curve */
-/**
- * @typedef {object} Readings each list rises
- * @property {Reading[]} plain at the pace that was asked for
- * @property {Reading[]} paced the highest count again, on a warm server and ever faster
- * @property {Reading[]} growth the same counts as `plain`, on a warm and busy server, and profiled where it can be
- * @property {Reading['trial']} [heldUp] a faster trial that fell behind with CPU to spare
- * @property {Reading} [today] the highest count, profiled at the pace that was asked for
- */
+/** @typedef {import('./readings.js').Readings} Readings */
 /**
  * @typedef {object} Part a function or, without a profile, the whole process
  * @property {Site | null} site

@@ -6,11 +6,12 @@ import { modelCpu } from './cpu.js';
 import { exponentAt, firstPast, sum } from './fit.js';
 import { findLimit, gaugesOf } from './limits.js';
 import { modelResident } from './memory.js';
-import { isCarried, isHeldUp, readTrial } from './readings.js';
-import { fitCounted, fitTraffic } from './traffic.js';
+import { gather, readTrial } from './readings.js';
+import { fitCounted, fitTraffic, paceFor } from './traffic.js';
 
 /** @typedef {import('../judge/trial.js').JudgedTrial} JudgedTrial */
 /** @typedef {import('../search/capacity.js').Search} Search */
+/** @typedef {import('./readings.js').Readings} Readings */
 /** @typedef {import('../../public.js').Forecast} Figures */
 /** @typedef {NonNullable<ReturnType<typeof concludeForecast>>} Forecast */
 /** @typedef {ReturnType<typeof extrapolate>} Model */
@@ -23,13 +24,13 @@ import { fitCounted, fitTraffic } from './traffic.js';
  * @param {JudgedTrial[]} tried
  * @param {Search} search
  * @param {import('../../record/stored-run.js').StoredRun} run
- * @returns {{ clients: number, readings: import('./cpu.js').Readings, model: Model | null, refusal: Refusal | null } | null}
+ * @returns {{ clients: number, readings: Readings, model: Model | null, refusal: Refusal | null } | null}
  *   `diagnose` has one only where it found no limit, and its own trials are enough
  */
 export function concludeForecast(tried, search, { header, status }) {
   const isAsked = header.command === 'forecast';
   if (!isAsked && (header.command !== 'diagnose' || search.limit)) return null;
-  const readings = gather(tried, search);
+  const readings = gather(tried, search.steps);
   const clients = isAsked ? header.variants[0].connections : REACH * search.clients;
   const refusal =
     status === 'complete' ? refuse(readings, clients) : { id: /** @type {const} */ ('unfinished') };
@@ -37,26 +38,7 @@ export function concludeForecast(tried, search, { header, status }) {
   return { clients, readings, model: extrapolate(readings, search, clients), refusal };
 }
 
-/** @type {(tried: JudgedTrial[], search: Search) => import('./cpu.js').Readings} */
-function gather(tried, { steps, clients }) {
-  const carried = (/** @type {string} */ role) =>
-    tried.filter((trial) => trial.stored.role === role && isCarried(trial)).map(readTrial);
-  const growth = carried('growth').sort((a, b) => a.clients - b.clients);
-  const held = steps
-    .filter((step) => step.outcome === 'passed' && step.clients <= clients && !step.trial.stored.role)
-    .map(({ trial }) => readTrial(trial))
-    .sort((a, b) => a.clients - b.clients);
-  const plain = held.slice(-FORECAST_COUNTS);
-  return {
-    plain,
-    paced: carried('pace').sort((a, b) => a.pace - b.pace),
-    growth: growth.length === FORECAST_COUNTS ? growth : plain,
-    heldUp: tried.findLast((trial) => trial.stored.role === 'pace' && isHeldUp(trial)),
-    today: growth.length === FORECAST_COUNTS ? carried('profile')[0] : undefined,
-  };
-}
-
-/** @type {(readings: import('./cpu.js').Readings, clients: number) => Refusal | null} */
+/** @type {(readings: Readings, clients: number) => Refusal | null} */
 function refuse(readings, clients) {
   const { plain } = readings;
   if (plain.length < FORECAST_COUNTS) return { id: 'too-few' };
@@ -65,26 +47,19 @@ function refuse(readings, clients) {
   // Clients who send as fast as they can keep any server busy at any count.
   if ((top.steady?.sends && !params.messageRate) || params.channel || params.restartAtMs)
     return { id: 'unpaced' };
-  const checks = checkModel(readings).filter(({ passed }) => !passed);
-  if (checks.length > 0) return { id: 'mispredicted', checks };
   const trial = readings.heldUp;
-  return trial && !hasCarried(readings, clients) && readTrial(trial).pace <= 1.01 * paceFor(readings, clients)
-    ? { id: 'held-up', trial }
-    : null;
+  if (trial && !hasCarried(readings, clients) && readTrial(trial).pace <= 1.01 * paceFor(plain, clients))
+    return { id: 'held-up', trial };
+  const checks = checkModel(readings).filter(({ passed }) => !passed);
+  return checks.length > 0 ? { id: 'mispredicted', checks } : null;
 }
 
-/** @type {(readings: import('./cpu.js').Readings, clients: number) => number} at which the highest count makes their traffic, and a little more */
-function paceFor({ plain }, clients) {
-  const { traffic } = fitTraffic(plain, 'steady');
-  return (FORECAST.trafficMargin * traffic(clients)) / traffic(plain[plain.length - 1].clients);
-}
-
-/** @type {(readings: import('./cpu.js').Readings, clients: number) => boolean} */
+/** @type {(readings: Readings, clients: number) => boolean} */
 const hasCarried = (readings, clients) =>
-  Number(readings.paced.at(-1)?.pace) >= 0.99 * paceFor(readings, clients);
+  Number(readings.paced.at(-1)?.pace) >= 0.99 * paceFor(readings.plain, clients);
 
 /**
- * @param {import('./cpu.js').Readings} readings
+ * @param {Readings} readings
  * @param {Search} search
  * @param {number} clients
  */

@@ -33,7 +33,7 @@ export function fitRise(plain, read, kind, highestPower = 2) {
 /**
  * What survives a garbage collection grows smoothly. The rest of resident memory rises quickly at first, while the
  * heap makes room for garbage, and the faster trials show how much room that takes in the end.
- * @param {import('./cpu.js').Readings} readings
+ * @param {import('./readings.js').Readings} readings
  * @param {(clients: number) => number} load the steady traffic, as a multiple of the highest count's
  * @returns {((clients: number) => Estimate) | null}
  */

@@ -1,5 +1,6 @@
 /** What a forecast takes from one trial. Joining, steady traffic and memory are kept apart. */
 import { median } from 'simple-statistics';
+import { FORECAST_COUNTS } from '../../plan/forecast.js';
 import { isGeneratorLimited, wantsCore } from '../judge/limits.js';
 import { lastTenthOf } from '../judge/repeats.js';
 import { measureEvents } from '../measure/events.js';
@@ -12,6 +13,38 @@ import { sum } from './fit.js';
 /** @typedef {NonNullable<NonNullable<JudgedTrial['stored']['profile']>['sites']>[number]} Site */
 /** @typedef {ReturnType<typeof readTrial>} Reading */
 /** @typedef {Reading['joining']} Costs */
+
+/**
+ * @typedef {object} Readings each list rises
+ * @property {Reading[]} plain at the pace that was asked for
+ * @property {Reading[]} paced the highest count again, on a warm server and ever faster
+ * @property {Reading[]} growth the same counts as `plain`, on a warm and busy server, and profiled where it can be
+ * @property {JudgedTrial} [heldUp] a faster trial that fell behind with CPU to spare
+ * @property {Reading} [today] the highest count, profiled at the pace that was asked for
+ */
+
+/** @type {(tried: JudgedTrial[], steps: import('../search/steps.js').Step[]) => Readings} */
+export function gather(tried, steps) {
+  const own = steps.filter(({ trial }) => !trial.stored.role);
+  const broke = Math.min(...own.flatMap(({ outcome, clients }) => (outcome === 'passed' ? [] : clients)));
+  const plain = own
+    .filter(({ clients }) => clients < broke)
+    .sort((a, b) => a.clients - b.clients)
+    .slice(-FORECAST_COUNTS)
+    .map(({ trial }) => readTrial(trial));
+  const carried = (/** @type {string} */ role) =>
+    tried.filter((trial) => trial.stored.role === role && isCarried(trial)).map(readTrial);
+  const all = carried('growth');
+  const growth = plain.flatMap(({ clients }) => all.findLast((each) => each.clients === clients) ?? []);
+  const isWhole = growth.length === plain.length;
+  return {
+    plain,
+    paced: carried('pace').sort((a, b) => a.pace - b.pace),
+    growth: isWhole ? growth : plain,
+    heldUp: tried.findLast((trial) => trial.stored.role === 'pace' && isHeldUp(trial)),
+    today: isWhole ? carried('profile')[0] : undefined,
+  };
+}
 
 /** @param {JudgedTrial} trial */
 export function readTrial(trial) {
@@ -123,7 +156,7 @@ export const isCarried = ({ figures, problems, stored }) =>
   figures.status === 'complete' && !stored.end?.suspendedMs && !problems.some(isFallingBehind);
 
 /** @param {JudgedTrial['problems'][number]} problem */
-export const isFallingBehind = ({ id, kind, severity, period }) =>
+const isFallingBehind = ({ id, kind, severity, period }) =>
   kind === 'delay'
     ? period.name !== 'joining' && id !== 'tester-limited'
     : severity === 'failure' && ['error', 'missing'].includes(kind) && id !== 'no-data';

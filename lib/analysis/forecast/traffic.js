@@ -42,8 +42,8 @@ export function fitTraffic(plain, period) {
   return {
     ...{ sends, messages, bytes, chanceOf },
     events: names.map((name) => ({ name, bytes: curveOf(({ events }) => events.get(name) ?? 0) })),
-    /** @param {number} at */
-    traffic: (at) => trafficOf({ sends: sends(at), messages: messages(at), bytes: bytes(at) }),
+    /** @param {number} at where nothing is sent, the clients themselves are the load */
+    traffic: (at) => trafficOf({ sends: sends(at), messages: messages(at), bytes: bytes(at) }) || at,
   };
 }
 
@@ -58,4 +58,14 @@ function chanceInSends({ trial: { header, stored } }) {
   const [each, sending] = [(messageRate * Number(durationMs)) / 1000, connections * (senders ?? 1)];
   const variance = header.arrival === 'steady' ? (each % 1) * (1 - (each % 1)) : each;
   return (Math.sqrt(variance / sending) / each || 0) + Math.ceil(sending - 1e-9) / sending - 1;
+}
+
+/**
+ * @param {Reading[]} plain
+ * @param {number} clients
+ * @returns {number} the pace at which the highest count makes the traffic of so many, and a little more
+ */
+export function paceFor(plain, clients) {
+  const { traffic } = fitTraffic(plain, 'steady');
+  return (FORECAST.trafficMargin * traffic(clients)) / traffic(plain[plain.length - 1].clients);
 }

@@ -1,13 +1,13 @@
 /** The trials of `forecast`, one at a time, each chosen from those before it. */
-import { countsUpTo } from '../../plan/forecast.js';
+import { FORECAST_COUNTS, countsUpTo } from '../../plan/forecast.js';
 import { parseThresholds } from '../../plan/thresholds.js';
 import { canProfile } from '../judge/remedy.js';
 import { judgeTrial } from '../judge/trial.js';
 import { FORECAST } from '../rules.js';
 import { progressOf } from '../search/capacity.js';
-import { bounds } from '../search/steps.js';
-import { isCarried, isHeldUp, readTrial } from './readings.js';
-import { fitTraffic } from './traffic.js';
+import { checkModel } from './check.js';
+import { gather, isCarried, isHeldUp, readTrial } from './readings.js';
+import { fitTraffic, paceFor } from './traffic.js';
 
 /** @typedef {import('../search/search.js').Next} Next */
 /** @typedef {import('../judge/trial.js').JudgedTrial} JudgedTrial */
@@ -33,48 +33,53 @@ export function* forecastTrials({ header, trials }) {
   }
 
   // The load as it was asked for. Where a count fails, the counts end below it.
+  const steps = () => progressOf(tried, header).steps;
+  const stepAt = (/** @type {number} */ clients) => steps().find((step) => step.clients === clients);
   let counts = countsUpTo(Number(header.ceiling?.clients), asked);
-  /** @param {number} clients */
-  const stepAt = (clients) => progressOf(tried, header).steps.find((step) => step.clients === clients);
   for (let at = 0; at < counts.length; at++) {
     while (!stepAt(counts[at])?.isSettled) yield* attempt(counts[at]);
     const outcome = stepAt(counts[at])?.outcome;
     if (outcome === 'void') return;
-    if (outcome === 'passed') continue;
-    const { held } = bounds(progressOf(tried, header).steps.map((step) => ({ ...step, isFaint: false })));
-    [counts, at] = [countsUpTo(held || counts[at] / 2, asked), -1];
+    const held = gather(tried, steps()).plain.at(-1)?.clients;
+    if (outcome === 'failed') [counts, at] = [countsUpTo(held ?? counts[at] / 2, asked), -1];
   }
-  if (counts.length === 0) return;
+  const { plain } = gather(tried, steps());
+  if (plain.length < FORECAST_COUNTS) return;
 
-  const plain = counts.map((clients) => readTrial(/** @type {JudgedTrial} */ (stepAt(clients)?.trial)));
   const top = plain[plain.length - 1];
-  const trafficAt = fitTraffic(plain, 'steady').traffic;
   const isPaced = Boolean(top.steady?.sends && asked.messageRate);
   /** @type {(clients: number) => Partial<Next>} a server that stays up is warm already */
   const warm = (clients) => (header.conditions.isFresh ? { warmUp: clients } : {});
   /** @type {Attempt} */
   const faster = (clients, pace) => attempt(clients, pace, { role: 'pace', ...warm(clients) });
-
-  const wanted = (FORECAST.trafficMargin * trafficAt(asked.connections)) / trafficAt(top.clients);
-  const busy = isPaced ? yield* findBusyPace(top, wanted, faster) : top;
+  const busy = isPaced ? yield* findBusyPace(top, paceFor(plain, asked.connections), faster) : top;
   if (!busy || top.joining.cpuSeconds === null) return;
   if (busy === top) yield* faster(top.clients, 1);
 
   // The same traffic from fewer and fewer clients. What then gets cheaper is work for everyone online.
+  const { traffic } = fitTraffic(plain, 'steady');
   let isProfiled = canProfile(top.trial);
-  const pace = busy.pace * Math.min(1, FORECAST.profiledCores / Number(busy.busiestCores));
-  for (const clients of counts.toReversed()) {
-    let own = isPaced ? (pace * trafficAt(top.clients)) / trafficAt(clients) : 1;
-    for (let tries = 0; tries < FORECAST.mostPaces; tries++) {
-      const trial = yield* attempt(clients, own, { role: 'growth', isProfiled, ...warm(clients) });
-      // A heap in the server's own metrics does not show that the agent is there.
-      if (trial.stored.end?.failure?.code === 'NO_AGENT') isProfiled = false;
-      else if (isCarried(trial) || !isPaced) break;
-      else own /= FORECAST.paceStep.back;
+  let pace = busy.pace * Math.min(1, FORECAST.profiledCores / Number(busy.busiestCores));
+  /** @param {import('./readings.js').Reading[]} readings */
+  function* descend(readings) {
+    for (const { clients } of readings.toReversed()) {
+      for (let tries = 0; tries < FORECAST.mostPaces; tries++) {
+        const own = isPaced ? (pace * traffic(top.clients)) / traffic(clients) : 1;
+        const trial = yield* attempt(clients, own, { role: 'growth', isProfiled, ...warm(clients) });
+        // A heap in the server's own metrics does not show that the agent is there.
+        if (trial.stored.end?.failure?.code === 'NO_AGENT') isProfiled = false;
+        else if (isCarried(trial) || !isPaced) break;
+        else pace /= FORECAST.paceStep.back;
+      }
     }
   }
-  if (isProfiled && isPaced && pace > FORECAST.paceStep.least)
-    yield* attempt(top.clients, 1, { role: 'profile' });
+  const isFaster = isPaced && pace > FORECAST.paceStep.least;
+  yield* descend(plain);
+  if (isProfiled && isFaster) yield* attempt(top.clients, 1, { role: 'profile' });
+  // Another program may have disturbed a trial, and a real change shows again.
+  const checks = checkModel(gather(tried, steps()));
+  if (checks.some(({ figure, passed }) => !passed && figure.endsWith('.cpu')))
+    yield* descend(plain.slice(-2));
 }
 
 /**

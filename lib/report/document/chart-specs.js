@@ -14,6 +14,7 @@ import { trendCharts } from './trend.js';
  * @property {[number, number][]} points
  * @property {number} [colour] the variant's number; a series without one is a reference line
  * @property {boolean} [isDashed]
+ * @property {boolean} [showsPoints] however many series there are
  * @property {boolean} [isArea] its points are the outline of a shaded shape
  */
 /**

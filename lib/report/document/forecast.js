@@ -152,7 +152,7 @@ export function forecastCharts({ forecast, isForecast }) {
     );
     /** @type {(import('./chart-specs.js').Series | false)[]} */
     const series = [
-      { label: 'measured', colour: 0, points: measured },
+      { label: 'measured', colour: 0, showsPoints: true, points: measured },
       { label: 'forecast', colour: 0, isDashed: true, points: line('mid') },
       { label: 'range', colour: 0, isArea: true, points: [...line('low'), ...line('high').reverse()] },
       most !== null && {

@@ -126,7 +126,7 @@ export function chartConfig(spec, { isDark, fontSize }) {
     };
   }
   /** @type {object[]} */
-  const datasets = series.map(({ label, points, colour, isDashed, isArea }) => {
+  const datasets = series.map(({ label, points, colour, isDashed, isArea, showsPoints }) => {
     const pattern =
       colour === undefined || isDashed
         ? [2, 2]
@@ -150,7 +150,12 @@ export function chartConfig(spec, { isDark, fontSize }) {
       borderJoinStyle: 'round',
       // A reference line goes on top, where a series that follows it exactly cannot hide it.
       order: colour === undefined ? 0 : 1,
-      pointRadius: hasDots ? width * 1.5 : gap ? points.map((_, at) => (isAlone(at) ? width * 1.5 : 0)) : 0,
+      pointRadius:
+        hasDots || showsPoints
+          ? width * 1.5
+          : gap
+            ? points.map((_, at) => (isAlone(at) ? width * 1.5 : 0))
+            : 0,
       ...(isArea && {
         fill: 'shape',
         backgroundColor: `${borderColor}30`,

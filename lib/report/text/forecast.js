@@ -2,7 +2,7 @@
 import { describeFunction, percent } from '../../analysis/judge/work.js';
 import { formatBytes, formatMs, formatNumber, formatSeconds } from '../../base/format.js';
 import { FORECAST_COUNTS, FORECAST_REACH } from '../../plan/forecast.js';
-import { joinSentences, note } from './sentences.js';
+import { capitalised, joinSentences, note } from './sentences.js';
 
 /** @typedef {import('../../analysis/forecast/index.js').Forecast} Forecast */
 /** @typedef {import('../../analysis/forecast/index.js').Model} Model */
@@ -96,10 +96,11 @@ function describeDoubts({
   isTried,
   carried,
   isSeen,
+  isProfiled,
 }) {
   return joinSentences(
     processes &&
-      `Separate rooms divide, so ${describeRange(processes)} processes would carry them, if each room stays in one.`,
+      `Separate rooms divide, so ${describeRange(processes)} processes would carry them, if each room stays in one${isProfiled ? '' : ' and no work is done for everyone online, which only a profile can show'}.`,
     fits === false &&
       !divides &&
       limit?.by !== 'memory' &&
@@ -139,7 +140,7 @@ export function describeForecast({ forecast, isForecast, outcome }) {
   const answer =
     fits === null ? `cannot tell whether ${count} fit` : `${count} ${fits ? 'should' : 'will not'} fit`;
   return {
-    verdict: `Forecast: ${answer}; ${describeLimit(model)}.`,
+    verdict: `${capitalised(answer)}; ${describeLimit(model)}.`,
     findings: [
       {
         id: 'forecast',
@@ -175,10 +176,10 @@ export function describeRefusal(forecast) {
     const { stored, periods, figures } = refusal.trial;
     const kept = readings.paced.at(-1) ?? top;
     return [
-      `the server fell behind the traffic that ${formatNumber(clients)} clients need room for, with CPU to spare`,
+      `the server fell behind before the traffic of ${formatNumber(clients)} clients was reached with a margin`,
       `With ${tested} clients sending ${formatNumber(stored.params.messageRate)} a second each, ${figures.errors.length > 0 ? `there were errors (${figures.errors[0].code})` : `the slowest p95 was ${formatMs(periods.act.slowestMs)}`}${periods.act.busiestCores === null ? '' : ` while it used ${percent(periods.act.busiestCores)} of a core`}.`,
       `It kept up with ${formatNumber(kept?.steady?.sends)} sends a second in all.`,
-      'A pool or a database does that, and so does a limit for each client, which real clients would not meet.',
+      `${periods.act.busiestCores === null ? 'A busy CPU, a' : 'A'} pool or a database does that. So does a limit on each client's messages, which real clients would not meet.`,
     ];
   }
   if (refusal?.id === 'unpaced')
