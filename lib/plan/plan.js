@@ -133,7 +133,9 @@ export async function buildPlan(command, input) {
     parser: await describeParser(values.parser, values.timeoutMs),
     target,
     shape,
-    reading: mayBatch ? chooseReading(variants, command === 'run' ? 0 : values.maxConnections) : 'prompt',
+    reading: mayBatch
+      ? chooseReading(variants, ['run', 'forecast'].includes(command) ? 0 : values.maxConnections)
+      : 'prompt',
     settings: /** @type {Settings} */ (values),
     hasOwnThresholds,
     isSeedTyped: given.has('seed'),

@@ -16,7 +16,7 @@ import { fitCounted, fitTraffic, paceFor } from './traffic.js';
 /** @typedef {NonNullable<ReturnType<typeof concludeForecast>>} Forecast */
 /** @typedef {ReturnType<typeof extrapolate>} Model */
 /**
- * @typedef {{ id: 'unfinished' | 'too-few' | 'unpaced' } | { id: 'held-up', trial: JudgedTrial }
+ * @typedef {{ id: 'too-few' | 'unpaced' } | { id: 'held-up', trial: JudgedTrial }
  *   | { id: 'mispredicted', checks: import('./check.js').Check[] }} Refusal
  */
 
@@ -32,9 +32,8 @@ export function concludeForecast(tried, search, { header, status }) {
   if (!isAsked && (header.command !== 'diagnose' || search.limit)) return null;
   const readings = gather(tried, search.steps);
   const clients = isAsked ? header.variants[0].connections : REACH * search.clients;
-  const refusal =
-    status === 'complete' ? refuse(readings, clients) : { id: /** @type {const} */ ('unfinished') };
-  if (refusal) return isAsked ? { clients, readings, model: null, refusal } : null;
+  const refusal = status === 'complete' ? refuse(readings, clients) : null;
+  if (refusal || status !== 'complete') return isAsked ? { clients, readings, model: null, refusal } : null;
   return { clients, readings, model: extrapolate(readings, search, clients), refusal };
 }
 

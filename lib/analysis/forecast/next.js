@@ -34,6 +34,7 @@ export function afterForecast({ clients, readings, model, refusal }, { search, p
   if (tweak && header.conditions.isFresh && (params.tweak ?? 'stock') === 'stock' && fits === false)
     return { id: 'forecast-tweak', tweak, changes: { tweak } };
   if (model.isSeen && !processes) return null;
+  if (model.gauges.length === 0) return { id: 'measure-server' };
   if (fits === null) return { id: 'forecast-higher', changes: upTo(Math.ceil(2.5 * tested)) };
   if (limit?.by === 'memory') return { id: 'add-memory' };
   return {

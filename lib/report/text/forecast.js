@@ -26,6 +26,8 @@ export const CHECKED = {
 /** @type {Record<string, string>} */
 export const FORECAST_STEPS = {
   'confirm-forecast': 'A forecast is no test. Before you rely on it, run the whole load once.',
+  'measure-server':
+    "To forecast the server's CPU and memory, add --pid or --metrics-url, or let --server-cmd start it.",
   'forecast-higher': 'Test more clients, so that the forecast has less far to go.',
   'forecast-tweak': 'Forecast again with the tweak that makes that work cheaper.',
   'flatten-function': 'Change the function named above, so that its work does not grow with everyone online.',
@@ -131,7 +133,8 @@ export function describeForecast({ forecast, isForecast, outcome }) {
   if (!isForecast) {
     const detail = joinSentences(
       `By a forecast from these trials, ${describeLimit(model)}.`,
-      describeGrowth(model),
+      model.superlinear.length > 0 &&
+        describeGrowth({ ...model, superlinear: model.superlinear.slice(0, 1) }),
       limit && 'The forecast command gives a closer range.',
     );
     return { verdict: null, findings: note('forecast', model.gauges.length > 0 && detail) };
@@ -184,9 +187,5 @@ export function describeRefusal(forecast) {
   }
   if (refusal?.id === 'unpaced')
     return ['the clients send as fast as they can, which keeps any server busy at any count'];
-  return [
-    refusal?.id === 'too-few'
-      ? `fewer than ${FORECAST_COUNTS} counts held, which is too few for a forecast`
-      : 'the trials of the forecast did not finish',
-  ];
+  return [`fewer than ${FORECAST_COUNTS} counts held, which is too few for a forecast`];
 }
