@@ -62,7 +62,9 @@ function findParts({ growth, today }, period, traffic) {
     const steeper = [times(1, usual.price + PRICE / 2), times(2, usual.price + 2 * PRICE)];
     // Sending to a room cannot cost less than its messages do, however a cold start bends the curve.
     const isSending = site.owner === 'fan-out' || site.owner === 'relay';
-    const terms = fit(points(paceOf), [usual, ...steeper, ...(isSending ? [] : flatter)]);
+    // In a room of a few, the same sends go under the name of the code that makes them.
+    const known = points(paceOf).filter(({ y }) => y > 0 || !isSending);
+    const terms = fit(known, [usual, ...steeper, ...(isSending ? [] : flatter)]);
     const slower = today?.[period]?.functions?.get(key)?.seconds ?? 0;
     const isIdle =
       period === 'steady' &&

@@ -105,7 +105,7 @@ function describeDoubts({
       `Separate rooms divide, so ${describeRange(processes)} processes would carry them, if each room stays in one${isProfiled ? '' : ' and no work is done for everyone online, which only a profile can show'}.`,
     fits === false &&
       !divides &&
-      limit?.by !== 'memory' &&
+      ['cpu', 'joins'].includes(String(limit?.by)) &&
       'More processes are no cure, since this load does not divide into separate rooms.',
     fits === null &&
       !isTried &&
