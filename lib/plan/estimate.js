@@ -8,13 +8,13 @@ const TRIAL_OVERHEAD_MS = 1000;
 const TRIPS_PER_JOIN = 4;
 /** A search that finds a limit needs about this many counts to come within 5% of it. */
 const SEARCH_COUNTS = 6;
+const FORECAST_TRIALS = 12;
 
 /**
  * @param {import('./plan.js').Plan} plan
  * @returns {string | null} a sentence for a plan that takes more than ten minutes
  */
 export function announceLength({ command, variants, settings }) {
-  if (command === 'forecast') return null;
   const counts = (/** @type {number} */ first) =>
     command === 'run'
       ? 1
@@ -22,10 +22,11 @@ export function announceLength({ command, variants, settings }) {
   const restMs = settings.url && settings.serverCommands.length === 0 ? settings.settleMs : 0;
   let [trials, totalMs] = [0, -restMs];
   for (const params of variants) {
-    const own = settings.repeat * counts(params.connections);
+    const own = command === 'forecast' ? FORECAST_TRIALS : settings.repeat * counts(params.connections);
+    const connections = command === 'forecast' ? settings.maxConnections / 2 : params.connections;
     trials += own;
     if (command !== 'run') totalMs += settings.holdMs;
-    totalMs += own * (TRIAL_OVERHEAD_MS + trialMs(params, settings.arrival) + restMs);
+    totalMs += own * (TRIAL_OVERHEAD_MS + trialMs({ ...params, connections }, settings.arrival) + restMs);
   }
   if (totalMs <= LONG_MS) return null;
   const minutes = Math.round(totalMs / 60_000);

@@ -128,6 +128,14 @@ test('it is withheld when the highest count surprises it, or a pool holds the tr
   assert.deepEqual([roomy.summary.forecast.fits, roomy.summary.forecast.limit], [true, null]);
 });
 
+test('nothing is said to fit beyond the reach', async () => {
+  const { run } = await simulate({ n: 1000 }, { functions: (_, sends) => ({ relay: sends / 1e6 }) });
+  assert.equal(analyse([run]).summary.forecast.fits, true);
+  run.header.variants[0].connections = 5005;
+  const { fits, cpuCores } = analyse([run]).summary.forecast;
+  assert.deepEqual([fits, cpuCores], [null, null]);
+});
+
 test('diagnose says what will limit a server that passed', async () => {
   const { summary } = await simulate({ n: 25, maxConnections: 200 }, { functions: relay }, 'diagnose');
   assert.deepEqual([summary.capacity.clients, summary.forecast.limit.by], [200, 'cpu']);

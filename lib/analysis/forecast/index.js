@@ -79,22 +79,19 @@ function extrapolate(readings, search, clients) {
   const { low, mid, high, by } = seen ?? { ...expected, by: gauge?.by ?? null };
   // A pool or a database shows only under the traffic itself, so what was not carried is never said to fit.
   const isTried = top.clients >= clients || !top.steady || hasCarried(readings, clients);
-  const fits =
-    high <= clients
-      ? false
-      : low >= clients && isTried && (joining.cpu || top.clients >= clients)
-        ? true
-        : null;
+  const reach = FORECAST_REACH * top.clients;
+  const isInReach = clients <= reach;
+  const mayFit = low >= clients && isInReach && isTried && (joining.cpu || top.clients >= clients);
+  const fits = high <= clients ? false : mayFit ? true : null;
   // Traffic that was held up beyond the target's shows that the CPU is not what gives out, but not what does.
   const isHidden = !seen && Boolean(readings.heldUp);
 
-  const isInReach = clients <= FORECAST_REACH * top.clients;
   /** @type {<T>(curve: ((clients: number) => T) | null | undefined | false) => T | null} */
   const there = (curve) => (isInReach && curve ? curve(clients) : null);
   /** @type {(curve: ((clients: number) => number) | null | false) => number | null} */
   const counted = (curve) => there(curve && ((count) => Math.round(curve(count))));
   const updates = (/** @type {typeof top} */ { trial }) => Number(trial.growth.joinUpdates);
-  const farthest = Math.min(clients, FORECAST_REACH * top.clients);
+  const farthest = Math.min(clients, reach);
   const superlinear = [steady, joining].flatMap((each) => findSuperlinear(each, top.clients, farthest));
   const limiting = (by === 'joins' ? joining : steady).cpu;
   const hasScan = Number(limiting?.steepShareAt(farthest)) >= FORECAST.notableShare;
@@ -126,30 +123,16 @@ function extrapolate(readings, search, clients) {
     superlinear: superlinear.map(({ owner: _, ...each }) => each),
     checks: checkModel(readings),
   };
+  const fastest = paced.at(-1)?.pace ?? 1;
+  const carried = firstPast((count) => load(count) >= fastest, top.clients, reach);
   return {
-    ...{
-      figures,
-      gauges,
-      gauge: seen ? gauges.find((each) => each.by === by) : gauge,
-      superlinear,
-      divides,
-      hasScan,
-    },
-    ...{
-      isSeen: Boolean(seen),
-      isTried,
-      isHidden,
-      isProfiled: Boolean((steady.cpu ?? joining.cpu)?.isProfiled),
-    },
+    ...{ figures, gauges, superlinear, divides, hasScan, isTried, isHidden, reach, farthest },
+    /** What gives out first. */
+    gauge: seen ? gauges.find((each) => each.by === by) : gauge,
+    isSeen: Boolean(seen),
+    isProfiled: Boolean((steady.cpu ?? joining.cpu)?.isProfiled),
     /** The most clients whose traffic the server was seen to carry. */
-    carried: Math.min(
-      FORECAST_REACH * top.clients,
-      firstPast(
-        (count) => load(count) >= (paced.at(-1)?.pace ?? 1),
-        top.clients,
-        FORECAST_REACH * top.clients,
-      ),
-    ),
+    carried: Math.min(carried, reach),
   };
 }
 
@@ -162,18 +145,10 @@ function limitSeen({ limit, clients: low, isLowerBound }, expected) {
   if (!limit?.problem || isLowerBound) return null;
   const { cause, period, kind } = limit.problem;
   const high = limit.clients;
+  const mid = expected > low && expected < high ? expected : Math.round(Math.sqrt(low * high));
   const isOfCpu = ['cpu', 'gc', 'fan-out'].includes(String(cause?.id));
-  return {
-    ...{ low, high, mid: expected > low && expected < high ? expected : Math.round(Math.sqrt(low * high)) },
-    by:
-      kind === 'growth'
-        ? 'memory'
-        : !isOfCpu
-          ? (cause?.id ?? null)
-          : period.name === 'joining'
-            ? 'joins'
-            : 'cpu',
-  };
+  const ofCpu = period.name === 'joining' ? 'joins' : 'cpu';
+  return { low, mid, high, by: kind === 'growth' ? 'memory' : isOfCpu ? ofCpu : (cause?.id ?? null) };
 }
 
 /**

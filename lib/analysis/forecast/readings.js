@@ -126,12 +126,16 @@ function countsUntil(stored, untilMs) {
  * @param {boolean} isRate
  * @returns {Map<string, { site: Site, seconds: number }> | null} the time for which each held the event loop
  */
-function functionsIn({ stored: { profile, phases } }, [fromMs, toMs], isRate) {
+function functionsIn({ stored, periods }, [fromMs, toMs], isRate) {
+  const { profile, phases } = stored;
   const { sites, slices } = profile ?? {};
   if (!sites || !slices) return null;
   let endMs = Number(phases.end) - sum(slices.map(({ lengthMs }) => lengthMs));
   const within = slices.filter(({ lengthMs }) => (endMs += lengthMs) > fromMs && endMs <= toMs);
-  const divisor = isRate ? sum(within.map(({ lengthMs }) => lengthMs)) : 1000;
+  // The profile is that of the busiest process, and the others run the same code.
+  const { serverCores, busiestCores } = periods[isRate ? 'act' : 'join'];
+  const processes = Number(serverCores) / Number(busiestCores) || 1;
+  const divisor = (isRate ? sum(within.map(({ lengthMs }) => lengthMs)) : 1000) / processes;
   const functions = new Map();
   for (const [index, ...times] of within.flatMap(({ charges }) => charges)) {
     const site = sites[index];

@@ -1,7 +1,6 @@
 /** A forecast's key figures, tables and charts. */
 import { percent } from '../../analysis/judge/work.js';
 import { formatBytes, formatNumber, formatSeconds } from '../../base/format.js';
-import { FORECAST_REACH } from '../../plan/forecast.js';
 import { CHECKED, describeRange, nameOf, roughly } from '../text/forecast.js';
 import { capitalised } from '../text/sentences.js';
 import { MB, scaled } from './series.js';
@@ -72,11 +71,8 @@ export function forecastFigures({ figures, isSeen }) {
  */
 export function forecastSections({ forecast, isForecast }) {
   if (!forecast?.model || !isForecast) return [];
-  const { figures, superlinear } = forecast.model;
-  const [today, target] = [
-    figures.testedUpTo,
-    Math.min(figures.clients, FORECAST_REACH * figures.testedUpTo),
-  ].map(formatNumber);
+  const { figures, superlinear, farthest } = forecast.model;
+  const [today, target] = [figures.testedUpTo, farthest].map(formatNumber);
   const growing = superlinear.map((each) => [
     nameOf(each),
     `${each.period === 'joining' ? 'joins' : 'traffic'}, ${each.kind === 'event' ? 'bytes' : 'CPU'}`,
@@ -130,12 +126,9 @@ export function forecastSections({ forecast, isForecast }) {
  */
 export function forecastCharts({ forecast, isForecast }) {
   if (!forecast?.model || !isForecast) return [];
-  const { gauges, gauge: first = gauges[0], figures } = forecast.model;
+  const { gauges, gauge: first = gauges[0], figures, reach } = forecast.model;
   const { clients, testedUpTo, limit } = figures;
-  const end = Math.min(
-    FORECAST_REACH * testedUpTo,
-    1.1 * Math.max(clients, Math.min(limit?.mid ?? 0, 3 * clients)),
-  );
+  const end = Math.min(reach, 1.1 * Math.max(clients, Math.min(limit?.mid ?? 0, 3 * clients)));
   const counts = Array.from(
     { length: STEPS + 1 },
     (_, step) => testedUpTo + (step * (end - testedUpTo)) / STEPS,

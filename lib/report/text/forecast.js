@@ -25,7 +25,7 @@ export const CHECKED = {
 
 /** @type {Record<string, string>} */
 export const FORECAST_STEPS = {
-  'confirm-forecast': 'A forecast is no test. Before you rely on it, run the whole load once.',
+  'confirm-forecast': 'A forecast cannot see every limit. Before you rely on it, run the whole load once.',
   'measure-server':
     "To forecast the server's CPU and memory, add --pid or --metrics-url, or let --server-cmd start it.",
   'forecast-higher': 'Test more clients, so that the forecast has less far to go.',
@@ -54,11 +54,11 @@ export const describeRange = ({ low, high }, format = formatNumber) =>
     : [...new Set([low, high].map((end) => format(roughly(end))))].join(' to ');
 
 /** @param {Model} model */
-function describeLimit({ figures: { limit, testedUpTo }, isSeen, isHidden, carried, gauges }) {
+function describeLimit({ figures: { limit }, reach, isSeen, isHidden, carried, gauges }) {
   if (isHidden)
     return `it kept up with the traffic of ${formatNumber(roughly(carried))}, and more was held up by something other than its CPU`;
   if (gauges.length === 0 && !limit) return "the server's CPU and memory were not measured";
-  if (!limit) return `nothing that was measured gives out below ${formatNumber(FORECAST_REACH * testedUpTo)}`;
+  if (!limit) return `no limit is expected below ${formatNumber(reach)}`;
   const what = GIVES_OUT[String(limit.by)] ?? 'the server gives out';
   return isSeen
     ? `${what} between ${formatNumber(limit.low)} and ${formatNumber(limit.high)}`
@@ -76,11 +76,11 @@ export const nameOf = (grower) =>
         : describeFunction(grower);
 
 /** @param {Model} model */
-function describeGrowth({ superlinear, figures: { testedUpTo, clients }, isProfiled, hasScan }) {
+function describeGrowth({ superlinear, figures: { testedUpTo }, farthest, isProfiled, hasScan }) {
   const functions = superlinear.filter(({ kind }) => kind === 'function');
   const named = (functions.length > 0 ? functions : superlinear).slice(0, MOST_NAMED).map((each) => {
     const whole = `${each.kind === 'event' ? 'bytes' : 'CPU'} for ${each.period === 'joining' ? 'the joins' : 'the traffic'}`;
-    return `The cost of ${nameOf(each)} grows with an exponent of ${each.exponent.toFixed(1)}: it is ${percent(each.shareToday)} of the ${whole} at ${formatNumber(testedUpTo)} clients, and ${percent(each.shareAtTarget)} at ${formatNumber(Math.min(clients, FORECAST_REACH * testedUpTo))}.`;
+    return `The cost of ${nameOf(each)} grows with an exponent of ${each.exponent.toFixed(1)}: it is ${percent(each.shareToday)} of the ${whole} at ${formatNumber(testedUpTo)} clients, and ${percent(each.shareAtTarget)} at ${formatNumber(farthest)}.`;
   });
   return joinSentences(
     ...named,
@@ -97,7 +97,7 @@ function describeDoubts({
   divides,
   isTried,
   carried,
-  isSeen,
+  reach,
   isProfiled,
 }) {
   return joinSentences(
@@ -107,11 +107,11 @@ function describeDoubts({
       !divides &&
       ['cpu', 'joins'].includes(String(limit?.by)) &&
       'More processes are no cure, since this load does not divide into separate rooms.',
-    fits === null &&
-      !isTried &&
+    !isTried &&
+      (fits === null || processes) &&
       `Only the traffic of ${formatNumber(roughly(carried))} clients could be tried, and a queue may lie beyond it.`,
-    clients > FORECAST_REACH * testedUpTo &&
-      `${isSeen ? 'The server' : 'The test'} held only ${formatNumber(testedUpTo)}, and no figure is given beyond ${FORECAST_REACH} times that.`,
+    clients > reach &&
+      `Only ${formatNumber(testedUpTo)} clients were seen to hold, and no figure is given beyond ${FORECAST_REACH} times that.`,
   );
 }
 
@@ -129,7 +129,7 @@ export function describeForecast({ forecast, isForecast, outcome }) {
     };
   }
   const { fits, clients, testedUpTo, limit } = model.figures;
-  const unseen = `The forecast rests on trials of up to ${formatNumber(testedUpTo)} clients, and reaches no further than ${formatNumber(FORECAST_REACH * testedUpTo)}. It cannot see a limit that those never met, such as a cap on connections, a database that slows as it fills, a container's memory or the network.`;
+  const unseen = `The forecast rests on trials of up to ${formatNumber(testedUpTo)} clients, and reaches no further than ${formatNumber(model.reach)}. It cannot see a limit that those never met, such as a cap on connections, a database that slows as it fills, a container's memory or the network.`;
   if (!isForecast) {
     const detail = joinSentences(
       `By a forecast from these trials, ${describeLimit(model)}.`,
@@ -145,15 +145,9 @@ export function describeForecast({ forecast, isForecast, outcome }) {
   return {
     verdict: `${capitalised(answer)}; ${describeLimit(model)}.`,
     findings: [
-      {
-        id: 'forecast',
-        severity: 'answer',
-        detail: joinSentences(describeGrowth(model), describeDoubts(model)),
-      },
+      ...note('forecast', describeGrowth(model), describeDoubts(model)),
       ...note('forecast-reach', unseen),
-    ]
-      .filter(({ detail }) => detail)
-      .map((finding) => /** @type {Finding} */ (finding)),
+    ],
   };
 }
 
@@ -169,7 +163,7 @@ export function describeRefusal(forecast) {
     const misses = refusal.checks.flatMap(({ figure, predicted, measured, grew }) => {
       const [name, format] = CHECKED[figure];
       return [
-        `They predicted ${format(predicted)} as the ${name}, and it was ${format(measured)}.`,
+        `For the ${name}, they predicted ${format(predicted)}, and ${format(measured)} was measured.`,
         grew && `What rose most was ${describeFunction(grew)}.`,
       ];
     });
@@ -179,7 +173,7 @@ export function describeRefusal(forecast) {
     const { stored, periods, figures } = refusal.trial;
     const kept = readings.paced.at(-1) ?? top;
     return [
-      `the server fell behind before the traffic of ${formatNumber(clients)} clients was reached with a margin`,
+      `the server did not keep up with the traffic of ${formatNumber(clients)} clients and a tenth more`,
       `With ${tested} clients sending ${formatNumber(stored.params.messageRate)} a second each, ${figures.errors.length > 0 ? `there were errors (${figures.errors[0].code})` : `the slowest p95 was ${formatMs(periods.act.slowestMs)}`}${periods.act.busiestCores === null ? '' : ` while it used ${percent(periods.act.busiestCores)} of a core`}.`,
       `It kept up with ${formatNumber(kept?.steady?.sends)} sends a second in all.`,
       `${periods.act.busiestCores === null ? 'A busy CPU, a' : 'A'} pool or a database does that. So does a limit on each client's messages, which real clients would not meet.`,
