@@ -98,6 +98,16 @@ test('a timer that visits each client once is not taken for a scan', async () =>
   holds(forecast.cpuCores, 3.75);
 });
 
+test("a timer's few samples are not taken for n³", async () => {
+  const sampled = { 25: 0, 50: 0.0014, 100: 0.002, 200: 0.0142 };
+  const functions = (clients, sends) => ({ ...relay(clients, sends), tick: sampled[clients] });
+  const { forecast } = (await simulate({ n: 1000 }, { functions })).summary;
+  assert.deepEqual(
+    forecast.superlinear.map(({ exponent }) => exponent),
+    [2],
+  );
+});
+
 test('memory gives out where the heap is full', async () => {
   const { forecast } = (await simulate({ n: 1000 }, { functions: relay, bytesEach: 1.5e6 })).summary;
   assert.deepEqual([forecast.fits, forecast.limit.by], [false, 'memory']);

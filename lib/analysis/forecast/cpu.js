@@ -17,6 +17,9 @@ import { POWERS, PRICE, exponentAt, fit, sum, valueAt } from './fit.js';
  */
 
 const SAMPLE_SECONDS = 0.002;
+/** A few samples can look like n³ by chance. That law is rare and multiplies a forecast, so it needs more evidence. */
+const CUBIC_PRICE = 2 * PRICE;
+const IDLE_SHAPES = POWERS.map(({ at }, power) => ({ at, price: PRICE + (power === 3 ? CUBIC_PRICE : 0) }));
 
 /**
  * @param {Readings} readings
@@ -59,7 +62,7 @@ function findParts({ growth, today }, period, traffic) {
         );
         return { x: reading.clients, y: y / divisorOf(reading), noise: noise / divisorOf(reading) };
       });
-    const steeper = [times(1, usual.price + PRICE / 2), times(2, usual.price + 2 * PRICE)];
+    const steeper = [times(1, usual.price + PRICE / 2), times(2, usual.price + CUBIC_PRICE)];
     // Sending to a room cannot cost less than its messages do, however a cold start bends the curve.
     const isSending = site.owner === 'fan-out' || site.owner === 'relay';
     // In a room of a few, the same sends go under the name of the code that makes them.
@@ -71,7 +74,16 @@ function findParts({ growth, today }, period, traffic) {
       terms.some(({ shape }) => steeper.includes(shape)) &&
       slower > seconds / Math.sqrt(top.pace) &&
       !site.event;
-    return isIdle ? part(site, fit(points(() => 1)), true) : part(site, terms);
+    return isIdle
+      ? part(
+          site,
+          fit(
+            points(() => 1),
+            IDLE_SHAPES,
+          ),
+          true,
+        )
+      : part(site, terms);
   });
   // Time that only moves from one function's name to another's is no growth, and leaves too little for the rest.
   const rest = whole.map(
