@@ -133,7 +133,9 @@ export function refuseConflicts(given, values) {
  */
 export function refuseLists(command, values) {
   if (command !== 'run' && values.connections.length > 1)
-    throw new UsageError(`${command} takes one -n, the ${command === 'forecast' ? 'count to forecast' : 'first count to try'}`);
+    throw new UsageError(
+      `${command} takes one -n, the ${command === 'forecast' ? 'count to forecast' : 'first count to try'}`,
+    );
   const isList = (/** @type {unknown[]} */ list) => new Set(list.map(String)).size > 1;
   if (
     ['diagnose', 'forecast'].includes(command) &&
