@@ -218,6 +218,8 @@ export const FORECAST = {
   mostPaces: 3,
   /** Twice as busy a server pays at most 2 to this power less for each message. */
   mostSaving: 0.3,
+  /** The same traffic costs more over more connections, by this power of their number. Plain relays show 0.1 to 0.2. */
+  spreading: { mid: 0.05, high: 0.2 },
   /** Standard deviations between trials, as shares. */
   noise: {
     counted: 0.002,
@@ -235,7 +237,7 @@ export const FORECAST = {
    */
   doubt: {
     profiled: { spread: { steady: 1.15, joining: 1.22 }, steep: 0.4, unseen: { mid: 0.01, high: 0.03 } },
-    unprofiled: { spread: { steady: 1.15, joining: 1.3 }, steep: 0.4, unseen: { mid: 0.03, high: 0.1 } },
+    unprofiled: { spread: { steady: 1.15, joining: 1.3 }, steep: 0.4, unseen: { mid: 0.05, high: 0.13 } },
     memory: { spread: 1.12, youngBytes: 20e6, youngShare: 0.6, timesLive: { low: 0.9, mid: 1.1, high: 1.4 } },
     heap: { low: 0.9, mid: 1, high: 1.1 },
   },

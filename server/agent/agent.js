@@ -114,6 +114,7 @@ export function install(folder) {
   }
 
   onEasyrtc((easyrtc) => {
+    // The watching thread runs in the stock variant too, so that the variants' memory stays comparable.
     if (hangMs) blameHangs(tweaks, folder, hangMs);
     if (tweaks.length === 0) return;
     tweakAtListen(easyrtc, tweaks, {

@@ -57,14 +57,20 @@ test('a plan that cannot be forecast is refused before any load', async () => {
     await assert.rejects(buildPlan('forecast', options), remedy);
 });
 
+test('the range allows for traffic that costs more over more connections', async () => {
+  const spread = (clients, sends) => ({ relay: (sends / 4000) * Math.max(1, clients / 200) ** 0.3 });
+  const { forecast } = (await simulate({ n: 1000 }, { functions: spread })).summary;
+  holds(forecast.cpuCores, spread(1000, 1000).relay);
+});
+
 test('a linear server fits or needs processes, and neither decides a gate nor fills capacity', async () => {
-  const small = (await simulate({ n: 1000 }, { functions: relay })).summary;
+  const small = (await simulate({ n: 800 }, { functions: relay })).summary;
   assert.deepEqual(
     [small.forecast.fits, small.forecast.testedUpTo, small.forecast.superlinear],
-    [true, 200, []],
+    [true, 160, []],
   );
-  assert.equal(small.forecast.messagesPerSecond, 4000);
-  holds(small.forecast.cpuCores, 0.5);
+  assert.equal(small.forecast.messagesPerSecond, 3200);
+  holds(small.forecast.cpuCores, 0.4);
 
   const { summary, run } = await simulate({ n: 5000, maxConnections: 200 }, { functions: relay });
   const { fits, limit, processes, cpuCores } = summary.forecast;

@@ -144,11 +144,12 @@ export function modelCpu(readings, period, traffic) {
       const cheaper = (/** @type {number} */ times) => (isSteady ? busier ** (-times * saving) : 1);
       const noise = spread[period] ** (1 + Math.log2(distance) / 4);
       const doubt = 1 + steep * (1 - 1 / distance);
-      const hidden = (/** @type {number} */ share) => 1 + share * (distance - 1);
+      const hidden = (/** @type {'mid' | 'high'} */ end) =>
+        (1 + unseen[end] * (distance - 1)) * (isSteady ? distance ** FORECAST.spreading[end] : 1);
       return {
         low: (usual * cheaper(1.5) + own / doubt + surcharge) / noise,
-        mid: usual * cheaper(1) * hidden(unseen.mid) + own + surcharge,
-        high: (usual * hidden(unseen.high) + own * doubt + surcharge) * noise,
+        mid: usual * cheaper(1) * hidden('mid') + own + surcharge,
+        high: (usual * hidden('high') + own * doubt + surcharge) * noise,
       };
     },
     /** What each function would cost a busy server, and its share of the CPU that the server really uses. */

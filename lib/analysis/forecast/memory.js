@@ -42,9 +42,11 @@ export function modelResident({ plain, paced }, load) {
   const live = fitRise(plain, ({ liveBytes }) => liveBytes, 'live');
   /** @param {Reading} reading */
   const restOf = ({ rssBytes, liveBytes }) => rssBytes && rssBytes - (live ? Number(liveBytes) : 0);
-  const rest = fitRise(plain, restOf, 'resident', live ? 1 : 2);
-  if (!rest) return null;
   const { spread, youngBytes, youngShare, timesLive } = FORECAST.doubt.memory;
+  // That room comes in steps, so a rise that it could explain is no evidence of n².
+  const mayBend = !live && Number(top.rssBytes) - Number(plain[0].rssBytes) > youngBytes;
+  const rest = fitRise(plain, restOf, 'resident', mayBend ? 2 : 1);
+  if (!rest) return null;
   const lasting = 1 - Math.min(youngShare, youngBytes / Math.abs(rest(plain[0].clients)));
   const underTraffic = [top, ...paced.filter(({ pace }) => pace > 1)].map(({ pace, rssBytes }) => [
     pace,
