@@ -553,6 +553,8 @@ export interface Scenario {
   defaults?: Options;
   /** What the protocol must have: `rooms`, `roster`, `broadcast`, `direct`, `presence` or `acks`. */
   needs?: string[];
+  /** The names that `--credential` or `--users` must give. Without one, the run is refused. */
+  credentials?: string[];
   /** Thresholds may use these, and the report treats each according to its role. */
   timers?: (string | MetricDeclaration)[];
   counters?: (string | MetricDeclaration)[];

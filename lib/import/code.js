@@ -65,11 +65,14 @@ export function access(root, path) {
 
 /** @type {(text: string, taken: Iterable<string>) => string} a name of letters and digits that is not taken */
 export function nameFor(text, taken) {
-  const words = wordsOf(text)
-    .replace(/^[\d ]+/, '')
-    .trim()
-    .split(' ')
-    .slice(0, 5);
+  const words = [
+    ...new Set(
+      wordsOf(text)
+        .replace(/^[\d ]+/, '')
+        .trim()
+        .split(' '),
+    ),
+  ].slice(0, 5);
   const stem =
     words.map((word, at) => (at ? word[0].toUpperCase() + word.slice(1) : word)).join('') || 'value';
   const names = new Set([...taken, ...Object.getOwnPropertyNames(Object.prototype)]);

@@ -92,12 +92,22 @@ export function isRefusal({ event = '', args: [first] }) {
 /** @param {{ event?: string, args: any[] }} message */
 export const wordsIn = ({ event = '', args }) => `${event} ${JSON.stringify(args)}`.trim().slice(0, 200);
 
-/** @type {(me: Record<string, any>, names: string[]) => void} */
-export function demand(me, names) {
-  for (const name of names.filter((each) => !me[each]))
-    throw new Error(
-      `the recording's ${name} was not kept; give --credential ${name}=VALUE, or a column credential.${name} in --users`,
-    );
+/** @type {Map<string, Promise<any>>} */
+const opened = new Map();
+
+/**
+ * The server's name for one of the plan's rooms. Whoever asks first opens it, and the others wait for that.
+ * @param {string} room
+ * @param {() => Promise<unknown>} open
+ * @param {unknown} [refused] a name that the server no longer knows
+ */
+export function nameOfRoom(room, open, refused) {
+  const known = Promise.resolve(opened.get(room)).catch(() => {});
+  opened.set(
+    room,
+    known.then((name) => (name && name !== refused ? name : open())),
+  );
+  return opened.get(room);
 }
 
 /** @param {Record<string, string>} fields @returns {string} a form's body, whose boundary is `form-field` */

@@ -42,6 +42,37 @@ const openingOf = ({ exchanges, handshake, sent, origin }) => [
   ...sent.slice(0, EARLY),
 ];
 
+/** @type {(visits: Visit[]) => Message[]} what the socket told the first browser before the second came */
+const toldAlone = ([first, second]) =>
+  first.received.slice(0, EARLY).filter(({ at }) => at < second.handshake.at);
+
+/**
+ * @param {Visit[]} visits
+ * @param {string | undefined} room
+ * @returns {{ message: Message, leaf: Leaf } | undefined} where the server gave the first browser the room's name, if it did
+ */
+export function findIssue(visits, room) {
+  const [first] = visits;
+  const leafIn = (/** @type {Message} */ { leaves }) =>
+    leaves.find(
+      (leaf) => !leaf.isKey && (isValue(leaf, room) || (leaf.key === 'code' && String(leaf.value) === room)),
+    );
+  const namedAt = Math.min(
+    ...openingOf(first)
+      .filter(leafIn)
+      .map(({ at }) => at),
+  );
+  // What a GET lists is there for everyone, and was not made for this visit.
+  const answers = first.exchanges
+    .filter(({ request }) => request.url.origin === first.origin && request.method !== 'GET')
+    .map(({ answer }) => answer);
+  for (const message of [...answers, ...toldAlone(visits)]) {
+    const leaf = leafIn(message);
+    const isReadable = !message.request || leaf?.path[1] === 'json';
+    if (leaf && isReadable && (message.question ?? message).at < namedAt) return { message, leaf };
+  }
+}
+
 /**
  * @param {Visit[]} visits
  * @param {Visit[]} others those of further takes, in which a room may have another name
@@ -49,7 +80,7 @@ const openingOf = ({ exchanges, handshake, sent, origin }) => [
  */
 export function findRoom(visits, others) {
   const [first, second, ...later] = [...visits, ...others].map((visit) =>
-    openingOf(visit).flatMap((message) =>
+    [...openingOf(visit), ...(visit === visits[0] ? toldAlone(visits) : [])].flatMap((message) =>
       message.leaves
         .filter(
           (leaf) => isScalar(leaf.value) && !leaf.isKey && !isTag(message, leaf) && !isSecretKey(leaf.key),

@@ -16,9 +16,10 @@ export function writeJoin(values, codeOf, nameOf) {
   /** @type {Message[]} */
   const expected = [];
 
-  /** @type {(name: string, own: typeof steps, side: number) => string} */
-  function writeSteps(name, own, side) {
+  /** @type {(name: string, own: typeof steps, side: number, from?: number, to?: number) => string} */
+  function writeSteps(name, own, side, from = 0, to = Infinity) {
     const lines = own.flatMap(({ message }, at) => {
+      if (at < from || at >= to) return [];
       const answer = message?.answer;
       const waits = waitsAfter(values, own, at, side);
       // One that only stands in for another need not come.
@@ -43,17 +44,36 @@ export function writeJoin(values, codeOf, nameOf) {
     );
   }
 
-  const [enter, open] = [writeSteps('enter', steps, 1), writeSteps('open', hostSteps, 0)];
+  const isIssued = Boolean(values.issue && !values.issue.message.request);
+  const greet = isIssued ? writeSteps('greet', steps, 1, 0, 1) : '';
+  const [enter, open] = [writeSteps('enter', steps, 1, Number(isIssued)), writeSteps('open', hostSteps, 0)];
+  const entering = isIssued
+    ? [
+        greet && 'await greet(connection, me);',
+        '// The server names each room. Whoever comes first opens it, and so does whoever finds it gone.',
+        'let refusal, isHost;',
+        block('const host = async () =>', [
+          'isHost = true;',
+          'refusal = await open(connection, me);',
+          'return !refusal && me.room;',
+        ]) + ';',
+        block('for (let tries = 0; tries < 3 && !isHost && (tries === 0 || refusal); tries++)', [
+          'me.room = await nameOfRoom(room, host, refusal && me.room);',
+          'if (!isHost) refusal = await enter(connection, me);',
+        ]),
+      ]
+    : open
+      ? [
+          '// Whoever finds no room opens it, and of two who try that at once, one has to enter after all.',
+          'const refusal = (await enter(connection, me)) && (await open(connection, me)) && (await enter(connection, me));',
+        ]
+      : ['const refusal = await enter(connection, me);'];
   const code = joinLines(
     [
       block('export async function join(connection, room)', [
         'const me = meet(connection, room);',
         values.id === 'me.socketId' && 'me.socketId = connection.id;',
-        enter &&
-          open &&
-          '// Whoever finds no room opens it, and of two who try that at once, one has to enter after all.',
-        enter &&
-          `const refusal = ${open ? '(await enter(connection, me)) && (await open(connection, me)) && (await enter(connection, me))' : 'await enter(connection, me)'};`,
+        enter && joinLines(entering),
         enter && "if (refusal) return connection.fail('REFUSED', `the server said ${wordsIn(refusal)}`);",
         values.id && values.id !== 'me.socketId' && `connection.id = ${values.id};`,
         !values.usesRoom &&
@@ -61,7 +81,8 @@ export function writeJoin(values, codeOf, nameOf) {
       ]),
       enter && `/** Resolves to the server's refusal, if there is one. */\n${enter}`,
       enter && open,
-      /next\(is\(/.test(enter + open) &&
+      greet,
+      /next\(is\(/.test(greet + enter + open) &&
         'const is = (...kinds) => (message) => (kindOf(message) ? kinds.includes(kindOf(message)) : isRefusal(message));',
     ],
     '\n\n',

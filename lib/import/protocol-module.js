@@ -205,6 +205,8 @@ function readerOf(values, names, { kind }, name) {
       ({ name, code, isLate }) =>
         `${`me.${name}` === values.id ? 'connection.id = ' : ''}me.${name} ${isLate ? `= ${code} ?? me.${name}` : `??= ${code}`};`,
     );
+  if (values.issue?.message.kind === kind)
+    lines.push(`me.room = ${access('args', values.issue.leaf.path)} ?? me.room;`);
   const deliveries = [...script.actions, ...script.reactions.flatMap(({ sends }) => sends)].flatMap(
     ({ delivery, isDirect, all }) =>
       delivery?.arrival.kind === kind

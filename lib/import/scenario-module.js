@@ -27,10 +27,7 @@ export function writeScenario(values, names, { requests, grant, expected, kindNa
     const once = `once: ${quote(repeats === 'call' ? 'call' : kindName(trigger))}`;
     const fields = [
       `on: ${quote(kindName(trigger))}`,
-      `sends: ${list(
-        '[]',
-        sends.map((send) => quote(names.get(send))),
-      )}`,
+      `sends: ${list('[]', writeRuns(sends, names, true))}`,
       once,
       isOneSided && 'isOneSided: true',
     ];
@@ -90,32 +87,43 @@ export const expects = ${list('[]', writeExpectations(values, expected), true)};
 }
 
 /**
+ * @param {Send[]} sends
+ * @param {Map<Send, string>} names
+ * @param {boolean} [isOnce] the list is not gone round, so even a lone name keeps its count
+ * @returns {string[]} the items of a list of their names
+ */
+function writeRuns(sends, names, isOnce = false) {
+  /** @type {[Send, number][]} */
+  const runs = [];
+  for (const send of sends) {
+    if (runs.at(-1)?.[0] === send) runs[runs.length - 1][1]++;
+    else runs.push([send, 1]);
+  }
+  return runs
+    .slice(0, MOST_RUNS)
+    .map(([send, count]) =>
+      count > 1 && (isOnce || runs.length > 1)
+        ? `...Array(${count}).fill(${quote(names.get(send))})`
+        : quote(names.get(send)),
+    );
+}
+
+/**
  * @param {Values} values
  * @param {Map<Send, string>} names
  * @param {unknown[]} timers
  */
-export function declarations({ script: { order, rate } }, names, timers) {
-  /** @type {[Send, number][]} */
-  const runs = [];
-  for (const send of order) {
-    if (runs.at(-1)?.[0] === send) runs[runs.length - 1][1]++;
-    else runs.push([send, 1]);
-  }
-  const written = runs
-    .slice(0, MOST_RUNS)
-    .map(([send, count]) =>
-      count > 1 && runs.length > 1
-        ? `...Array(${count}).fill(${quote(names.get(send))})`
-        : quote(names.get(send)),
-    );
+export function declarations({ script: { order, rate, reactions } }, names, timers) {
+  const written = writeRuns(order, names);
   const rows = written.flatMap((_, at) => (at % 5 === 0 ? written.slice(at, at + 5).join(', ') : []));
   const uncounted = [...names].flatMap(([{ delivery, trigger, isDirect }, name]) =>
     delivery && (!delivery.carrier || (trigger && !isDirect)) ? name : [],
   );
   return joinLines([
     "export const description = 'do what two recorded browsers did';",
-    `export const defaults = { duration: '30s'${order.length > 0 ? `, 'message-rate': ${Number(rate.toPrecision(3))}` : ''} };`,
+    `export const defaults = { duration: '10s'${order.length > 0 ? `, 'message-rate': ${Number(rate.toPrecision(3))}` : ''} };`,
     `export const timers = [${joinLines(timers, ', ')}];`,
+    order.length > 0 && reactions.length === 0 && 'export const mayBatch = true;',
     uncounted.length > 0
       ? `export const notes = [${quote(`Deliveries were not counted for ${uncounted.join(', ')}, since a stamp has no safe place there or the receivers are not known.`)}];`
       : !timers.includes("'delivery'") &&
@@ -150,10 +158,10 @@ export function acting({ variables, id }, listening, sending, hasAcks) {
     ]),
     block('export default async function (user)', [
       ...listening,
-      isInOrder
-        ? '// Later messages use the values of earlier ones, so each user starts at the first.\nlet at = 0;'
-        : 'let at = Math.floor(user.random() * VISIT.length);',
-      'await user.pace((plannedAt) => send(user, VISIT[at++ % VISIT.length], plannedAt));',
+      isInOrder &&
+        '// Later messages use the values of earlier ones, so each is first sent once, in order.\nconst first = [...new Set(VISIT)];',
+      'let at = Math.floor(user.random() * VISIT.length);',
+      `await user.pace((plannedAt) => send(user, ${isInOrder ? 'first.shift() ?? ' : ''}VISIT[at++ % VISIT.length], plannedAt));`,
     ]),
     `/** Before any load, two users in one room send each message once. */
 ${block('export async function rehearse(user)', [

@@ -162,12 +162,23 @@ export function sortMessages(visits, { room, ids }) {
         : ids?.from !== 'unknown' && isValue(leaf, ownId(trigger)) && twinOf(leaf) === leaf.value,
     );
     const namesOne = idle && peer && String(twinOf(peer)) === ownId(idle);
+    // One of a call's many candidates stands for the others.
+    const alike = groupBy(
+      own.map(([message]) => message),
+      (message) => (repeats === 'call' ? formOf(message, Boolean(peerIn(message))) : message),
+    );
+    const sendOf = new Map(
+      [...alike.values()].flatMap((same) => {
+        const send = toSend(same, trigger);
+        return same.map((message) => [message, send]);
+      }),
+    );
     reactions.push({
       trigger,
       repeats,
       flag,
       isOneSided: Boolean(idle && !flag && !namesOne),
-      sends: own.map(([message]) => toSend([message], trigger)),
+      sends: own.flatMap(([message]) => sendOf.get(message) ?? []),
     });
   }
 

@@ -4,6 +4,8 @@ import { isCalled, isTag } from './kinds.js';
 import { isScalar, isSecretKey, looksRandom } from './leaves.js';
 
 const SHORTEST_TOKEN = 8;
+const CALL_ADDRESS =
+  /(?<=candidate:\S{1,32} \d \w{3} \d{1,10} | raddr |\bIN IP[46] )(?!0\.0\.0\.0|127\.)[\w.:-]+/g;
 const JWT = /eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*/g;
 
 /** @param {string} text a header's value may name its scheme first */
@@ -53,11 +55,13 @@ export const isSessionCookie = (name) => /sess|sid\b|auth|token|jwt|login/i.test
 /**
  * @param {string} text
  * @param {Map<string, string>} secrets
- * @returns {string} as long as it was, with x in the place of each secret
+ * @returns {string} with x in the place of each secret, and a call's signals without the browsers' addresses
  */
 export function blank(text, secrets) {
   const hide = (/** @type {string} */ part) => 'x'.repeat(part.length);
   for (const secret of secrets.keys())
     if (secret.length >= 4 && text.includes(secret)) text = text.replaceAll(secret, hide);
-  return text.replace(/(?<=a=ice-pwd:)\S+/g, hide);
+  return text
+    .replace(/(?<=a=ice-pwd:)\S+/g, hide)
+    .replace(CALL_ADDRESS, (address) => (address.includes(':') ? '2001:db8::1' : '192.0.2.1'));
 }

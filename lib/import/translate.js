@@ -5,7 +5,7 @@ import { UsageError } from '../base/errors.js';
 import { formatCount, formatMs, formatNumber } from '../base/format.js';
 import { findBundled, writeBundledScenario } from './bundled.js';
 import { nameFor } from './code.js';
-import { findIds, findRoom } from './identity.js';
+import { findIds, findIssue, findRoom } from './identity.js';
 import { writeProtocol } from './protocol-module.js';
 import { writeScenario } from './scenario-module.js';
 import { sortMessages } from './script.js';
@@ -16,6 +16,8 @@ import { MOST_MESSAGES } from './visit.js';
 /** @typedef {import('./script.js').Send} Send */
 
 const ROOM_SIZE = 10;
+const ONE_WORKER =
+  '# Each worker opens rooms of its own, so give more only where there are at least as many rooms as workers.\nworkers: 1\n';
 
 /**
  * @param {import('./visit.js').Visit[][]} takes the first is replayed, and the others show what changes
@@ -23,7 +25,9 @@ const ROOM_SIZE = 10;
  */
 export function translate([visits, ...others]) {
   const bundled = findBundled(visits[1]);
-  const who = { room: findRoom(visits, others.flat()), ids: findIds(visits), isBundled: Boolean(bundled) };
+  const room = findRoom(visits, others.flat());
+  const issue = bundled ? undefined : findIssue(visits, room);
+  const who = { room, issue, ids: findIds(visits), isBundled: Boolean(bundled) };
   const script = sortMessages(visits, who);
   const values = new Values(visits, script, who);
   if (bundled) keepPeerMessages(script, bundled.read);
@@ -35,7 +39,8 @@ export function translate([visits, ...others]) {
     ...[...script.reactions, ...script.echoes].flatMap(({ sends }) => sends),
     ...(script.heartbeat ? [script.heartbeat.send] : []),
   ])
-    names.set(send, nameFor(bundled?.read(send.example)?.kind ?? send.example.kind, names.values()));
+    if (!names.has(send))
+      names.set(send, nameFor(bundled?.read(send.example)?.kind ?? send.example.kind, names.values()));
 
   const protocol = bundled ? undefined : writeProtocol(values, names);
   const onBundled = bundled && writeBundledScenario(bundled, values, names);
@@ -60,7 +65,7 @@ export function translate([visits, ...others]) {
   /** @type {Record<string, string>} */
   const files = {
     // A plan fills in ${NAME}, and takes $${NAME} as text.
-    'plan.yaml': `# Run it with: signalbench --plan=plan.yaml --url=URL, or with --server-cmd. Any other flag can go here too.\n${stringify(flags).replaceAll('${', () => '$${')}`,
+    'plan.yaml': `# Run it with: signalbench --plan=plan.yaml --url=URL, or with --server-cmd. Any other flag can go here too.\n${stringify(flags).replaceAll('${', () => '$${')}${values.issue ? ONE_WORKER : ''}`,
     ...(protocol && { 'protocol.mjs': protocol.text }),
     'scenario.mjs': protocol ? writeScenario(values, names, protocol) : String(onBundled?.text),
     'helpers.mjs': readFileSync(new URL('helpers.js', import.meta.url), 'utf8'),
@@ -109,9 +114,10 @@ function keepPeerMessages(script, read) {
  * @param {Map<Send, string>} names
  * @param {{ protocol?: string, requests: string[], hasRooms: boolean, secrets: string[] }} found
  */
-function describe({ visits, script, variables }, names, { protocol, requests, hasRooms, secrets }) {
+function describe({ visits, script, variables, issue }, names, { protocol, requests, hasRooms, secrets }) {
   const { socketIo, origin } = visits[1];
-  const named = (/** @type {Send[]} */ sends) => sends.map((send) => names.get(send)).join(', ');
+  const named = (/** @type {Send[]} */ sends) =>
+    [...new Set(sends)].map((send) => names.get(send)).join(', ');
   const all = [...names.keys()];
   const isCounted = (/** @type {Send} */ { delivery, trigger, isDirect }) =>
     Boolean(delivery?.carrier && (isDirect || !trigger));
@@ -129,10 +135,12 @@ function describe({ visits, script, variables }, names, { protocol, requests, ha
       `${protocol ? `the bundled protocol ${protocol}` : socketIo ? 'Socket.IO' : 'a plain WebSocket'} at ${origin}`,
     ],
     ['Gets in by', steps.join(', then ')],
-    ['Or else by', opening.join(', then ')],
+    [issue ? 'Opens it by' : 'Or else by', opening.join(', then ')],
     [
       'Rooms',
-      hasRooms ? `${ROOM_SIZE} users in each, or --room-size` : 'none was found, so all users are together',
+      hasRooms
+        ? `${ROOM_SIZE} users in each, or --room-size${issue ? '; the first of them gets its name from the server' : ''}`
+        : 'none was found, so all users are together',
     ],
     ['Makes up', made.join(', ')],
     ...script.reactions.map(({ trigger, sends }) => [

@@ -10,6 +10,7 @@ import {
   indexOfWord,
   isIdKey,
   isNameKey,
+  isPeerKey,
   isSamePath,
   isScalar,
   isValue,
@@ -51,12 +52,14 @@ export class Values {
   /**
    * @param {import('./visit.js').Visit[]} visits
    * @param {import('./script.js').Script} script
-   * @param {{ room?: string, ids?: import('./identity.js').Ids, isBundled: boolean }} who a bundled protocol reads the socket itself
+   * @param {{ room?: string, ids?: import('./identity.js').Ids, issue?: Sighting, isBundled: boolean }} who a bundled protocol reads the socket itself
    */
   constructor(visits, script, who) {
     this.visits = visits;
     this.script = script;
     this.who = who;
+    /** Where the server names the room, if it does so in answer to something that can be sent again. */
+    this.issue = who.issue?.message.request || script.hostSteps.length > 0 ? who.issue : undefined;
     this.secrets = findSecrets(visits, script.entered);
     this.#sightings = visits.map(({ exchanges, handshake, messages }) => {
       /** @type {Map<string, Sighting>} */
@@ -75,7 +78,14 @@ export class Values {
             for (const part of [leaf.value, ...tokensIn(leaf.value)]) sent.add(String(part));
         }
       }
-      return { first, sent };
+      // What both browsers sent in one field, such as a 1, is no id of either.
+      const leaves = all.flatMap((each) => (each.isSent ? each.leaves : []));
+      const fields = new Set(
+        leaves.flatMap(({ key, value }) =>
+          /^\w{1,5}$/.test(isScalar(value) ? value : '') ? `${key} ${value}` : [],
+        ),
+      );
+      return { first, sent, fields };
     });
     const { from, source } = who.ids ?? {};
     const text = String(source?.leaf.value);
@@ -106,9 +116,11 @@ export class Values {
     const isRoomKey = /room|channel|board/i.test(key) || (key === 'path' && message.request);
     if (isValue(leaf, room) || (isRoomKey && String(value) === room))
       return ((this.usesRoom = true), typed('me.room'));
-    if (!message.request && isValue(leaf, ids?.values[1 - side]) && this.script.peerIn(message))
+    const mayBeId = isPeerKey(key) || !this.#sightings[1 - side].fields.has(`${key} ${value}`);
+    if (mayBeId && !message.request && isValue(leaf, ids?.values[1 - side]) && this.script.peerIn(message))
       return typed('peer');
     if (
+      mayBeId &&
       this.id &&
       isValue(leaf, ids?.values[side]) &&
       (key !== '' || typeof value !== 'number') &&
@@ -134,10 +146,12 @@ export class Values {
     const sighting = (!isTyped && this.#find(side, text, leaf, message)) || { message, leaf };
     const isReceived = !sighting.message.isSent;
     const wasEntered = Boolean(sighting.message.request) || this.script.entered.has(sighting.message);
+    // Only one browser opened the room, so all of that request's path is its own.
+    const isOpening = message === this.issue?.message.question;
     const isName =
       typeof value === 'string' &&
       (isOwn
-        ? isNameKey(key) || isIdKey(key) || key === '' || key === 'path'
+        ? isNameKey(key) || isIdKey(key) || key === '' || (key === 'path' && !isOpening)
         : /user ?name|nick/.test(wordsOf(key)));
     const isParticular =
       isSecret ||
@@ -306,15 +320,6 @@ export class Values {
       if (numbers.length > 1 && numbers.every((number, at) => number === numbers[0] + at))
         return `++${this.#keep(`count ${scope} ${path}`, { source: 'made', name: `last ${key || 'number'}`, code: String(numbers[0] - 1), message })}`;
     }
-  }
-
-  /** The code for a room's name, in the form that the recorded one had. `room` is the plan's, such as room-7. */
-  get roomCode() {
-    const { room = '' } = this.who;
-    if (/^\d{1,5}$/.test(room)) return "room.replace(/\\D/g, '') || '1'";
-    if (looksRandom(room) || /^[A-Z\d]+$/.test(room)) return `like(${quote(maskOf(room))}, room)`;
-    const name = room.includes('-') ? 'room' : "room.replaceAll('-', '')";
-    return /^[#&!/]/.test(room) ? `${quote(room[0])} + ${name}` : name;
   }
 }
 

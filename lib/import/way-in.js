@@ -1,8 +1,8 @@
 /** The code that comes before a socket: who a user is, the HTTP requests that the socket needs, and its address. */
-import { block, concat, joinLines, list, quote } from './code.js';
+import { access, block, concat, joinLines, list, quote } from './code.js';
 import { cookiesIn } from './har.js';
 import { isCalled } from './kinds.js';
-import { isNameKey, looksRandom } from './leaves.js';
+import { isNameKey, looksRandom, maskOf } from './leaves.js';
 import { isSessionCookie } from './secrets.js';
 import { template } from './template.js';
 
@@ -115,6 +115,8 @@ export function neededRequests(values) {
   }
 
   needCookies(handshake);
+  const opening = values.issue?.message.request && values.issue.message.question;
+  if (opening) needed.set(`open ${opening.kind}`, { message: opening, parts: partsOf(values, opening) });
   // Writing a request may add variables, which this loop then meets too.
   for (const { source, message } of values.variables.values())
     if (source === 'read' && message.request)
@@ -124,8 +126,12 @@ export function neededRequests(values) {
           : (own.findLast(({ answer }) => answer.kind === message.kind) ?? message.question),
       );
 
+  // The first browser opened the room. Here that comes as late as it can, after any login.
+  const named = [...needed.values()].filter(({ parts }) => /\bme\.room\b/.test(Object.values(parts).join()));
+  const opensAt = Math.min(handshake.at, ...named.map(({ message }) => message.at)) - 0.001;
+  const timeOf = (/** @type {Message} */ message) => (message === opening ? opensAt : message.at);
   return [...needed.values()]
-    .sort((a, b) => a.message.at - b.message.at)
+    .sort((a, b) => timeOf(a.message) - timeOf(b.message))
     .map(({ message, parts: { path, query, multipart, headers, ...body } }, at) => {
       const { method = 'GET' } = message.request ?? {};
       const type = multipart && "'content-type': 'multipart/form-data; boundary=form-field'";
@@ -140,6 +146,14 @@ export function neededRequests(values) {
       ].flatMap((option) => option || []);
       const target = query ? `${path.slice(0, -1)}?${path.at(-1)} + new URLSearchParams(${query})` : path;
       const call = `await request(${joinLines([target, options.length > 0 && list('{}', options)], ', ')});`;
+      if (message === opening) {
+        const name = access('JSON.parse(answer.text)', values.issue?.leaf.path.slice(2) ?? []);
+        const open = block('async () =>', [`const answer = ${call}`, `return ${name};`]);
+        return {
+          name: `${message.kind} (once for each room)`,
+          code: `// The server names each room. The probe has its own, since a server may close one that is empty.\nme.room = await nameOfRoom(index < 0 ? 'probe' : room, ${open});`,
+        };
+      }
       const reads = [...values.variables.values()].filter(
         (each) => each.source === 'read' && each.message.kind === message.answer?.kind,
       );
@@ -154,6 +168,15 @@ export function neededRequests(values) {
     });
 }
 
+/** @param {Values} values @returns {string} a room's name in the recorded one's form. `room` is the plan's, such as room-7 */
+function roomCodeOf({ who: { room = '', isBundled }, issue }) {
+  if (isBundled || issue) return 'room';
+  if (/^\d{1,5}$/.test(room)) return "room.replace(/\\D/g, '') || '1'";
+  if (looksRandom(room) || /^[A-Z\d]+$/.test(room)) return `like(${quote(maskOf(room))}, room)`;
+  const name = room.includes('-') ? 'room' : "room.replaceAll('-', '')";
+  return /^[#&!/]/.test(room) ? `${quote(room[0])} + ${name}` : name;
+}
+
 /** @param {Values} values @returns {string} the function that makes `me` */
 export function writeNewcomer(values) {
   const all = [...values.variables.values()].filter(({ source }) => source !== 'read');
@@ -164,13 +187,14 @@ export function writeNewcomer(values) {
     const given = isLate || !code.startsWith('like') ? '' : `credential.${name} ?? `;
     return `${name}: ${variable === username ? 'username ?? ' : ''}${given}${code}`;
   });
+  const room = roomCodeOf(values);
   const identity = [
     username && 'username',
     fields.some((field) => field.includes('credential.')) && 'credential = {}',
   ];
   const parameters = joinLines(['room', identity.some(Boolean) && `{ ${joinLines(identity, ', ')} }`], ', ');
   return `/** Each user is somebody new, unless --users or --credential says who it is. */
-export const newcomer = (${parameters}) => (${list('{}', [values.who.isBundled || values.roomCode === 'room' ? 'room' : `room: ${values.roomCode}`, ...fields], true)});`;
+export const newcomer = (${parameters}) => (${list('{}', [room === 'room' ? room : `room: ${room}`, ...fields], true)});`;
 }
 
 /**
@@ -188,18 +212,24 @@ export function writeBeforeConnect(values, requests, grant) {
     ({ source, message, code, isLate }) =>
       !isLate && (source === 'read' ? message.request : code.startsWith('like')),
   );
-  if (!values.who.isBundled && kept.length > 0)
+  const isRoomAsked = Boolean(values.issue?.message.request);
+  const names = [...kept.map(({ name }) => name), ...(isRoomAsked ? ['room'] : [])];
+  if (!values.who.isBundled && names.length > 0)
     parts.push(
       `credential: ${list(
         '{}',
-        kept.map(({ name }) => `${name}: me.${name}`),
+        names.map((name) => `${name}: me.${name}`),
       )}`,
     );
-  return `/** What the socket needs first. Cookies are kept for it, and the protocol gets \`credential\`. */
-${block(`export async function beforeConnect({ ${requests.length > 0 ? 'request, ' : ''}identity, room })`, [
-  "const me = newcomer(room ?? 'default', identity);",
-  secrets.length > 0 && `demand(me, ${list('[]', secrets)});`,
-  ...requests.map(({ code }) => code),
-  parts.length > 0 && `return ${list('{}', parts)};`,
-])}`;
+  const demanded = `/** These were not kept. Give each with --credential, or as a column of --users. */
+export const credentials = ${list('[]', secrets)};\n\n`;
+  return `${secrets.length > 0 ? demanded : ''}/** What the socket needs first. Cookies are kept for it, and the protocol gets \`credential\`. */
+${block(
+  `export async function beforeConnect({ ${requests.length > 0 ? 'request, ' : ''}identity, room${isRoomAsked ? ', index' : ''} })`,
+  [
+    "const me = newcomer(room ?? 'default', identity);",
+    ...requests.map(({ code }) => code),
+    parts.length > 0 && `return ${list('{}', parts)};`,
+  ],
+)}`;
 }

@@ -12,7 +12,7 @@ import { findModule } from './modules.js';
 import { OPTIONS, SWEEPS } from './options.js';
 import { describeParser } from './parser.js';
 import { describeProtocol } from './protocol.js';
-import { chooseReading } from './reading.js';
+import { chooseReading, needsEveryDelivery } from './reading.js';
 import { describeScenario } from './scenario.js';
 import { shapeLoad } from './shape.js';
 import { secretsOf, storedFlags } from './stored-flags.js';
@@ -116,10 +116,16 @@ export async function buildPlan(command, input) {
     scenario.mayBatch &&
     shape.executor === 'together' &&
     !(values.proxy || values.parser) &&
+    ![...gates.absolute, ...gates.relative].some(needsEveryDelivery) &&
     !(protocol.traits.answersPushes && values.ack.includes('always'));
 
   const identities = await identitiesFor(command, values, notices);
   const endpoint = buildEndpoint(values);
+  for (const name of scenario.credentials)
+    if (!endpoint.credential?.[name] && !identities?.every(({ credential }) => credential?.[name]))
+      throw new UsageError(
+        `The scenario needs a ${name} for each client; give --credential ${name}=VALUE, or a column credential.${name} in --users`,
+      );
   if (values.redis && !values.url && !given.has('host')) {
     notices.push(
       'The server listens on loopback, which only workers on this machine reach. For others, give --url or --host.',

@@ -48,3 +48,8 @@ export function groupsOf(reading, params) {
   const groups = Math.floor(deliveriesPerSecond(params).inAll / TIMED_PER_SECOND);
   return Math.max(1, Math.min(groups, MOST_GROUPS, params.connections));
 }
+
+/** @param {Pick<import('./thresholds.js').Threshold, 'path' | 'timer' | 'statistic'>} threshold no sample can decide it */
+export const needsEveryDelivery = ({ path, timer, statistic }) =>
+  path?.join('.') === 'messages.late' ||
+  (timer === 'delivery' && /^(min|max|count|p99\.\d+|p100)$/.test(String(statistic)));

@@ -11,6 +11,7 @@ const DECLARED = [
   'timers',
   'counters',
   'needs',
+  'credentials',
   'watchMemory',
   'inStep',
   'mayBatch',
@@ -58,6 +59,7 @@ export async function describeScenario(file, timeoutMs) {
     /** @type {Record<string, unknown>} */
     defaults: values.defaults ?? {},
     needs: [values.needs ?? []].flat().map(String),
+    credentials: [values.credentials ?? []].flat().map(String),
     metrics,
     timers: namesOf('timer'),
     counters: namesOf('counter'),

@@ -6,6 +6,7 @@ import { parse } from 'yaml';
 import { concat, keyOf, quote } from '../../lib/import/code.js';
 import { MAX_HAR_BYTES, readHar } from '../../lib/import/har.js';
 import { readSessions } from '../../lib/import/socket-io.js';
+import { buildPlan } from '../../lib/plan/plan.js';
 import { read, tempFile } from '../support/harness.js';
 import { chat, har, load, request, socket, translateFiles } from './visits.js';
 
@@ -209,4 +210,33 @@ test('a user who finds no room opens it, and one who is refused both ways fails'
   assert.deepEqual(await visit('join-done'), ['join room2']);
   assert.deepEqual(await visit('error', 'create-done'), ['join room2', 'create room2']);
   assert.equal((await visit('error', 'error', 'error')).at(-1), 'REFUSED');
+});
+
+test("a number that both browsers sent is no peer's id, and a call keeps no address", async () => {
+  const line = 'candidate:1 1 udp 2113937151 203.0.113.77 5000 typ srflx raddr 10.1.2.3 rport 5000';
+  const files = [1, 2].map((id) => {
+    const ice = { type: 'candidate', candidate: { candidate: line, sdpMid: '1' } };
+    const [at, other] = [1000 * id, 3 - id];
+    const frames = [
+      [at + 10, '<', { type: 'welcome', id }],
+      [2020, '<', { type: 'peer', id: other }],
+      ...[0, 1, 2].flatMap((step) => [
+        [2030 + step, '>', { ...ice, target: other }],
+        [2050 + step, '<', { ...ice, from: other }],
+      ]),
+    ];
+    return har([socket(at, 'ws://app.test/ws', frames)]);
+  });
+  const result = translateFiles(files);
+  const messages = Object.values((await load(result)).protocol.MESSAGES);
+  const [{ target, candidate }] = messages[0].make({ id: 9 }, { peer: '137' }).args;
+  assert.deepEqual([messages.length, target, candidate.sdpMid], [1, 137, '1']);
+  assert.doesNotMatch(JSON.stringify(result.files), /203\.0\.113\.77|10\.1\.2\.3/);
+});
+
+test('a test that lacks its password is refused before it starts', async () => {
+  const { folder } = await load(translateFiles(chat({ hello: () => ({ password: 'open sesame' }) })));
+  const options = { plan: `${folder}/plan.yaml`, url: 'localhost:1' };
+  await assert.rejects(buildPlan('run', options), { name: 'UsageError', message: /--credential password=/ });
+  await buildPlan('run', { ...options, credential: 'password=x' });
 });

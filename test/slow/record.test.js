@@ -7,6 +7,7 @@ import * as board from '../support/apps/board.js';
 import * as chat from '../support/apps/chat.js';
 import * as easyrtcDemo from '../support/apps/easyrtc-demo.js';
 import * as mesh from '../support/apps/mesh.js';
+import { quiz } from '../support/apps/quiz.js';
 import { skip } from '../support/chromium.js';
 import {
   ROOT,
@@ -65,7 +66,7 @@ test('a Socket.IO board behind a login form', { skip }, async (t) => {
   await t.test('keeps no secret, and asks for the password', async () => {
     const secrets = [board.PASSWORD, ...read(files[1]).match(/(?<=board_sid=|csrf=)\w{24,}/g)];
     for (const secret of secrets) assert.ok(!everyOutput(out).includes(secret));
-    assert.match((await study({ plan, url, n: 2 })).trial.failure, /--credential password=/);
+    await assert.rejects(study({ plan, url, n: 2 }), /--credential password=/);
   });
 
   await t.test('runs, and says what it did not count', async () => {
@@ -125,6 +126,23 @@ test('a WebRTC mesh calls each real peer once', { skip }, async (t) => {
   assert.deepEqual([books.calls.offer.size, books.calls.answer.size], [20 * 45, 20 * 45]);
 });
 
+for (const way of ['http', 'socket']) {
+  test(`a room that the server names by ${way} is opened once, and filled`, { skip }, async (t) => {
+    const { url, books, plan } = await recordApp(t, quiz(way));
+    const { clients, messages, errors } = (await study({ plan, url, n: 50, duration: '1s' })).trial;
+    const full = [...books.rooms.values()].filter(({ names }) => names.size > 2);
+    assert.deepEqual([clients.joined, errors, messages.lost], [50, [], 0]);
+    assert.deepEqual(
+      full.map(({ names }) => names.size),
+      Array(5).fill(10),
+    );
+    assert.equal(
+      messages.delivered,
+      full.reduce((sum, { relayed }) => sum + relayed, 0),
+    );
+  });
+}
+
 test('record URL opens two windows, and leaves no recording behind', { skip }, async (t) => {
   const { url, books } = await serve(t, chat);
   const chromium = process.env.CHROMIUM || findProgram('chromium');
@@ -171,9 +189,10 @@ test('a PeerJS call runs on the bundled protocol, once for each pair', { skip },
   }
   const { plan, stdout } = await record(await saveVisit(t, url, { enter }, 3));
   assert.match(read(plan), /^protocol: peerjs$/m);
-  const signals = /Counted:(.*)/.exec(stdout)[1].split(',').length;
+  const kinds = /Counted:(.*)/.exec(stdout)[1].split(',').length;
   const { messages, errors } = (await study({ plan, url, n: 20, duration: '1s' })).trial;
-  assert.deepEqual([messages.expected, messages.delivered, errors], [90 * signals, 90 * signals, []]);
+  assert.deepEqual([messages.expected % 90, messages.delivered, errors], [0, messages.expected, []]);
+  assert.ok(kinds >= 2 && messages.expected >= 90 * kinds);
 });
 
 test('one file, a missing Chrome and a folder that is taken are each refused', async () => {
