@@ -1,5 +1,7 @@
 /** Stamps, by which a receiver counts and times what was sent to it. */
 import { isSlow, shardOf } from '../plan/layout.js';
+import { BATCH_MS } from '../plan/reading.js';
+import { SLOW_MS } from '../plan/thresholds.js';
 
 /** @typedef {import('./virtual-user.js').VirtualUser} VirtualUser */
 
@@ -99,6 +101,8 @@ export function takeStamp(receiver, stamp) {
   const { batch } = receiver.client.wire;
   if (!batch || batch.isTimed()) timed.time('delivery', ms);
   else metrics.noteUntimed(ms - batch.waitedMs);
+  // The wait for a batch may be what made it late, so the next ones are read in time to tell.
+  if (batch && ms > SLOW_MS && ms <= SLOW_MS + 2 * BATCH_MS) batch.readPromptly();
 }
 
 /** One receiver's memory of which numbered messages it has had from whom. */

@@ -37,6 +37,12 @@ test('one late delivery is caught, whichever client gets it', async () => {
   between(trial.latencyMs.delivery.max, 1199, 1700);
 });
 
+test('deliveries that are only just late are counted as late', async () => {
+  const { trial } = await heavy({ delayMs: 520 });
+  assert.equal(trial.reading, 'batched');
+  between(trial.messages.late, 0.95 * DELIVERIES, DELIVERIES);
+});
+
 test('a client that gets everything in bursts has its share of the percentiles', async () => {
   const { trial } = await heavy({ flushMs: 1500 });
   between(trial.latencyMs.delivery.p99, 700, 1500);

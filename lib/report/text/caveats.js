@@ -57,7 +57,7 @@ function caveatsOf(trials) {
         timers.has('delivery') && shards > 1 && shards * (params.roomSize ?? Infinity) > params.connections,
     ) && 'A room spans workers: every delivery is counted, but only those within one worker are timed.',
     measured.some(({ header, stored }) => groupsOf(header.conditions.reading, stored.params) > 1) &&
-      `The traffic was heavy, so most clients read in batches of ${BATCH_MS} ms. Every delivery is counted, and the percentiles are from the clients whose turn it was to read promptly.`,
+      `The traffic was heavy, so most clients read in batches of ${BATCH_MS} ms. Every delivery is counted, and the percentiles are from the clients whose turn it was to read promptly. A delivery that was only just late may not be counted as late.`,
     measured.some(({ figures }) => figures.params.loss) &&
       'Loss on TCP is simulated: bytes arrive whole and in order, after a retransmission stall. On UDP, datagrams are really dropped.',
     ...measured.map(({ figures }) => traitsOf(figures.params.channel).caveat ?? false),
