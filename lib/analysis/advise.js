@@ -146,7 +146,11 @@ function answer(problem, { variants, isDiagnosis, recommendation }) {
     return {
       id: 'diagnose',
       command: 'diagnose',
-      changes: toSearch(variant, problem.step?.clients ?? problem.onset?.clients),
+      changes: {
+        ...toSearch(variant, problem.step?.clients ?? problem.onset?.clients),
+        // Thresholds that let the delay pass would let the search pass it too.
+        ...(problem.id === 'slow' && !problem.threshold && !variant.search && { threshold: null }),
+      },
     };
   if (!['delay', 'cost', 'growth'].includes(problem.kind)) return { id: 'mend' };
   if (problem.kind === 'growth' && !cause) return { id: 'find-memory' };

@@ -63,6 +63,13 @@ test('the range allows for traffic that costs more over more connections', async
   holds(forecast.cpuCores, spread(1000, 1000).relay);
 });
 
+test('ids that gain a digit are no growth', async () => {
+  const sizeAt = (clients) => 30 + String(clients).length;
+  const { forecast } = (await simulate({ n: 800 }, { functions: relay, sizeAt })).summary;
+  assert.deepEqual(forecast.superlinear, []);
+  between(forecast.bytesPerSecond / (3200 * 33), 0.95, 1.05);
+});
+
 test('a linear server fits or needs processes, and neither decides a gate nor fills capacity', async () => {
   const small = (await simulate({ n: 800 }, { functions: relay })).summary;
   assert.deepEqual(

@@ -7,7 +7,7 @@ import { addTrial, analyse, plannedRun } from '../support/synthetic.js';
 const [JOINED_MS, ACTED_MS] = [10_000, 20_000];
 
 /**
- * `server.functions(clients, sends)` gives each function's cores. It may also have `bytesEach`, `mostSends`, and
+ * `server.functions(clients, sends)` gives each function's cores. It may also have `bytesEach`, `mostSends`, `sizeAt` and
  * `hasAgent: false`.
  */
 export async function simulate(options, server, command = 'forecast') {
@@ -21,7 +21,7 @@ function addActingTrial(
   run,
   params,
   trial,
-  { functions, bytesEach = 1e4, mostSends = Infinity, hasAgent = true },
+  { functions, bytesEach = 1e4, mostSends = Infinity, hasAgent = true, sizeAt = () => 100 },
 ) {
   const { connections: clients, messageRate, roomSize } = params;
   addTrial(run, params, { roundtripOf: () => 5, cpuSeconds: clients / 1000, trial });
@@ -43,9 +43,9 @@ function addActingTrial(
     });
   }
   add('tick', {
-    ...{ ...tick, atMs: ACTED_MS, bytesRead: 100 * delivered, counters: { expected, delivered } },
+    ...{ ...tick, atMs: ACTED_MS, bytesRead: sizeAt(clients) * delivered, counters: { expected, delivered } },
     bookkeeping: { sent: 10 * sends },
-    events: [{ name: 'say', messages: delivered, bytes: 100 * delivered }],
+    events: [{ name: 'say', messages: delivered, bytes: sizeAt(clients) * delivered }],
   });
   stored.phases = { joined: JOINED_MS, act: JOINED_MS, acted: ACTED_MS, end: ACTED_MS };
   if (hasAgent && run.header.command === 'forecast' && !trial.role)

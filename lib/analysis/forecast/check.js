@@ -25,14 +25,14 @@ export function checkModel({ plain, growth, today }) {
     const costs = top[period];
     if (!costs) return [];
     const traffic = fitTraffic(lower, period);
-    const ratio = miss.counted + 3 * Math.max(...lower.map(traffic.chanceOf));
-    const counted = /** @type {const} */ (['messages', 'bytes']).map((name) =>
-      check(`${period}.${name}`, traffic[name](top.clients), costs[name], {
+    const counted = /** @type {const} */ (['messages', 'bytes']).map((name) => {
+      const ratio = miss.counted + 3 * Math.max(...lower.map(traffic.chances[name]));
+      return check(`${period}.${name}`, traffic[name](top.clients), costs[name], {
         above: ratio,
         below: ratio,
         floor: miss.floor[name],
-      }),
-    );
+      });
+    });
     if (costs.cpuSeconds === null) return counted;
 
     // Each of these trials stands in for the unprofiled ones too, so that the profiler's cost is on both sides.

@@ -95,10 +95,9 @@ function extrapolate(readings, search, clients) {
   const superlinear = [steady, joining].flatMap((each) => findSuperlinear(each, top.clients, farthest));
   const limiting = (by === 'joins' ? joining : steady).cpu;
   const hasScan = Number(limiting?.steepShareAt(farthest)) >= FORECAST.notableShare;
+  const isInRooms = hasRooms({ ...params, connections: clients });
   const divides =
-    hasRooms({ ...params, connections: clients }) &&
-    !hasScan &&
-    !superlinear.some(({ period }) => period === 'steady' || by === 'joins');
+    isInRooms && !hasScan && !superlinear.some(({ period }) => period === 'steady' || by === 'joins');
   const needed = (/** @type {number} */ limit) =>
     (top.trial.figures.server.processes?.length ?? 1) * Math.ceil(clients / (FORECAST.processShare * limit));
 
@@ -126,7 +125,7 @@ function extrapolate(readings, search, clients) {
   const fastest = paced.at(-1)?.pace ?? 1;
   const carried = firstPast((count) => load(count) >= fastest, top.clients, reach);
   return {
-    ...{ figures, gauges, superlinear, divides, hasScan, isTried, isHidden, reach, farthest },
+    ...{ figures, gauges, superlinear, divides, isInRooms, hasScan, isTried, isHidden, reach, farthest },
     /** What gives out first. */
     gauge: seen ? gauges.find((each) => each.by === by) : gauge,
     isSeen: Boolean(seen),

@@ -32,15 +32,19 @@ export function fitCounted(plain, read, chance = () => 0) {
  */
 export function fitTraffic(plain, period) {
   const chanceOf = period === 'steady' ? chanceInSends : () => 0;
-  /** @param {(costs: Costs) => number} read */
-  const curveOf = (read) =>
-    fitCounted(plain, (reading) => (reading[period] ? read(reading[period]) : 0), chanceOf);
-  const [sends, messages, bytes] = /** @type {const} */ (['sends', 'messages', 'bytes']).map((name) =>
-    curveOf((costs) => costs[name]),
+  /** @param {Reading} reading a stamp or a name gains a digit with ten times the clients, which is no growth */
+  const chanceInBytes = (reading) =>
+    chanceOf(reading) + (Number(reading[period]?.messages) / Number(reading[period]?.bytes) || 0);
+  /** @type {(read: (costs: Costs) => number, chance?: typeof chanceOf) => (clients: number) => number} */
+  const curveOf = (read, chance = chanceInBytes) =>
+    fitCounted(plain, (reading) => (reading[period] ? read(reading[period]) : 0), chance);
+  const [sends, messages] = /** @type {const} */ (['sends', 'messages']).map((name) =>
+    curveOf((costs) => costs[name], chanceOf),
   );
+  const bytes = curveOf((costs) => costs.bytes);
   const names = [...(plain[plain.length - 1][period]?.events.keys() ?? [])];
   return {
-    ...{ sends, messages, bytes, chanceOf },
+    ...{ sends, messages, bytes, chances: { messages: chanceOf, bytes: chanceInBytes } },
     events: names.map((name) => ({ name, bytes: curveOf(({ events }) => events.get(name) ?? 0) })),
     /** @param {number} at where nothing is sent, the clients themselves are the load */
     traffic: (at) => trafficOf({ sends: sends(at), messages: messages(at), bytes: bytes(at) }) || at,

@@ -54,7 +54,9 @@ export function describeOwner({ owner, owners, functions }, verb) {
   const top = functions.find((each) => each.owner === whose);
   if (whose === 'own' && top && top.share >= owners.own / 2)
     return [
-      `Of that, ${percent(top.share)} ${verb} your own code, in ${describeFunction(top)}.`,
+      owners.own - top.share >= PROFILE.notableShare
+        ? `Of that, ${percent(owners.own)} ${verb} your own code. The largest part, ${percent(top.share)}, is ${describeFunction(top)}.`
+        : `Of that, ${percent(top.share)} ${verb} your own code, in ${describeFunction(top)}.`,
       ...describeOrigin(top),
     ];
   const leader =

@@ -28,10 +28,13 @@ import { trendCharts } from './trend.js';
  * @property {{ label: string, colour: number, marks: object }[]} [boxes]
  * @property {{ label: string[], value: number, colour: number }[]} [bars] they lie along x if `y` is empty
  * @property {string[]} [xNames] what stands on the x axis for 0, 1 and so on
+ * @property {string[]} [xTitles] what a tooltip calls those, if not the same
  * @property {number} [xMax] the end of a time axis that several charts share
  * @property {[number, number][]} [online] the clients online, drawn behind the lines
  * @property {number[]} [stageEnds] on the x axis
  * @property {number} [longestGap] on the x axis; no line is drawn between points that are further apart
+ * @property {{ x: number, label: string }[]} [marks] moments that are drawn as upright lines
+ * @property {boolean} [isLog] both axes go up in powers of ten
  * @property {string} [whenEmpty]
  */
 

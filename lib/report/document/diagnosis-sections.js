@@ -50,7 +50,7 @@ export function diagnosisSections(analysis) {
   const sections = profiled(analysis).flatMap(({ variant, trial, profile, suffix }) => {
     const { diagnosis } = trial;
     const rankings = /** @type {const} */ ([
-      ['cpu', 'CPU time'],
+      ['cpu', 'CPU time, without what they call'],
       ['heap', 'live heap'],
     ]).map(([kind, what]) => ({
       id: `profile-${kind}`,
@@ -110,7 +110,7 @@ export function diagnosisSections(analysis) {
         id: 'diagnosis-events',
         title: `Socket.IO events${suffix}`,
         table: [
-          ['event', 'count', 'mean CPU', 'mean time to reply'],
+          ['event', 'count', 'mean CPU', 'mean time to reply, once read'],
           ...events
             .slice(0, MOST_EVENTS)
             .map(({ name, count, cpuMs, replyMs }) => [

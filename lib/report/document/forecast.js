@@ -41,8 +41,8 @@ export function forecastFigures({ figures, isSeen }) {
   return [
     limit && [
       'Gives out at',
-      formatNumber(roughly(limit.mid)),
-      `${isSeen ? `${formatNumber(limit.low)} to ${formatNumber(limit.high)}` : describeRange(limit)} clients`,
+      isSeen ? `${formatNumber(limit.low)} to ${formatNumber(limit.high)}` : formatNumber(roughly(limit.mid)),
+      isSeen ? 'clients, as the trials showed' : `${describeRange(limit)} clients`,
     ],
     ranged(`Cores ${at}`, cpuCores, formatNumber) ??
       ranged(`CPU time for ${formatNumber(clients)} joins`, joining.cpuSeconds, formatSeconds),
@@ -59,7 +59,7 @@ export function forecastFigures({ figures, isSeen }) {
         `${formatBytes(joining.bytes)} for the joins`,
       ],
     ranged('Processes needed', processes, formatNumber),
-    ['Tested up to', formatNumber(testedUpTo), 'clients; the rest is forecast'],
+    ['Seen to hold', formatNumber(testedUpTo), 'clients; the rest is forecast'],
   ].flatMap((tile) =>
     tile ? { label: tile[0], value: tile[1], note: tile[2], trials: [], period: null } : [],
   );
@@ -131,7 +131,7 @@ export function forecastCharts({ forecast, isForecast }) {
   const end = Math.min(reach, 1.1 * Math.max(clients, Math.min(limit?.mid ?? 0, 3 * clients)));
   const counts = Array.from(
     { length: STEPS + 1 },
-    (_, step) => testedUpTo + (step * (end - testedUpTo)) / STEPS,
+    (_, step) => testedUpTo * (end / testedUpTo) ** (step / STEPS),
   );
   return gauges.map((gauge) => {
     const [title, y, divisor] = GAUGES[gauge.id];
@@ -143,6 +143,9 @@ export function forecastCharts({ forecast, isForecast }) {
     const measured = forecast.readings.plain.map(
       (each) => /** @type {Point} */ ([each.clients, Number(gauge.read(each))]),
     );
+    // Far past the limit, a plain scale would put it and all that was measured on the floor.
+    const isLog = most !== null && highest > 10 * most;
+    const [left, floor] = isLog ? [measured[0][0], Math.min(...measured.map(([, y]) => y))] : [0, 0];
     /** @type {(import('./chart-specs.js').Series | false)[]} */
     const series = [
       { label: 'measured', colour: 0, showsPoints: true, points: measured },
@@ -151,12 +154,12 @@ export function forecastCharts({ forecast, isForecast }) {
       most !== null && {
         label: 'limit',
         colour: 1,
-        points: [0, ...counts].map((count) => [Math.round(count), most]),
+        points: [left, ...counts].map((count) => [Math.round(count), most]),
       },
       clients <= end && {
         label: `target: ${formatNumber(clients)}`,
         points: [
-          [clients, 0],
+          [clients, floor],
           [clients, Math.max(highest, most ?? 0)],
         ],
       },
@@ -168,6 +171,7 @@ export function forecastCharts({ forecast, isForecast }) {
         title,
         x: 'Clients',
         y,
+        isLog,
       },
       series: series.flatMap((each) => (each ? { ...each, points: scaled(each.points, divisor) } : [])),
     };

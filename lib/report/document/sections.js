@@ -104,11 +104,16 @@ function withoutVariant(section) {
  * @param {Analysis} analysis
  * @returns {Section | false}
  */
-function errorSection({ trials, variants }) {
+function errorSection({ trials, variants, searches }) {
   /** @type {Map<string, import('../../public.js').TrialSummary['errors'][number] & { variant: string }>} */
   const kinds = new Map();
   for (const trial of trials) {
-    const { variant } = trial;
+    const variant = [
+      variants.length > 1 && `${trial.variant}: `,
+      searches.length > 0 && `At ${formatCount(trial.stored.params.connections, 'client')}: `,
+    ]
+      .filter(Boolean)
+      .join('');
     for (const problem of trial.errors) {
       const error = { ...problem.error, ...explainError(problem, trial) };
       const key = `${variant} ${error.stage} ${error.code}`;
@@ -117,7 +122,7 @@ function errorSection({ trials, variants }) {
   }
   const list = [...kinds.values()].map(
     ({ variant, count, code, stage, side, message, hint }) =>
-      `${variants.length > 1 ? `${variant}: ` : ''}${formatNumber(count)} × ${code} at ${stage} (${side}): ${message.replace(/\.?$/, '.')} ${hint}`,
+      `${variant}${formatNumber(count)} × ${code} at ${stage} (${side}): ${message.replace(/\.?$/, '.')} ${hint}`,
   );
   const more =
     list.length > MOST_ERROR_KINDS
@@ -235,10 +240,11 @@ export function commandOf({ runs }, program) {
 /** @param {Analysis} analysis */
 export function titleOf({ runs, variants, searches, trend }) {
   const { scenario, command, flags } = runs[0].header;
-  if (trend) return `Trend of ${runs.length} runs: ${scenario.name}`;
+  const name = scenario.name === 'scenario' ? 'your scenario' : scenario.name;
+  if (trend) return `Trend of ${runs.length} runs: ${name}`;
   if (runs.length > 1) return `Comparison of ${runs.length} runs`;
-  if (command === 'forecast') return `Forecast: ${scenario.name}`;
-  if (searches.length > 0) return `${command === 'diagnose' ? 'Diagnosis' : 'Capacity'}: ${scenario.name}`;
+  if (command === 'forecast') return `Forecast: ${name}`;
+  if (searches.length > 0) return `${command === 'diagnose' ? 'Diagnosis' : 'Capacity'}: ${name}`;
   const counts = [...new Set(variants.map(({ params }) => formatNumber(params.connections)))].join(' / ');
   const isStarted = flags.some((flag) => flag.startsWith('--server-cmd='));
   const servers = [
@@ -249,5 +255,5 @@ export function titleOf({ runs, variants, searches, trend }) {
       ),
     ),
   ].filter(Boolean);
-  return `${scenario.name}: ${counts} client${counts === '1' ? '' : 's'}${servers.length === 1 ? ` on ${servers[0]}` : ''}`;
+  return `${name}: ${counts} client${counts === '1' ? '' : 's'}${servers.length === 1 ? ` on ${servers[0]}` : ''}`;
 }

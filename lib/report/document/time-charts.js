@@ -79,13 +79,21 @@ function openTimeAxis(variants) {
   );
   const isOneLoad = new Set(trials.map(({ stored }) => stored.params.connections)).size === 1;
   const stages = trials[0]?.stored.params.stages;
+  const restarts =
+    trials.length === 1
+      ? place(trials[0], ({ stored }) => (stored.restart ? [[stored.restart.atMs, 0]] : []))
+      : [];
   const shared = {
+    marks: restarts.length > 0 ? [{ x: restarts[0][0], label: 'restart' }] : undefined,
     x: `Time into the ${isAligned && !stages ? 'action' : 'trial'} (s)`,
     xMax: Math.max(1, ...crowds.map((points) => Math.ceil(points.at(-1)?.[0] ?? 0))),
     online: isOneLoad ? crowds[0] : undefined,
     stageEnds: stages ? legsOf(stages).map(({ toMs }) => toMs / 1000) : undefined,
-    // Nobody may join for a whole stage, and a line across it would show times that were never measured.
-    longestGap: stages ? Math.max(2.5, Number(trials[0].stored.params.durationMs) / 10_000) : undefined,
+    // Nobody may join for a whole stage or an outage, and a line across it would show times that were never measured.
+    longestGap:
+      stages || restarts.length > 0
+        ? Math.max(stages ? 2.5 : 1.6, Number(trials[0].stored.params.durationMs) / 10_000)
+        : undefined,
   };
   return {
     trials,

@@ -80,6 +80,10 @@ export function trendCharts(trend) {
       x: '',
       y: `${title} (${unit})`,
       xNames: datesOf(trend),
+      xTitles: datesOf(trend).map((date, at) => `${trend.lines[0][at]?.label}, ${date}`),
+      marks: trend.changes
+        .filter((change) => change.metric === metric)
+        .map(({ variant }) => ({ x: trend.runs.indexOf(variant.run), label: 'worse' })),
       series: lines.map((line, colour) => ({
         colour,
         label: variants.length > 1 ? labelOf(variants[colour], differingKeys(variants)) : metric.title,

@@ -28,7 +28,7 @@ export function chartConfig(spec, { isDark, fontSize }) {
     border: { color: grid },
     beginAtZero: true,
   });
-  const { series = [], boxes, bars, xNames, xMax, online, stageEnds, longestGap } = spec;
+  const { series = [], boxes, bars, xNames, xMax, online, stageEnds, marks, longestGap } = spec;
   const isEmpty = !boxes && !bars && series.every(({ points }) => points.length === 0);
   /** @type {any} */
   const options = {
@@ -166,10 +166,21 @@ export function chartConfig(spec, { isDark, fontSize }) {
     };
   });
   tell({
-    title: ([{ parsed }]) => xNames?.[parsed.x] ?? withUnit(parsed.x, spec.x),
-    label: ({ dataset: { label, yAxisID }, parsed: { y } }) =>
-      `${label}: ${yAxisID ? number.format(y) : withUnit(y, spec.y)}`,
+    title: ([{ parsed }]) => (spec.xTitles ?? xNames)?.[parsed.x] ?? withUnit(parsed.x, spec.x),
+    label({ dataset: { label, yAxisID, fill, data }, parsed: { x, y } }) {
+      if (fill !== 'shape') return `${label}: ${yAxisID ? number.format(y) : withUnit(y, spec.y)}`;
+      const ends = data.flatMap((/** @type {any} */ point) => (point.x === x ? point.y : []));
+      return `${label}: ${number.format(Math.min(...ends))} to ${withUnit(Math.max(...ends), spec.y)}`;
+    },
   });
+  for (const scale of spec.isLog ? [options.scales.x, options.scales.y] : []) {
+    Object.assign(scale, { type: 'logarithmic', beginAtZero: false });
+    scale.afterBuildTicks = (/** @type {{ ticks: { value: number }[] }} */ built) =>
+      (built.ticks = built.ticks.filter(({ value }) =>
+        /^[13]e/.test(Number(value.toPrecision(3)).toExponential()),
+      ));
+    scale.ticks.callback = (/** @type {number} */ value) => number.format(value);
+  }
   if (xNames) {
     Object.assign(options.scales.x, { max: xNames.length - 1 });
     Object.assign(options.scales.x.ticks, {
@@ -208,8 +219,14 @@ export function chartConfig(spec, { isDark, fontSize }) {
         const name = right - left > fontSize * 5 ? `stage ${at + 1}` : `${at + 1}`;
         if (right - left > fontSize * 1.5) ctx.fillText(name, (left + right) / 2, top - fontSize * 0.3);
       });
+      for (const mark of marks ?? []) {
+        const at = x.getPixelForValue(mark.x);
+        ctx.fillRect(at, top, width / 2, height);
+        ctx.textAlign = at > x.right - fontSize * 4 ? 'right' : 'center';
+        ctx.fillText(mark.label, at, top - fontSize * 0.3);
+      }
       ctx.restore();
     },
   };
-  return { type: 'line', data: { datasets }, options, plugins: stageEnds ? [stageMarks] : [] };
+  return { type: 'line', data: { datasets }, options, plugins: stageEnds || marks ? [stageMarks] : [] };
 }

@@ -34,7 +34,7 @@ function restarted({ trial: { figures } }) {
       : `After ${formatMs(recoveryMs)} and ${tries}, all ${formatCount(Number(clients), 'client')} were back${rooms}.`,
     stormMs != null &&
       stormMs <= STORM_MS &&
-      `Their return was no limit: it took ${formatMs(stormMs)} beyond their own pauses.`,
+      `The server kept up: the last was in ${formatMs(stormMs)} after its library let it try again.`,
   );
 }
 

@@ -8,7 +8,6 @@ import { capitalised, joinSentences, note } from './sentences.js';
 /** @typedef {import('../../analysis/forecast/index.js').Model} Model */
 /** @typedef {import('./sentences.js').Finding} Finding */
 
-const MOST_NAMED = 2;
 /** @type {Record<string, string>} */
 const GIVES_OUT = { cpu: 'the CPU gives out', memory: 'memory gives out', joins: 'joining gets too slow' };
 
@@ -78,9 +77,9 @@ export const nameOf = (grower) =>
 /** @param {Model} model */
 function describeGrowth({ superlinear, figures: { testedUpTo }, farthest, isProfiled, hasScan }) {
   const functions = superlinear.filter(({ kind }) => kind === 'function');
-  const named = (functions.length > 0 ? functions : superlinear).slice(0, MOST_NAMED).map((each) => {
+  const named = (functions.length > 0 ? functions : superlinear).slice(0, 1).map((each) => {
     const whole = `${each.kind === 'event' ? 'bytes' : 'CPU'} for ${each.period === 'joining' ? 'the joins' : 'the traffic'}`;
-    return `The cost of ${nameOf(each)} grows with an exponent of ${each.exponent.toFixed(1)}: it is ${percent(each.shareToday)} of the ${whole} at ${formatNumber(testedUpTo)} clients, and ${percent(each.shareAtTarget)} at ${formatNumber(farthest)}.`;
+    return `The cost of ${nameOf(each)} grows with an exponent of ${each.exponent.toFixed(1)}, so twice the clients cost it ${formatNumber(roughly(2 ** each.exponent))} times as much. It is ${percent(each.shareToday)} of the ${whole} at ${formatNumber(testedUpTo)} clients, and ${percent(each.shareAtTarget)} at ${formatNumber(farthest)}.`;
   });
   return joinSentences(
     ...named,
@@ -95,6 +94,7 @@ function describeGrowth({ superlinear, figures: { testedUpTo }, farthest, isProf
 function describeDoubts({
   figures: { fits, processes, clients, testedUpTo, limit },
   divides,
+  isInRooms,
   isTried,
   carried,
   reach,
@@ -106,7 +106,7 @@ function describeDoubts({
     fits === false &&
       !divides &&
       ['cpu', 'joins'].includes(String(limit?.by)) &&
-      'More processes are no cure, since this load does not divide into separate rooms.',
+      `More processes may be no cure, since ${isInRooms ? 'that work is for everyone online, whatever their room' : 'one room does not divide'}.`,
     !isTried &&
       (fits === null || processes) &&
       `Only the traffic of ${formatNumber(roughly(carried))} clients could be tried, and a queue may lie beyond it.`,

@@ -102,6 +102,7 @@ const WEBSOCKET_HINTS = {
 };
 const NO_WEBSOCKET =
   'No WebSocket opens at that path. Check the port and path in --url, and that any proxy passes the Upgrade header on.';
+const HUNG_UP = 'The server or a proxy closed the connection, and its log should say why.';
 const ONLY_SOME = 'Other clients got in, and this run does not show why these did not.';
 
 /**
@@ -114,6 +115,7 @@ export function explain(error, { hints, transport }) {
   const own = hints.find(({ codes }) => codes.includes(error.code));
   if (own) return { side: own.side, hint: own.hint };
   const { name, side } = classify(error);
+  if (name === 'closed' && error.stage === 'stay') return { side, hint: HUNG_UP };
   if (transport !== 'websocket') return { side, hint: HINTS[name] };
   if (/^HTTP_(200|400|404|426)$/.test(error.code)) return { side: 'setup', hint: NO_WEBSOCKET };
   return { side, hint: WEBSOCKET_HINTS[name] ?? HINTS[name] };

@@ -206,7 +206,7 @@ function describeDoubt({ kind, period, error, variant, trial }) {
       ? "The generator had time to spare, and the server's CPU in that period is not known."
       : `The server used ${server}, and the generator had time to spare.`,
     (variant.search?.profiled ?? trial).diagnosis?.cause === 'none' && 'The profile shows no bottleneck.',
-    'That does not show a cause.',
+    'The cause is not known.',
   );
 }
 

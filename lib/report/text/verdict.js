@@ -50,7 +50,7 @@ export function verdictOf({ outcome, variants, thresholds, aborted, searches }, 
     trials.every(({ problems }) => problems.every(({ isExcused }) => !isExcused)) &&
       trials.some(({ figures }) => figures.messages) &&
       trials.every(({ figures }) => !figures.restart && !figures.impaired && !figures.lossy?.lossRate) &&
-      'every message arrived',
+      'every counted message arrived',
     trials.length > 0 &&
       trials.every(({ figures }) => figures.restart?.recoveryMs) &&
       'all came back after the restart',

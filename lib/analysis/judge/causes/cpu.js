@@ -17,6 +17,7 @@ export default {
         diagnosis.cause === 'cpu' && {
           diagnosis,
           shownBy,
+          isForEveryone: shownBy.some((each) => each === experiments['idle-crowd'] && each?.isYes),
           advice: sends > 0 ? header.protocol.advice : undefined,
         }
       );
@@ -24,7 +25,7 @@ export default {
     return kind === 'delay' && isServerBusy(period) && { diagnosis, period, shownBy };
   },
   action: changeIfProfiled,
-  words({ diagnosis, period, advice }) {
+  words({ diagnosis, period, advice, isForEveryone }) {
     const name = "the server's CPU";
     if (!diagnosis) {
       const which = period.busiestCores < period.serverCores ? 'its busiest process' : 'it';
@@ -45,7 +46,7 @@ export default {
       ],
       advice: adviseOnWork(
         diagnosis,
-        'does less work',
+        isForEveryone ? 'does no work for everyone online' : 'does less work',
         advice ?? 'Use smaller rooms, or spread the rooms over more processes.',
       ),
     };
