@@ -53,7 +53,7 @@ export function describeSearch(variant) {
     : '';
   const held =
     clients > 0
-      ? `${formatCount(clients, 'client')} met the thresholds${heldMs ? ` for ${formatSeconds(heldMs / 1000)}` : ''}${hasMargin ? ', which is a margin below the most that passed' : ''}`
+      ? `${formatCount(clients, 'client')} met the thresholds${heldMs ? ` for ${formatSeconds(heldMs / 1000)}` : ''}${hasMargin ? ', with a margin below the most that passed' : ''}`
       : 'no count of clients met the thresholds';
   const thin =
     clients > 0 &&

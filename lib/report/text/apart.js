@@ -34,7 +34,7 @@ function restarted({ trial: { figures } }) {
       : `After ${formatMs(recoveryMs)} and ${tries}, all ${formatCount(Number(clients), 'client')} were back${rooms}.`,
     stormMs != null &&
       stormMs <= STORM_MS &&
-      `The server kept up: the last was in ${formatMs(stormMs)} after its library let it try again.`,
+      `The server kept up: everyone was in ${formatMs(stormMs)} after the last pause between attempts had ended.`,
   );
 }
 
