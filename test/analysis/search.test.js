@@ -49,6 +49,16 @@ test('a search that passes a count whose percentile is over the limit says that 
   assert.deepEqual(await verdictWith(0), [true, 'passed', false]);
 });
 
+test('joins that pass in the search do not fail the run by chance in its hold', async () => {
+  const options = { n: 4, maxConnections: 4, hold: '5s', threshold: 'roundtrip.max<200ms' };
+  const { run, plan } = await plannedRun(options, 'capacity');
+  for (const { params, ...trial } of searchCapacity(run, plan.variants))
+    addTrial(run, params, { roundtripOf: () => (trial.role === 'hold' ? 201 : 100), trial });
+  const { capacity, verdict, thresholds } = analyse([run]).summary;
+  assert.equal(run.trials.at(-1).role, 'hold');
+  assert.deepEqual([capacity.clients, verdict.passed, thresholds[0].verdict], [4, true, 'unclear']);
+});
+
 test('a count that is close is repeated, and one that is not does not', async () => {
   const repeats = async (ms) => (await search({ n: 100, maxConnections: 100 }, () => ms)).trials.length;
   assert.deepEqual([await repeats(100), await repeats(480)], [1, 2]);

@@ -69,8 +69,15 @@ export function stepsOf(counted, header) {
 function judgeCount(clients, trials, { conditions }) {
   const trial = trials[trials.length - 1];
   const { figures, problems } = trial;
+  const isHold = trial.stored.role === 'hold';
   const checks = trial.thresholds
     .map((threshold) => checkRepeats(trial.stored.abort ? [trial] : trials, threshold, conditions.repeat > 1))
+    // A count is held once, and its joins have been judged before, on more trials.
+    .map((check) =>
+      !check.passed && isHold && !trial.hasRejoins && trial.joinTimers.has(String(check.threshold.timer))
+        ? { ...check, passed: true }
+        : check,
+    )
     // A scenario may declare a timer that it seldom uses. Only a threshold that the user asked for needs data.
     .filter(({ value }) => value !== null || conditions.hasOwnThresholds || clients === 1);
   /** @type {(outcome: Step['outcome'], limitedBy: string, problem: Problem | null, isSettled?: boolean) => Step} */
@@ -101,12 +108,7 @@ function judgeCount(clients, trials, { conditions }) {
     return step('void', ['generator', 'scenario'].includes(stage) ? 'generator' : 'server', fault);
   if (fault?.id === 'stopped' || fault?.id === 'frozen') return fail(fault);
 
-  // A count is held once, and its joins have been judged before.
-  const isHold = trial.stored.role === 'hold';
-  const failed = checks.filter(
-    ({ passed, threshold }) =>
-      !passed && !(isHold && !trial.hasRejoins && trial.joinTimers.has(String(threshold.timer))),
-  );
+  const failed = checks.filter(({ passed }) => !passed);
   // A fault is certain at once, so it goes before a threshold that could use another repeat.
   const broken =
     failed.find(({ isSettled, value }) => isSettled && value !== null) ?? (fault ? null : failed[0]);
