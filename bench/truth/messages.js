@@ -31,11 +31,12 @@ export const cases = [
     },
   },
   {
-    truth: 'Every tenth delivery is dropped',
+    truth: 'Every eleventh delivery is dropped',
     isQuick: true,
     async check({ run, command }) {
-      const result = await run(command({ dropEvery: 10 }), TALK, '--timeout=3s');
-      deepEqual([...outcomes(result), result.summary.verdict.passed], [1, 810, 90, 0, false]);
+      // Every tenth would always hit the same pairs, which cannot be told from a split.
+      const result = await run(command({ dropEvery: 11 }), TALK, '--timeout=3s');
+      deepEqual([...outcomes(result), result.summary.verdict.passed], [1, 819, 81, 0, false]);
       deepEqual(problemsOf(result.summary), ['lost: dropping']);
     },
   },

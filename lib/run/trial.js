@@ -222,15 +222,17 @@ export class Trial {
     const atMs = Number(this.#watch?.elapsedMs());
     note(atMs, null);
     tell('stopping');
-    await restart(() => tell('gone')).catch((error) => {
+    const onUp = () => {
+      note(atMs, Number(this.#watch?.elapsedMs()));
+      tell('up');
+    };
+    await restart(() => tell('gone'), onUp).catch((error) => {
       throw new Failure(
         'server',
         'SERVER_DIED',
         `The server did not come up after the restart: ${messageOf(error)}`,
       );
     });
-    note(atMs, Number(this.#watch?.elapsedMs()));
-    tell('up');
   }
 
   /** @param {import('../record/schema.js').ShardEntry} entry */

@@ -34,7 +34,7 @@ export async function openRestartable(context) {
     saveProfile: async (pathStem) => (isDown ? null : ((await current.saveProfile?.(pathStem)) ?? null)),
     findHolders: async () => (await current.findHolders?.()) ?? null,
 
-    async restart(onGone) {
+    async restart(onGone, onUp) {
       const { origin } = await current.ready;
       isDown = true;
       await current.stop();
@@ -45,6 +45,8 @@ export async function openRestartable(context) {
       current = await opening;
       watch(current);
       await current.ready;
+      // A reading has to wait for a server that the returning clients keep busy, and that time is theirs.
+      onUp();
       // The delay of an event loop that was loading its modules is no stall.
       await current.read?.(true);
       isDown = false;

@@ -32,7 +32,7 @@ import { scrubbedJson } from './profile/scrubbed.js';
  * @property {() => Promise<number | null>} [readLiveBytes] after a full garbage collection
  * @property {(pathStem: string) => Promise<import('../record/schema.js').Entry<'profile'> | null>} [saveProfile]
  * @property {() => Promise<import('../record/schema.js').Entry<'holders'> | null>} [findHolders]
- * @property {(onGone: () => void) => Promise<void>} [restart] resolves when the new server takes connections
+ * @property {(onGone: () => void, onUp: () => void) => Promise<void>} [restart] it is up when the new server takes connections
  * @property {() => Promise<void>} stop
  */
 /**

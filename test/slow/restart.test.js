@@ -148,5 +148,7 @@ test('a client whose last attempt is slow is either back or not, and never a cle
   );
   const { summary, trial } = await study({ ...server, n: 6, duration: '2s', restartAt: '1s', timeout: '3s' });
   assert.equal(summary.problems.length > 0, true);
+  // The logins keep the new server busy, which is no time that it was down.
+  between(trial.restart.downMs, 0, 1000);
   assert.equal(trial.restart.recoveryMs === null, trial.restart.returned < 6);
 });
