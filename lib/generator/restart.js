@@ -92,9 +92,11 @@ export class Restart {
       await new Promise((resolve) => setTimeout(resolve, pauseMs));
       if (shard.signal.aborted || user.isLeaving) return void this.#cutOff.delete(user);
       const startedAt = performance.now();
-      const isUp = this.#at.up < Infinity;
+      const wasUp = this.#at.up < Infinity;
       this.#attempts++;
       const error = await user.comeBack().catch((thrown) => toFailure('auth', thrown));
+      // The new server may take a connection a moment before that is known here, and then keep it waiting.
+      const isUp = wasUp || (error?.code === 'TIMEOUT' && this.#at.up < Infinity);
       if (isUp || (!error && startedAt > this.#at.gone)) state.triedAt = Math.min(state.triedAt, startedAt);
       if (!error) {
         Object.assign(state, { isAway: false, backAt: performance.now() });

@@ -29,6 +29,8 @@ const NODE = /^(node|MainThread)/;
 const PROXIED_SHARE = 0.4;
 /** Of several ports that share the clients, each has at least this much of the busiest one's. A health port does not. */
 const FAIR_SHARE = 0.25;
+/** Listing far more than this holds up the samples for a minute, and tells nothing new while the processes are the same. */
+const MANY_SOCKETS = 5000;
 
 /** @type {(ranges: Map<string, Range>, address: string, count: number) => void} */
 function widen(ranges, address, count) {
@@ -143,10 +145,15 @@ export function watchServing(family, { port, isOwnPort = false }) {
     return { pids, innermost: pids, addresses, evidence: isByName ? 'names' : 'listeners' };
   }
 
+  /** @type {Awaited<ReturnType<typeof listSockets>>} */
+  let holdings = new Map();
   /** Looks again, and adds what it sees to what it has seen. */
   return async () => {
     const processes = await family.list();
-    const holdings = await listSockets(processes.map(({ pid }) => pid));
+    const isSame = processes.length === members.size && processes.every(({ pid }) => members.has(pid));
+    const isRepeat =
+      isSame && [...holdings.values()].reduce((sum, { sockets }) => sum + sockets.length, 0) > MANY_SOCKETS;
+    if (!isRepeat) holdings = await listSockets(processes.map(({ pid }) => pid));
     members = new Map(
       processes.map(({ pid, ppid, program = holdings.get(pid)?.program }) => [
         pid,
