@@ -218,8 +218,8 @@ export const FORECAST = {
   mostPaces: 3,
   /** Twice as busy a server pays at most 2 to this power less for each message. */
   mostSaving: 0.3,
-  /** The same traffic costs more over more connections, by this power of their number. Plain relays show 0.1 to 0.2. */
-  spreading: { mid: 0.05, high: 0.2 },
+  /** The same traffic costs more over more connections, by this power of their number. Plain relays show 0.1 to 0.25. */
+  spreading: { mid: 0.05, high: 0.2, most: 0.3 },
   /** Standard deviations between trials, as shares. */
   noise: {
     counted: 0.002,

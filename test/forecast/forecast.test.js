@@ -63,6 +63,13 @@ test('the range allows for traffic that costs more over more connections', async
   holds(forecast.cpuCores, spread(1000, 1000).relay);
 });
 
+test('a rise that more connections explain is not named as a scan', async () => {
+  const spread = (clients, sends) => ({ relay: (sends / 4000) * (clients / 200) ** 0.28 });
+  const { forecast } = (await simulate({ n: 1000, roomSize: 2 }, { functions: spread })).summary;
+  assert.deepEqual(forecast.superlinear, []);
+  holds(forecast.cpuCores, spread(1000, 1000).relay);
+});
+
 test('ids that gain a digit are no growth', async () => {
   const sizeAt = (clients) => 30 + String(clients).length;
   const { forecast } = (await simulate({ n: 800 }, { functions: relay, sizeAt })).summary;

@@ -25,8 +25,9 @@ const IDLE_SHAPES = POWERS.map(({ at }, power) => ({ at, price: PRICE + (power =
  * @param {Readings} readings
  * @param {'joining' | 'steady'} period
  * @param {Curve} traffic
+ * @param {boolean} isStrict a rise that more connections alone could explain is taken for that
  */
-function findParts({ growth, today }, period, traffic) {
+function findParts({ growth, today }, period, traffic, isStrict) {
   const top = growth[growth.length - 1];
   // Where the traffic outgrows the clients, a function is taken to do so only if its own time shows it.
   const isSteep = exponentAt(traffic, top.clients) > EXPONENT.linear;
@@ -41,11 +42,21 @@ function findParts({ growth, today }, period, traffic) {
     own: terms.filter(({ shape }) => shape !== usual),
   });
 
+  /** @type {<T>(points: import('./fit.js').Measured[], steeper: T[]) => T[]} */
+  const ifPlain = (points, steeper) => {
+    if (!isStrict || period !== 'steady' || points.length === 0) return steeper;
+    const [first, last] = [points[0], points[points.length - 1]];
+    const rise = last.y / traffic(last.x) / (first.y / traffic(first.x));
+    return rise < (last.x / first.x) ** FORECAST.spreading.most ? [] : steeper;
+  };
+
   const whole = growth.map((reading) => {
     const y = Number(reading[period]?.cpuSeconds) / paceOf(reading);
     return { x: reading.clients, y, noise: 1e-6 + FORECAST.noise.process * y };
   });
-  const unprofiled = [part(null, fit(whole, [usual, times(1, usual.price + FORECAST.priceOfTotals)]))];
+  const unprofiled = [
+    part(null, fit(whole, [usual, ...ifPlain(whole, [times(1, usual.price + FORECAST.priceOfTotals)])])),
+  ];
   if (!growth.every((reading) => reading[period]?.functions)) return unprofiled;
 
   const parts = [...(top[period]?.functions ?? [])].map(([key, { site, seconds }]) => {
@@ -67,7 +78,7 @@ function findParts({ growth, today }, period, traffic) {
     const isSending = site.owner === 'fan-out' || site.owner === 'relay';
     // In a room of a few, the same sends go under the name of the code that makes them.
     const known = points(paceOf).filter(({ y }) => y > 0 || !isSending);
-    const terms = fit(known, [usual, ...steeper, ...(isSending ? [] : flatter)]);
+    const terms = fit(known, [usual, ...ifPlain(known, steeper), ...(isSending ? [] : flatter)]);
     const slower = today?.[period]?.functions?.get(key)?.seconds ?? 0;
     const isIdle =
       period === 'steady' &&
@@ -103,10 +114,29 @@ const costOf = (parts, clients, pace) =>
  * @param {Curve} traffic
  */
 export function modelCpu(readings, period, traffic) {
+  const [strict, wary] = [true, false].map((isStrict) => fitCpu(readings, period, traffic, isStrict));
+  return {
+    ...strict,
+    atBusyPrices: wary.atBusyPrices,
+    /** @type {(clients: number) => Estimate} a rise that may or may not be a scan is named nowhere, and widens the range */
+    at(clients) {
+      const { low, mid, high } = strict.at(clients);
+      return { low, mid, high: Math.max(high, wary.at(clients).mid) };
+    },
+  };
+}
+
+/**
+ * @param {Readings} readings
+ * @param {'joining' | 'steady'} period
+ * @param {Curve} traffic
+ * @param {boolean} isStrict
+ */
+function fitCpu(readings, period, traffic, isStrict) {
   const { plain, paced } = readings;
   const top = plain[plain.length - 1];
   const isSteady = period === 'steady';
-  const parts = findParts(readings, period, traffic);
+  const parts = findParts(readings, period, traffic, isStrict);
   const isProfiled = parts.some(({ site }) => site);
   const cpuOf = (/** @type {Reading} */ reading) => Number(reading[period]?.cpuSeconds);
   /** @type {Curve} as a multiple of the highest count's */
