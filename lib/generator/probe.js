@@ -13,7 +13,7 @@ import { describeHeard } from '../protocols/heard.js';
 const RETRY_MS = 250;
 const GUESS_TIMEOUT_MS = 1500;
 /** Long enough for a cold start, and short enough to answer within 15 s. A long `--timeout` adds to it. */
-const LEAST_LOGIN_MS = 8000;
+export const firstLoginMs = (/** @type {number} */ timeoutMs) => Math.max(8000, timeoutMs / 4);
 /** WebSocket's codes for a protocol error, and for data of the wrong type or form. */
 const REJECTED_AS_UNREADABLE = /^the server closed the WebSocket with code 100[237]\b/;
 /** How a server of another protocol may take a request. A refusal or a wrong certificate says nothing of that. */
@@ -36,7 +36,7 @@ export async function probeServer(protocol, file, ...[config, spec, login]) {
       const message = `the server speaks ${other.title}, so give --protocol=${other.name}`;
       throw new Failure('protocol', 'WRONG_PROTOCOL', message);
     };
-    const limitMs = Math.max(LEAST_LOGIN_MS, config.timeoutMs / 4);
+    const limitMs = firstLoginMs(config.timeoutMs);
     /** @type {ProbeArguments[2]} */
     const checked =
       login && !spec.hasLoggedIn

@@ -5,6 +5,7 @@ import { Failure } from '../base/errors.js';
 import { quoteMessage } from '../protocols/declared/quote.js';
 import { ShardContext } from './context.js';
 import { Metrics } from './metrics.js';
+import { firstLoginMs } from './probe.js';
 import { VirtualUser } from './virtual-user.js';
 
 /** @typedef {import('../public.js').Expectation} Expectation */
@@ -14,7 +15,6 @@ import { VirtualUser } from './virtual-user.js';
 const ATTEMPTS = 3;
 const PATIENCE_MS = 1500;
 const PAUSE_MS = 100;
-const LEAST_LOGIN_MS = 8000;
 const MOST_HEARD = 5000;
 
 /**
@@ -79,7 +79,7 @@ export async function rehearse({ spec, scenario, Client, config }) {
     // The indexes are past those of the trial, so a stamp that the server keeps and shows again is never counted.
     const first = 2 * spec.params.connections;
     const rows = Object.values(spec.identities ?? {});
-    const timeoutMs = Math.min(spec.timeoutMs, Math.max(LEAST_LOGIN_MS, spec.timeoutMs / 4));
+    const timeoutMs = Math.min(spec.timeoutMs, firstLoginMs(spec.timeoutMs));
     const metrics = new Metrics();
     const clientConfig = { ...config, timeoutMs, traffic: metrics.traffic };
     const shard = new ShardContext({

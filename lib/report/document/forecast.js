@@ -35,7 +35,7 @@ export function forecastFigures({ figures, isSeen }) {
     processes,
   } = figures;
   const at = `at ${formatNumber(clients)}`;
-  /** @type {(label: string, range: Model['figures']['rssBytes'], format: (value: number) => string, period?: string) => string[] | null} */
+  /** @type {(label: string, range: Model['figures']['rssBytes'], format: (value: number) => string) => string[] | null} */
   const ranged = (label, range, format) =>
     range && [label, format(roughly(range.mid)), describeRange(range, format)];
   return [
