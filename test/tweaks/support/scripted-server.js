@@ -93,7 +93,8 @@ function onSocketIo(socket, log, isPrompt) {
       // Engine.IO hands the flood over when the message before it has gone.
       while (transport.socket.bufferedAmount < 1e6) await sleep(1);
       await sleep(4 * WINDOW_MS);
-      socket.volatile.emit('dropped for a slow reader', at);
+      // Socket.IO 4 drops it. Socket.IO 2 and 3 keep it, since the first of the flood has gone.
+      socket.volatile.emit('volatile for a slow reader', at);
       log.push(`behind ${transport.socket.bufferedAmount > 1e6}`);
     },
     finish() {
@@ -120,6 +121,8 @@ async function play(peer, { steps, ending, isSlow }, log, isPrompt) {
     if (waiting) await waiting;
   }
   if (isSlow) {
+    // Behind a message that is still being compressed, the speed of zlib would decide what Engine.IO drops.
+    if (!peer.isBare) await peer.settle();
     process.send({ pause: true });
     await once(process, 'message');
     await peer.flood(steps.length);
