@@ -32,12 +32,13 @@ const ledgerOf = (metrics, flags) =>
  */
 export function makeStamp(sender, plannedAt, receivers, kind) {
   const { metrics, attendance, members, restart, spec } = sender.shard;
-  if (spec.unstamped?.includes(String(kind))) return '';
+  if (spec.rehearsed?.unstamped.includes(String(kind))) return '';
   if (kind === undefined && spec.lossy.length > 0)
     throw new TypeError(
       'the protocol has lossy kinds of message, so give stamp() the kind as its third argument',
     );
-  let flags = (spec.lossy.includes(String(kind)) ? FLAGS.lossy : 0) + (restart?.covers() ? FLAGS.outage : 0);
+  const isLossy = spec.lossy.includes(String(kind)) || spec.rehearsed?.oneWay.includes(String(kind));
+  let flags = (isLossy ? FLAGS.lossy : 0) + (restart?.covers() ? FLAGS.outage : 0);
 
   let slow = 0;
   if (spec.params.impaired && !(flags & FLAGS.outage) && !(attendance && sender.isLeaving)) {

@@ -29,7 +29,7 @@
  * @property {string[]} givenUp what a tweak says that it gives up, and nobody waits for: `rosters`, `messages`
  * @property {Required<import('../public.js').Reconnect>} reconnect how a client comes back after a restart
  * @property {string[]} lossy the kinds of message that the server may drop by design
- * @property {string[]} [unstamped] the kinds that a stamp would spoil, as the rehearsal found
+ * @property {import('./rehearsal.js').Rehearsed} [rehearsed]
  * @property {boolean} allowsStrangers
  * @property {string[]} localAddresses
  * @property {string[]} iceServers
@@ -46,7 +46,7 @@
 /**
  * @typedef {{ type: 'init', spec: ShardSpec }
  *   | { type: 'probe', spec: import('../protocols/protocol.js').ProbeSpec }
- *   | { type: 'prepare', endpoint: Endpoint, dialect: object, unstamped?: string[], echo: import('../channels/load.js').EchoListeners | null }
+ *   | { type: 'prepare', endpoint: Endpoint, dialect: object, rehearsed?: ShardSpec['rehearsed'], echo: import('../channels/load.js').EchoListeners | null }
  *   | { type: 'start' }
  *   | { type: 'admit', index: number }
  *   | { type: 'admitted' }

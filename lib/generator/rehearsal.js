@@ -10,11 +10,20 @@ import { VirtualUser } from './virtual-user.js';
 
 /** @typedef {import('../public.js').Expectation} Expectation */
 /** @typedef {import('../public.js').WireMessage & { isAnswer?: boolean }} Heard */
+/**
+ * @typedef {object} Rehearsed
+ * @property {string[]} unstamped the kinds of message that arrive only without a stamp
+ * @property {string[]} oneWay those of the scenario's `oneWay` that always passed from one user, and never from the other
+ */
 
 /** A server that loses some messages is one to measure, so a message has several chances to come. */
 const ATTEMPTS = 3;
+/** A server that loses a tenth of its messages by chance looks one-way this many times running in 1 run of 7,000. */
+const ONE_WAY_ATTEMPTS = 4;
 const PATIENCE_MS = 1500;
 const PAUSE_MS = 100;
+/** The second user starts this much later, so that the server gets their messages in a known order. */
+const LEAD_MS = 20;
 const MOST_HEARD = 5000;
 
 /**
@@ -23,16 +32,14 @@ const MOST_HEARD = 5000;
  * @param {import('../public.js').Scenario} parts.scenario
  * @param {any} parts.Client
  * @param {import('../protocols/client.js').ClientConfig} parts.config
- * @returns {Promise<string[]>} the kinds of message that arrive only without a stamp
+ * @returns {Promise<Rehearsed>}
  * @throws {Failure} that names the first message which differs
  */
 export async function rehearse({ spec, scenario, Client, config }) {
   /** @type {Heard[]} */
   const heard = [];
-  /** @type {Map<string, string>} the kind of each stamp */
-  const stamped = new Map();
-  /** @type {Set<string | undefined>} */
-  const delivered = new Set();
+  /** @type {Map<unknown, { kind: string, sender: number, hasArrived: boolean }>} by their stamps */
+  const sent = new Map();
   /** @type {string[]} */
   let unstamped = [];
   /** @type {unknown} the client that sends while no stamp can tell its own echo from a delivery */
@@ -56,8 +63,13 @@ export async function rehearse({ spec, scenario, Client, config }) {
 
   const findMissing = () =>
     scenario.expects?.find((wanted) => !heard.some((message) => isExpected(message, wanted)));
-  const listLost = () => [...new Set(stamped.values())].filter((kind) => !delivered.has(kind));
+  const sentAs = (/** @type {string} */ kind) => [...sent.values()].filter((each) => each.kind === kind);
+  const listKinds = () => [...new Set([...sent.values()].map(({ kind }) => kind))];
+  const listLost = () => listKinds().filter((kind) => !sentAs(kind).some(({ hasArrived }) => hasArrived));
   const isAsExpected = () => !findMissing() && listLost().every((kind) => unstamped.includes(kind));
+  const listOneWay = () =>
+    listKinds().filter((kind) => scenario.oneWay?.includes(kind) && isOneWay(sentAs(kind)));
+  const isSettled = () => isAsExpected() && listOneWay().length === 0;
 
   /** @param {import('../public.js').User} user */
   const watch = (user) =>
@@ -66,16 +78,19 @@ export async function rehearse({ spec, scenario, Client, config }) {
       stamp(plannedAt, receivers, kind) {
         if (unstamped.includes(String(kind))) return '';
         const stamp = user.stamp(plannedAt, receivers, kind);
-        stamped.set(stamp, kind ?? 'a message');
+        sent.set(stamp, { kind: kind ?? 'a message', sender: user.index, hasArrived: false });
         return stamp;
       },
-      // A server may send a message back to its sender too, which is no delivery.
-      received: (/** @type {unknown} */ stamp) =>
-        String(stamp).startsWith(`${user.index} `) || delivered.add(stamped.get(String(stamp))),
+      received(/** @type {unknown} */ stamp) {
+        const message = sent.get(String(stamp));
+        // A server may send a message back to its sender too, which is no delivery.
+        if (message && message.sender !== user.index) message.hasArrived = true;
+      },
       barrier: () => sleep(PAUSE_MS),
     });
 
-  async function attempt() {
+  /** @param {number[]} actors which of the two users act, in order */
+  async function attempt(actors) {
     // The indexes are past those of the trial, so a stamp that the server keeps and shows again is never counted.
     const first = 2 * spec.params.connections;
     const rows = Object.values(spec.identities ?? {});
@@ -112,11 +127,11 @@ export async function rehearse({ spec, scenario, Client, config }) {
         await sleep(PAUSE_MS);
       }
       shard.members.replace(users.flatMap(({ member }) => (member ? [member] : [])));
-      if (unstamped.length > 0) speaker = users[0].client;
-      const acted = Promise.all(users.slice(0, speaker ? 1 : 2).map((user) => user.act()));
+      if (actors.length === 1) speaker = users[actors[0]].client;
+      const acted = Promise.all(actors.map((at, turn) => sleep(turn * LEAD_MS).then(() => users[at].act())));
       await Promise.race([acted, sleep(timeoutMs + PAUSE_MS, null, { ref: false })]);
       await sleep(PAUSE_MS);
-      await shard.until(performance.now() + PATIENCE_MS + spec.slackMs, isAsExpected, PAUSE_MS / 4);
+      await shard.until(performance.now() + PATIENCE_MS + spec.slackMs, isSettled, PAUSE_MS / 4);
       const [error] = metrics.tick().errors;
       return error && Failure.from(error);
     } finally {
@@ -129,9 +144,16 @@ export async function rehearse({ spec, scenario, Client, config }) {
   /** @returns {Promise<Failure | undefined>} what ended the last attempt */
   async function persist() {
     for (let count = 1; ; count++) {
-      const failure = await attempt();
+      const failure = await attempt(unstamped.length > 0 ? [0] : [0, 1]);
       if (failure || isAsExpected() || count === ATTEMPTS) return failure;
     }
+  }
+
+  /** The users take turns to go first, since a server that drops every second message would look one-way too. */
+  async function confirmOneWay() {
+    for (let count = 1; count < ONE_WAY_ATTEMPTS && listOneWay().length > 0; count++)
+      if (await attempt(count % 2 ? [1, 0] : [0, 1])) return [];
+    return listOneWay();
   }
 
   let failure = await persist();
@@ -141,7 +163,7 @@ export async function rehearse({ spec, scenario, Client, config }) {
     heard.length = 0;
     failure = await persist();
   }
-  if (!failure && isAsExpected()) return unstamped;
+  if (!failure && isAsExpected()) return { unstamped, oneWay: await confirmOneWay() };
   // These say what is wrong better than the lack of a message does.
   if (failure && (['beforeConnect', 'connect', 'scenario'].includes(failure.stage) || isAsExpected()))
     throw failure;
@@ -152,6 +174,30 @@ export async function rehearse({ spec, scenario, Client, config }) {
   const ending = failure ? `; it ended with: ${failure.message}` : '';
   throw new Failure('rehearsal', 'NOT_AS_EXPECTED', `two clients went first, and ${difference}${ending}`);
 }
+
+/** @param {{ sender: number, hasArrived: boolean }[]} messages */
+function isOneWay(messages) {
+  const heardFrom = messages.find(({ hasArrived }) => hasArrived)?.sender;
+  return (
+    heardFrom !== undefined &&
+    messages.some(({ hasArrived }) => !hasArrived) &&
+    messages.every(({ sender, hasArrived }) => hasArrived === (sender === heardFrom))
+  );
+}
+
+/** @type {(rehearsed: Rehearsed) => string[]} for the report */
+export const noticesOf = ({ unstamped, oneWay }) => [
+  ...(unstamped.length > 0
+    ? [
+        `Deliveries were not counted for ${unstamped.join(', ')}, which the server does not pass on with a stamp in it.`,
+      ]
+    : []),
+  ...(oneWay.length > 0
+    ? [
+        `Loss is not judged for ${oneWay.join(', ')}, which passed in one direction only between two clients with no load. If everyone should get it from everyone, take it out of the scenario's "oneWay".`,
+      ]
+    : []),
+];
 
 /** @type {(message: Heard, wanted: Expectation) => boolean} */
 const isNamed = ({ event, isAnswer = false }, wanted) =>

@@ -87,14 +87,11 @@ export async function openShard(spec, send, hide) {
         const asked = await prepareProbe({ scenario, spec }, config, { ...probeSpec, room });
         const probed = await probeServer(protocol, spec.protocol, config, asked, login);
         if (scenario.rehearse && !probeSpec.hasLoggedIn) {
-          const { rehearse } = await import('./rehearsal.js');
+          const { noticesOf, rehearse } = await import('./rehearsal.js');
           const Client = await protocol.loadClient(probed.dialect);
           const parts = { spec, scenario, Client, config: configFor(probeSpec.endpoint, probed.dialect) };
-          probed.unstamped = await rehearse(parts);
-          if (probed.unstamped.length > 0)
-            config.notify(
-              `Deliveries were not counted for ${probed.unstamped.join(', ')}, which the server does not pass on with a stamp in it.`,
-            );
+          probed.rehearsed = await rehearse(parts);
+          for (const notice of noticesOf(probed.rehearsed)) config.notify(notice);
         }
         for (const note of scenario.notes ?? []) config.notify(String(note));
         send({ type: 'probed', probed });
@@ -106,8 +103,8 @@ export async function openShard(spec, send, hide) {
       }
     },
 
-    async prepare({ endpoint, dialect, echo, unstamped }) {
-      spec.unstamped = unstamped;
+    async prepare({ endpoint, dialect, echo, rehearsed }) {
+      spec.rehearsed = rehearsed;
       const clientConfig = configFor(endpoint, dialect);
       const Client = await protocol.loadClient(dialect);
       // What trickles in to a slow client must not pass for a server that is still at work.

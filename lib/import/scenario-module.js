@@ -119,6 +119,9 @@ export function declarations({ script: { order, rate, reactions } }, names, time
   const uncounted = [...names].flatMap(([{ delivery, trigger, isDirect }, name]) =>
     delivery && (!delivery.carrier || (trigger && !isDirect)) ? name : [],
   );
+  const oneWay = [...names].flatMap(([{ delivery, trigger, isOneWay }, name]) =>
+    delivery?.carrier && !trigger && isOneWay ? quote(name) : [],
+  );
   return joinLines([
     "export const description = 'do what two recorded browsers did';",
     `export const defaults = { duration: '10s'${order.length > 0 ? `, 'message-rate': ${Number(rate.toPrecision(3))}` : ''} };`,
@@ -128,6 +131,9 @@ export function declarations({ script: { order, rate, reactions } }, names, time
       ? `export const notes = [${quote(`Deliveries were not counted for ${uncounted.join(', ')}, since a stamp has no safe place there or the receivers are not known.`)}];`
       : !timers.includes("'delivery'") &&
         "export const notes = ['Deliveries were not counted: nothing that one recorded browser sent reached the other.'];",
+    oneWay.length > 0 &&
+      `\n/** These passed in one direction only. If they do so in the rehearsal too, their loss is not judged. */
+export const oneWay = ${list('[]', oneWay)};`,
     order.length > 0 &&
       `\n/** What the recorded users sent, in order. Each simulated user goes round it at --message-rate. */
 const VISIT = ${list('[]', rows)};`,

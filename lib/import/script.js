@@ -12,6 +12,7 @@ import { groupBy, isBranch, isPeerKey, isScalar, isValue, valueAt } from './leav
  * @property {Message} example
  * @property {Message[]} all
  * @property {boolean} isDirect it names the peer that it is for
+ * @property {boolean} isOneWay it passed from only one of the browsers to the other
  * @property {Message} [trigger] what the example was a reaction to
  * @property {import('./deliveries.js').Delivery} [delivery]
  */
@@ -128,13 +129,13 @@ export function sortMessages(visits, { room, ids }) {
       Math.abs(b.bytes - bytes) < Math.abs(a.bytes - bytes) ? b : a,
     );
     const sends = seen.map((message) => ({ message, heard: visits[1 - sideOf(message)].received }));
-    return {
-      example,
-      all,
-      trigger,
-      isDirect: Boolean(peerIn(example)),
-      delivery: findDelivery(sends, example, identities),
-    };
+    const delivery = findDelivery(sends, example, identities);
+    const isOneWay = visits.some(
+      (visit) =>
+        !visit.sent.some(({ kind }) => kind === example.kind) ||
+        !visit.received.some(({ kind }) => kind === delivery?.arrival.kind),
+    );
+    return { example, all, trigger, isDirect: Boolean(peerIn(example)), isOneWay, delivery };
   };
 
   /** @type {Reaction[]} */

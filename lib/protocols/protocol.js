@@ -30,7 +30,7 @@
  * @typedef {object} Probed
  * @property {{ socketIo?: number, transport?: string } & Manners} dialect JSON, which every client finds in its config
  * @property {string[]} notices
- * @property {string[]} [unstamped] the kinds of message that a stamp would spoil, as a rehearsal found
+ * @property {{ unstamped: string[], oneWay: string[] }} [rehearsed] what a rehearsal found of the kinds of message
  * @property {boolean} firstGoesAlone the first login must end before another may start
  */
 /**

@@ -5,7 +5,7 @@ import { specifyShards } from './shard-spec.js';
 
 const SETUP_MS = 90_000;
 
-/** @type {WeakMap<object, string[] | undefined>} the endpoints of the runs in which a probe has succeeded, with its `unstamped` */
+/** @type {WeakMap<object, import('../generator/messages.js').ShardSpec['rehearsed']>} the endpoints at which a probe has succeeded */
 const proven = new WeakMap();
 
 /**
@@ -52,7 +52,7 @@ export async function setUpShards(
     shards.send(0, { type: 'probe', spec });
     const [{ probed, failure }] = await replies('probed', 1);
     if (probed) {
-      if (!proven.has(plan.endpoint)) proven.set(plan.endpoint, probed.unstamped);
+      if (!proven.has(plan.endpoint)) proven.set(plan.endpoint, probed.rehearsed);
       return probed;
     }
     const { stage, code, message, more } = Failure.from(/** @type {NonNullable<typeof failure>} */ (failure));
@@ -70,7 +70,7 @@ export async function setUpShards(
     transport: dialect.transport ?? null,
     compression: dialect.compression,
   });
-  shards.broadcast({ type: 'prepare', endpoint, dialect, echo, unstamped: proven.get(plan.endpoint) });
+  shards.broadcast({ type: 'prepare', endpoint, dialect, echo, rehearsed: proven.get(plan.endpoint) });
   await replies('prepared');
   return { firstGoesAlone: probed?.firstGoesAlone ?? false };
 }

@@ -120,6 +120,46 @@ test('a WebSocket chat with a one-time ticket and a subprotocol', { skip }, asyn
   });
 });
 
+test('a message that only some may send or get is not judged as lost', { skip }, async (t) => {
+  const [toHost, fromHost] = [(from, to) => to === 0, (from) => from === 0];
+  const onlySpeaker = (speaker) => ({
+    ...chat,
+    async enter(window, url, name) {
+      await chat.enter(window, url, name);
+      await window.waitForFunction('window.isIn');
+      if (name !== speaker) await window.evaluate('window.act = () => {}, null');
+    },
+  });
+  async function load(plan, behaviour) {
+    const { url, books } = await serve(t, chat, behaviour);
+    const { trial, summary } = await study({ plan, url, n: 20, duration: '2s', timeout: '2s' });
+    return { ...trial, problems: summary.problems.map(({ id }) => id), relayed: total(books, 'relayed') };
+  }
+
+  for (const [speaker, passes] of Object.entries({ bob: toHost, alice: fromHost })) {
+    const { plan } = await recordApp(t, onlySpeaker(speaker));
+    await t.test(`when only ${speaker} spoke, and the server has that rule`, async () => {
+      const { messages, lossy, latencyMs, problems, relayed } = await load(plan, { passes });
+      assert.deepEqual([messages, problems, lossy?.delivered], [null, [], relayed]);
+      assert.ok(latencyMs.delivery.p50 > 0);
+    });
+    if (speaker === 'alice') continue;
+    await t.test('but loss counts on a server that passes it on both ways', async () => {
+      for (const dropEvery of [2, 10]) {
+        const { messages, lossy } = await load(plan, { dropEvery });
+        assert.equal(lossy, null);
+        between(messages.lossRate * dropEvery, 0.9, 1.1);
+      }
+    });
+  }
+
+  await t.test('and it counts when the recording went both ways', async (t) => {
+    const { messages, lossy } = await load((await recordApp(t, chat)).plan, { passes: toHost });
+    assert.equal(lossy, null);
+    between(messages.lossRate, 0.85, 0.95);
+  });
+});
+
 test('a WebRTC mesh calls each real peer once', { skip }, async (t) => {
   const { url, books, plan } = await recordApp(t, mesh);
   assertAgrees((await study({ plan, url, ...LOAD, duration: '1s' })).trial, books);

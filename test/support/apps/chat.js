@@ -21,7 +21,8 @@ window.act = () => send({ type: 'say', id: crypto.randomUUID(), text: 'it\\'s \`
 // With ?auto the page uses itself, for a test that cannot reach into the window.
 if (location.search.includes('auto')) setInterval(act, 300), setTimeout(() => fetch('/api/done'), 2500);`;
 
-export function start(behaviour) {
+/** @param {{ dropEvery?: number, passes?: (from: number, to: number) => boolean }} behaviour by places in the room */
+export function start({ passes = () => true, ...behaviour } = {}) {
   const { app, server, books, roomOf, relay } = createApp(behaviour);
   const tickets = new Map();
   const ids = new Set();
@@ -59,10 +60,11 @@ export function start(behaviour) {
         if (type !== 'say' || ids.has(id) || text.length > 80 || Object.keys(rest).length > 0)
           return void books.invalid++;
         ids.add(id);
-        for (const other of room.members.keys()) {
+        const members = [...room.members.keys()];
+        for (const [at, other] of members.entries()) {
           const pass = () => send(other, { type: 'said', name, text });
           if (other === socket) pass();
-          else relay(room, pass);
+          else if (passes(members.indexOf(socket), at)) relay(room, pass);
         }
       });
       socket.on('close', () => (clearInterval(pings), room.members.delete(socket)));
