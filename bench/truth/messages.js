@@ -34,7 +34,7 @@ export const cases = [
     truth: 'Every eleventh delivery is dropped',
     isQuick: true,
     async check({ run, command }) {
-      // Every tenth would always hit the same pairs, which cannot be told from a split.
+      // Every tenth would always hit the same pairs, as if they had no way to each other.
       const result = await run(command({ dropEvery: 11 }), TALK, '--timeout=3s');
       deepEqual([...outcomes(result), result.summary.verdict.passed], [1, 819, 81, 0, false]);
       deepEqual(problemsOf(result.summary), ['lost: dropping']);

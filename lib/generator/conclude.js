@@ -6,7 +6,7 @@ import { formatCount } from '../base/format.js';
 import { NO_ANSWER } from '../net/knock.js';
 import { isSender } from '../plan/layout.js';
 import { PATIENCE_MS, checkRosters, drain } from './drain.js';
-import { sumOutcomes } from './peer-outcomes.js';
+import { doGroupsOverlap, sumOutcomes } from './peer-outcomes.js';
 
 /** @typedef {import('./context.js').ShardContext} ShardContext */
 
@@ -28,10 +28,12 @@ export async function conclude(shard) {
     if (!counts.has(room)) counts.set(room, room.filter((each) => isSender(each.index, spec.params)).length);
     return Math.max(0, Number(counts.get(room)) - Number(isSender(index, spec.params)));
   };
+  const hearers = online.map(({ index, arrivals }) => ({ index, senders: arrivals.senders }));
   shard.record({
     type: 'drain',
     ...outcome,
-    pairsHeard: online.reduce((sum, user) => sum + user.arrivals.senders, 0),
+    pairsHeard: hearers.reduce((sum, { senders }) => sum + senders.length, 0),
+    groupsOverlap: doGroupsOverlap(hearers),
     peers: sumOutcomes(online.map((user) => user.peers)),
     pairs: online.reduce((sum, user) => sum + sendersTo(user), 0),
   });

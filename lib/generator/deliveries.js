@@ -114,7 +114,7 @@ export class Arrivals {
   #gaps = new Map();
 
   get senders() {
-    return this.#highest.size;
+    return [...this.#highest.keys()];
   }
 
   /**

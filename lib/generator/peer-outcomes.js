@@ -28,3 +28,23 @@ export function sumOutcomes(all) {
   }
   return sum.reached + sum.missed > 0 ? sum : undefined;
 }
+
+/**
+ * A client's group is itself and those whom it heard. In a split room, two groups are the same or share nobody.
+ * @param {{ index: number, senders: number[] }[]} hearers
+ */
+export function doGroupsOverlap(hearers) {
+  const heard = new Set();
+  for (const { senders } of hearers) for (const sender of senders) heard.add(sender);
+  /** @type {Map<number, Set<number>>} */
+  const groupOf = new Map();
+  return hearers.some(({ index, senders }) => {
+    const members = heard.has(index) ? [index, ...senders] : senders;
+    const group = groupOf.get(members[0]);
+    if (group) return group.size !== members.length || members.some((member) => !group.has(member));
+    if (members.some((member) => groupOf.has(member))) return true;
+    const fresh = new Set(members);
+    for (const member of members) groupOf.set(member, fresh);
+    return false;
+  });
+}

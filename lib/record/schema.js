@@ -185,6 +185,7 @@ export const SCHEMAS = {
     isDelivering: z.boolean(),
     pairs: amount,
     pairsHeard: amount,
+    groupsOverlap: z.optional(z.boolean()),
     peers: z.optional(z.object({ always: whole, never: whole, mixed: whole, reached: whole, missed: whole })),
   }),
   // When the server was told to end, and when the new one took connections.

@@ -58,6 +58,7 @@ export default {
       messages &&
       messages.lossRate > SPLIT.lossRate &&
       heard > 0 &&
+      !drains.some(({ groupsOverlap }) => groupsOverlap) &&
       messages.delivered >= 2 * heard &&
       Math.abs(heard / pairs - (1 - messages.lossRate)) < SPLIT.tolerance &&
       {}
