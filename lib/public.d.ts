@@ -546,7 +546,7 @@ export interface Scenario {
   rehearse?(user: User): unknown;
   /** What either of those two must receive, on a protocol of your own. The first that does not come ends the run. */
   expects?: Expectation[];
-  /** Kinds that only some users may be allowed to send or get. Those that pass one way in the rehearsal are lossy. */
+  /** Kinds that only some users may be allowed to send or get. Those that pass one way in the rehearsal are only timed. */
   oneWay?: string[];
   /** Sentences for the report. */
   notes?: string[];

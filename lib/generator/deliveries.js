@@ -17,6 +17,8 @@ const FLAGS = {
   outage: 2,
   /** It is for some of the room only, so its sender cannot tell whether a slow client is among them. */
   unsorted: 4,
+  /** Nobody knows whom it is for, so it is only timed. */
+  uncounted: 8,
 };
 
 /** @type {(metrics: import('./metrics.js').Metrics, flags: number) => import('./ledger.js').Ledger} */
@@ -37,8 +39,10 @@ export function makeStamp(sender, plannedAt, receivers, kind) {
     throw new TypeError(
       'the protocol has lossy kinds of message, so give stamp() the kind as its third argument',
     );
-  const isLossy = spec.lossy.includes(String(kind)) || spec.rehearsed?.oneWay.includes(String(kind));
-  let flags = (isLossy ? FLAGS.lossy : 0) + (restart?.covers() ? FLAGS.outage : 0);
+  let flags = (spec.lossy.includes(String(kind)) ? FLAGS.lossy : 0) + (restart?.covers() ? FLAGS.outage : 0);
+  const time = Math.round(1000 * plannedAt);
+  if (spec.rehearsed?.oneWay.includes(String(kind)))
+    return `${sender.index} 1 ${time}${attendance ? ' 0 0' : ''} ${flags + FLAGS.uncounted}`;
 
   let slow = 0;
   if (spec.params.impaired && !(flags & FLAGS.outage) && !(attendance && sender.isLeaving)) {
@@ -50,7 +54,7 @@ export function makeStamp(sender, plannedAt, receivers, kind) {
   }
 
   const ledger = ledgerOf(metrics, flags);
-  let stamp = `${sender.index} ${++sender.place.stamps} ${Math.round(1000 * plannedAt)}`;
+  let stamp = `${sender.index} ${++sender.place.stamps} ${time}`;
   if (attendance) stamp += ` ${attendance.expect(sender, receivers - slow, ledger)}`;
   else ledger.count('expected', receivers - slow);
   return flags ? `${stamp} ${flags}` : stamp;
@@ -87,18 +91,19 @@ export function takeStamp(receiver, stamp) {
   const sender = fields[0];
   const flags = count > usual ? fields[usual] : 0;
   if (sender >= spec.params.connections || sender === receiver.index || fields[1] === 0) return;
-  const kind = receiver.arrivals.note(sender, fields[1]);
-  if (kind !== 'fresh') metrics.note(kind);
-  if (kind === 'duplicated') return;
-
   const isOfSlow = !(flags & FLAGS.outage) && (receiver.isSlow || isSlow(sender, spec.params));
   const timed = isOfSlow ? metrics.apart('impaired') : ledgerOf(metrics, flags & FLAGS.outage);
   const counted = isOfSlow && !(flags & FLAGS.unsorted) ? timed : ledgerOf(metrics, flags);
-  if (attendance && !attendance.hear(receiver, fields[3], counted === metrics)) return;
-  counted.count('delivered', 1, attendance ? fields[4] : 0);
+  if (!(flags & FLAGS.uncounted)) {
+    const kind = receiver.arrivals.note(sender, fields[1]);
+    if (kind !== 'fresh') metrics.note(kind);
+    if (kind === 'duplicated') return;
+    if (attendance && !attendance.hear(receiver, fields[3], counted === metrics)) return;
+    counted.count('delivered', 1, attendance ? fields[4] : 0);
+  }
   // Another shard's clock cannot be held against ours.
   if (shardOf(sender, spec.params, spec.shards) !== spec.shard) return;
-  const ms = counted.deliveredAt - fields[2] / 1000;
+  const ms = (flags & FLAGS.uncounted ? performance.now() : counted.deliveredAt) - fields[2] / 1000;
   const { batch } = receiver.client.wire;
   if (!batch || batch.isTimed()) timed.time('delivery', ms);
   else metrics.noteUntimed(ms - batch.waitedMs);

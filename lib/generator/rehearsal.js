@@ -13,12 +13,12 @@ import { VirtualUser } from './virtual-user.js';
 /**
  * @typedef {object} Rehearsed
  * @property {string[]} unstamped the kinds of message that arrive only without a stamp
- * @property {string[]} oneWay those of the scenario's `oneWay` that always passed from one user, and never from the other
+ * @property {string[]} oneWay those of the scenario's `oneWay` that passed from one user, and never from the other
  */
 
 /** A server that loses some messages is one to measure, so a message has several chances to come. */
 const ATTEMPTS = 3;
-/** A server that loses a tenth of its messages by chance looks one-way this many times running in 1 run of 7,000. */
+/** A server that loses a tenth of its messages by chance looks one-way this many times running in 1 run of 5,000. */
 const ONE_WAY_ATTEMPTS = 4;
 const PATIENCE_MS = 1500;
 const PAUSE_MS = 100;
@@ -177,12 +177,9 @@ export async function rehearse({ spec, scenario, Client, config }) {
 
 /** @param {{ sender: number, hasArrived: boolean }[]} messages */
 function isOneWay(messages) {
-  const heardFrom = messages.find(({ hasArrived }) => hasArrived)?.sender;
-  return (
-    heardFrom !== undefined &&
-    messages.some(({ hasArrived }) => !hasArrived) &&
-    messages.every(({ sender, hasArrived }) => hasArrived === (sender === heardFrom))
-  );
+  const countSenders = (/** @type {typeof messages} */ some) =>
+    new Set(some.map(({ sender }) => sender)).size;
+  return countSenders(messages) === 2 && countSenders(messages.filter(({ hasArrived }) => hasArrived)) === 1;
 }
 
 /** @type {(rehearsed: Rehearsed) => string[]} for the report */
@@ -194,7 +191,7 @@ export const noticesOf = ({ unstamped, oneWay }) => [
     : []),
   ...(oneWay.length > 0
     ? [
-        `Loss is not judged for ${oneWay.join(', ')}, which passed in one direction only between two clients with no load. If everyone should get it from everyone, take it out of the scenario's "oneWay".`,
+        `Deliveries were timed but not counted for ${oneWay.join(', ')}, so a loss of those does not show. The server passed them from one of two clients and never from the other, as in the recording, so their receivers in a larger room are not known.`,
       ]
     : []),
 ];

@@ -132,7 +132,7 @@ export function declarations({ script: { order, rate, reactions } }, names, time
       : !timers.includes("'delivery'") &&
         "export const notes = ['Deliveries were not counted: nothing that one recorded browser sent reached the other.'];",
     oneWay.length > 0 &&
-      `\n/** These passed in one direction only. If they do so in the rehearsal too, their loss is not judged. */
+      `\n/** These passed from only one browser to the other. If the rehearsal finds the same, they are timed but not counted. */
 export const oneWay = ${list('[]', oneWay)};`,
     order.length > 0 &&
       `\n/** What the recorded users sent, in order. Each simulated user goes round it at --message-rate. */

@@ -121,6 +121,7 @@ function describe({ visits, script, variables, issue }, names, { protocol, reque
   const all = [...names.keys()];
   const isCounted = (/** @type {Send} */ { delivery, trigger, isDirect }) =>
     Boolean(delivery?.carrier && (isDirect || !trigger));
+  const oneWay = named(script.actions.filter((send) => isCounted(send) && send.isOneWay));
   const steps = [
     ...requests,
     ...(protocol ? [] : script.steps.flatMap(({ message }) => message?.kind ?? [])),
@@ -159,7 +160,10 @@ function describe({ visits, script, variables, issue }, names, { protocol, reque
     ],
     ['Counted', named(all.filter(isCounted)) || 'no deliveries'],
     ['Not counted', named(all.filter((send) => send.delivery && !isCounted(send)))],
-
+    [
+      'One way',
+      oneWay && `${oneWay}; timed but not counted if the server passes them from only one of two users`,
+    ],
     [
       'Left out',
       visits.some(({ isCut }) => isCut) && `all after the first ${formatCount(MOST_MESSAGES, 'message')}`,

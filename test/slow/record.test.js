@@ -120,7 +120,7 @@ test('a WebSocket chat with a one-time ticket and a subprotocol', { skip }, asyn
   });
 });
 
-test('a message that only some may send or get is not judged as lost', { skip }, async (t) => {
+test('a message that only some may send or get is timed, and not counted as lost', { skip }, async (t) => {
   const [toHost, fromHost] = [(from, to) => to === 0, (from) => from === 0];
   const onlySpeaker = (speaker) => ({
     ...chat,
@@ -133,31 +133,40 @@ test('a message that only some may send or get is not judged as lost', { skip },
   async function load(plan, behaviour) {
     const { url, books } = await serve(t, chat, behaviour);
     const { trial, summary } = await study({ plan, url, n: 20, duration: '2s', timeout: '2s' });
-    return { ...trial, problems: summary.problems.map(({ id }) => id), relayed: total(books, 'relayed') };
+    const problems = summary.problems.map(({ id, cause }) => [id, cause?.id ?? null]);
+    return { ...trial, problems, relayed: total(books, 'relayed') };
   }
 
   for (const [speaker, passes] of Object.entries({ bob: toHost, alice: fromHost })) {
     const { plan } = await recordApp(t, onlySpeaker(speaker));
     await t.test(`when only ${speaker} spoke, and the server has that rule`, async () => {
       const { messages, lossy, latencyMs, problems, relayed } = await load(plan, { passes });
-      assert.deepEqual([messages, problems, lossy?.delivered], [null, [], relayed]);
-      assert.ok(latencyMs.delivery.p50 > 0);
+      assert.deepEqual([messages, lossy, problems], [null, null, []]);
+      between(latencyMs.delivery.count / relayed, 0.8, 1);
     });
     if (speaker === 'alice') continue;
+    await t.test('and a loss in the rehearsal does not hide the rule', async () => {
+      assert.equal((await load(plan, { passes, dropEvery: 2 })).messages, null);
+    });
     await t.test('but loss counts on a server that passes it on both ways', async () => {
       for (const dropEvery of [2, 10]) {
-        const { messages, lossy } = await load(plan, { dropEvery });
-        assert.equal(lossy, null);
+        const { messages } = await load(plan, { dropEvery });
         between(messages.lossRate * dropEvery, 0.9, 1.1);
       }
     });
   }
 
-  await t.test('and it counts when the recording went both ways', async (t) => {
-    const { messages, lossy } = await load((await recordApp(t, chat)).plan, { passes: toHost });
-    assert.equal(lossy, null);
-    between(messages.lossRate, 0.85, 0.95);
-  });
+  await t.test(
+    'and it counts when the recording went both ways, where only groups are a split',
+    async (t) => {
+      const { plan } = await recordApp(t, chat);
+      const star = await load(plan, { passes: (from, to) => from === 0 || to === 0 });
+      between(star.messages.lossRate, 0.75, 0.85);
+      assert.deepEqual(star.problems, [['lost', null]]);
+      const halves = await load(plan, { passes: (from, to) => from < 5 === to < 5 });
+      assert.deepEqual(halves.problems, [['lost', 'split']]);
+    },
+  );
 });
 
 test('a WebRTC mesh calls each real peer once', { skip }, async (t) => {

@@ -67,7 +67,7 @@ const lossyMessages = ({
   note(
     'lossy',
     lossy?.delivered &&
-      `Of ${formatNumber(lossy.expected)} deliveries that the server may drop by design, ${formatNumber(lossy.delivered)} arrived (${formatShare(lossy.lossRate)} dropped). That does not fail the run.`,
+      `Of ${formatNumber(lossy.expected)} deliveries that the server may drop by design, ${formatNumber(lossy.delivered)} arrived (${formatShare(lossy.lossRate)} dropped). That is no fault.`,
   );
 
 export const APART_NOTES = [restarted, slowClients, lossyMessages];

@@ -49,7 +49,7 @@ const HINTS = {
   protocol:
     "Give the server's protocol with --protocol: docs/protocols.md lists the bundled ones, and shows how to write your own. If the protocol is right, check the port and path in --url, and see in the server's log why its login does not answer; a login gets a quarter of --timeout, and at least 8 s.",
   rehearsal:
-    'The server does not answer as the scenario expects. If the app has changed since it was recorded, record it again. If the difference is harmless, take that message out of the scenario\'s "expects".',
+    'The server does not answer as the scenario expects. If the app has changed since it was recorded, record it again. If it has not, look in the server for what holds that message back. If the difference is harmless, take that message out of the scenario\'s "expects".',
   namespace: 'Check --namespace.',
   middleware:
     "A Socket.IO middleware refused the connection. Give what it expects with --auth, --query, --header or --users, or log in with a scenario's beforeConnect.",
