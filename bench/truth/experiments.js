@@ -6,6 +6,7 @@ const [SERVER, PROTOCOL] = ['rooms.js', 'rooms-protocol.js'].map((name) =>
   fileURLToPath(new URL(name, import.meta.url)),
 );
 const TALK = '--scenario=broadcast --room-size=5 --duration=3s';
+const BURST = '-n 4 -c 8 --hold=1s --threshold=roundtrip.max<125ms';
 
 /**
  * @typedef {object} Truth
@@ -30,6 +31,8 @@ const TRUTHS = {
   'a pool serves 66 messages a second': { ills: { poolMs: 15 }, flags: `${TALK} --message-rate=1 -n 40 --hold=20s`, causes: ['waiting'], holds: [45, 66], answers: { 'half-rate': true } },
   'a pool is found without the agent': { ills: { poolMs: 15 }, flags: `${TALK} --message-rate=1 -n 40`, causes: ['waiting'], holds: [45, 69], isBlind: true },
   'a blocking call is found without the agent': { ills: { blockMs: 15 }, flags: `${TALK} --message-rate=1 -n 40`, causes: ['blocking'], holds: [30, 66], isBlind: true },
+  'a blocking call in a few logins at once is found': { ills: { loginBlockMs: 35 }, flags: BURST, causes: ['blocking'], holds: [1, 3] },
+  'without the agent, the same call is not taken for a wait': { ills: { loginBlockMs: 35 }, flags: BURST, causes: [null], holds: [1, 3], isBlind: true },
   'a server holds 60 clients for a moment, and 50 for long': { ills: { tiresAbove: 50, tiresAfterMs: 4000 }, flags: '-n 60 --max-connections=60 --hold=7s', causes: [null], holds: [40, 50], isQuick: true },
   'a hash at login and a pool for messages are two answers': { ills: { hashMs: 28, poolMs: 15 }, flags: `${TALK} --message-rate=1 -n 40`, causes: ['waiting', 'cpu'], holds: [45, 69] },
   'a slow hash does not hide a pool': { ills: { hashMs: 150, poolMs: 60 }, flags: `${TALK} --message-rate=1 -n 20`, causes: ['cpu', 'waiting'], holds: [1, 5], answers: { 'traffic-apart': true } },

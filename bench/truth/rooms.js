@@ -17,6 +17,9 @@ function spin(ms) {
   }
 }
 
+/** @param {number} ms with no use of the CPU */
+const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+
 let logins = 0;
 let window = { second: 0, logins: 0 };
 io.use(async function checkLogin(_, next) {
@@ -26,6 +29,7 @@ io.use(async function checkLogin(_, next) {
   if (io.of('/').sockets.size >= ills.cap) return next(new Error('Not now'));
   if (++logins > ills.loginsInAll) return next(new Error('Not now'));
   if (logins % ills.everySlowLogin === 1 && logins > 1) await sleep(900);
+  if (ills.loginBlockMs) block(ills.loginBlockMs);
   if (ills.hashMs) spin(ills.hashMs);
   next();
 });
@@ -47,7 +51,7 @@ io.on('connection', (socket) => {
       poolFreeAt = Math.max(poolFreeAt, performance.now()) + ills.poolMs;
       await sleep(poolFreeAt - performance.now());
     }
-    if (ills.blockMs) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ills.blockMs);
+    if (ills.blockMs) block(ills.blockMs);
     if (ills.workMs) spin(ills.workMs);
     if (ills.scanMs) spin(ills.scanMs * io.of('/').sockets.size);
     if (ills.receiverMs) spin(ills.receiverMs * Number(io.of('/').adapter.rooms.get(room)?.size));

@@ -39,6 +39,16 @@ test('the busy part of a trial decides, not the long quiet one', () => {
   assert.equal(verdict([...steady(10, { fanOut: 240 }), ...steady(200, { own: 20 })]), 'cpu fan-out');
 });
 
+test('in a short trial, a little blocking is the cause if it made up much of a wait that clients noticed', () => {
+  const waited = (max) => ({ latencyMs: { roundtrip: { count: 4, min: 30, p50: 80, max } } });
+  const short = [...steady(2, { fanOut: 10 }), ...steady(1, { fanOut: 10, blocked: 120 })];
+  assert.equal(verdict(short, [], waited(140)), 'blocking own');
+  assert.equal(verdict(short, [], waited(90)), 'none null');
+  assert.equal(verdict(short, [], waited(400)), 'none null');
+  assert.equal(verdict([...short, ...steady(40, {})], [], waited(140)), 'none null');
+  assert.equal(verdict(steady(3, { fanOut: 50 }), [], waited(140)), 'none null');
+});
+
 test('late replies are waiting only if the loop was idle meanwhile, and not if the machine made them late', () => {
   assert.equal(verdict(steady(20, { fanOut: 40 }), login(400, 330)), 'waiting null');
   assert.equal(verdict(steady(20, { fanOut: 40 }), login(20, 18)), 'none null');

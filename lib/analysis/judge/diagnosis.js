@@ -41,7 +41,7 @@ export function diagnoseTrial(trial, { isTesterLimited, isLeak }) {
   else if (busy.slices.length > 0 || late) {
     if (busy.isOnlyBlocked || time.blockedMs >= PROFILE.dominant.blocked * time.workMs) cause = 'blocking';
     else cause = time.gcMs >= PROFILE.dominant.gc * time.workMs ? 'gc' : 'cpu';
-  }
+  } else if (isWaitBlocked(time, trial)) cause = 'blocking';
 
   const charged = chargeSites(sites, judged, cause).map(withOrigin);
   const owners = { own: 0, 'fan-out': 0, relay: 0, library: 0, unmapped: 0 };
@@ -79,6 +79,19 @@ export function diagnoseTrial(trial, { isTesterLimited, isLeak }) {
     leak,
     holders: isLeak ? (trial.stored.holders?.found ?? null) : [],
   };
+}
+
+/**
+ * A few clients who log in together can wait noticeably on too little blocking to fill a stretch.
+ * @param {ReturnType<typeof sumSlices>} time
+ * @param {import('./lateness.js').Profiled} trial
+ */
+function isWaitBlocked({ blockedMs, lengthMs }, { figures: { latencyMs } }) {
+  const waitMs = Math.max(latencyMs.roundtrip?.max ?? 0, latencyMs.delivery?.max ?? 0);
+  return (
+    waitMs >= NOTICEABLE_MS &&
+    blockedMs >= Math.max(PROFILE.blockedShare * lengthMs, PROFILE.blockedOfWait * waitMs)
+  );
 }
 
 /**

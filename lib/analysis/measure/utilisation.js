@@ -44,11 +44,12 @@ export function measurePeriod({ ticks, samples, params }, name, [fromMs, toMs], 
   );
   /** @type {import('./tally.js').Tally['timers']} */
   const timers = new Map();
-  for (const {
-    atMs,
-    timers: { ping },
-  } of ticks)
-    if (ping && atMs > fromMs && atMs <= toMs + TICK_MS) addTimers(timers, { ping });
+  let pingsWithin = 0;
+  for (const { atMs, timers: own } of ticks) {
+    if (!own.ping || atMs <= fromMs || atMs > toMs + TICK_MS) continue;
+    addTimers(timers, { ping: own.ping });
+    if (atMs <= toMs) pingsWithin = timers.get('ping')?.count ?? 0;
+  }
   const quickestMs = ticks.reduce(
     (least, tick) => Math.min(least, tick.timers.ping?.minMs ?? least),
     Infinity,
@@ -61,6 +62,8 @@ export function measurePeriod({ ticks, samples, params }, name, [fromMs, toMs], 
   return {
     /** How much longer than its quickest the server took to answer a ping, which needs none of its own code. */
     pingMs: ping && { p50: ping.percentile(50) - quickestMs, p95: ping.percentile(95) - quickestMs },
+    /** Those that were surely answered before the period ended. */
+    pingsWithin,
     ...{ name, fromMs, toMs, slowestMs, generators, serverCores },
     busiestCores: (Number(last?.processes) > 1 && shareOf('busiestCpuSeconds')) || serverCores,
     /** The share of the time for which the server was ready to run and had no core. */

@@ -44,7 +44,7 @@ export default {
   read([half], { trial, period }) {
     const [before, after] = [trial, half].map((each) => slowestIn(each, period));
     if (!before || !after) return null;
-    const { serverCores, pingMs } = trial.periods[period];
+    const { serverCores, pingMs, pingsWithin } = trial.periods[period];
     const { rates, messages } = trial.figures;
     // A queue serves what was sent at its own pace, and so takes longer by the last message's wait.
     const sent = Number(rates.messages.asked) * Number(trial.stored.params.durationMs);
@@ -61,6 +61,7 @@ export default {
         serverCores < SERVER_CORES.fullIfLate &&
         !isCrowded(trial.periods[period]) &&
         before.p95 >= NOTICEABLE_MS &&
+        pingsWithin >= EXPERIMENT.fewestPings &&
         Number(pingMs?.p95) < before.p95 / 4,
     };
   },
