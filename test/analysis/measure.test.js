@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { nextCount } from '../../lib/analysis/search/steps.js';
+import { costsOf } from '../../lib/analysis/measure/costs.js';
+import { measurePeriod } from '../../lib/analysis/measure/utilisation.js';
 import { analyseGrowth, findSlowPoint } from '../../lib/analysis/measure/growth.js';
 import { verdictOf } from '../../lib/analysis/compare/comparison.js';
 import { judgeRetention } from '../../lib/analysis/judge/retention.js';
@@ -189,4 +191,23 @@ test('metrics are read back as they were published, and a cluster’s series add
   const text =
     '# HELP x\r\napp_process_cpu_seconds_total{worker="a b}"} 1.5 1700000000\r\napp_process_cpu_seconds_total{worker="2"} 2e0\nprocess_resident_memory_bytes NaN';
   assert.deepEqual(parseMetrics(text), { cpuSeconds: 3.5 });
+});
+
+test('a join costs the same CPU, however soon the joins are over', () => {
+  fc.assert(
+    fc.property(fc.integer({ min: 4, max: 60 }), (joined) => {
+      const joinsMs = 30 * joined;
+      const times = [joinsMs, ...Array.from({ length: 12 }, (_, at) => 200 * at)].sort((a, b) => a - b);
+      const samples = times.map((atMs) => ({ atMs, cpuSeconds: Math.min(atMs, joinsMs) / 1000 }));
+      const stored = { samples, ticks: [], params: {} };
+      const join = measurePeriod(stored, 'joining', [0, joinsMs], 0);
+      const figures = { clients: { joined }, rates: { joins: {} } };
+      between(
+        costsOf({ stored, figures, periods: { join, act: join }, sends: 0 }).cpuMsPerJoin,
+        29.99,
+        30.01,
+      );
+    }),
+    { seed: 1 },
+  );
 });

@@ -2,14 +2,31 @@
 
 /** @typedef {import('./trial.js').MeasuredTrial} MeasuredTrial */
 
-/** @param {import('./utilisation.js').Period} period */
-const cpuMsIn = ({ serverCores, fromMs, toMs }) =>
-  serverCores === null ? null : serverCores * (toMs - fromMs);
+/**
+ * A period's `serverCores` would not do, since around a short period it takes in idle time.
+ * @param {import('./utilisation.js').Period} period
+ * @param {import('./resources.js').Sample[]} samples
+ */
+function cpuMsIn({ fromMs, toMs }, samples) {
+  const known = samples.filter(({ cpuSeconds }) => cpuSeconds !== null);
+  let [cpuMs, coveredMs] = [0, 0];
+  for (const [at, to] of known.slice(1).entries()) {
+    const from = known[at];
+    const sharedMs = Math.min(to.atMs, toMs) - Math.max(from.atMs, fromMs);
+    if (sharedMs <= 0) continue;
+    const grownMs = 1000 * Math.max(0, Number(to.cpuSeconds) - Number(from.cpuSeconds));
+    cpuMs += (grownMs * sharedMs) / (to.atMs - from.atMs);
+    coveredMs += sharedMs;
+  }
+  return coveredMs > 0 ? (cpuMs * (toMs - fromMs)) / coveredMs : null;
+}
 
 /** @param {MeasuredTrial} trial */
 export function costsOf({ figures, periods, stored, sends }) {
   const { joined } = figures.clients;
-  const [joinMs, actMs] = [periods.join, periods.act].map(cpuMsIn);
+  const [joinMs, actMs] = [periods.join, periods.act].map((period) =>
+    period.serverCores === null ? null : cpuMsIn(period, stored.samples),
+  );
   const [empty, full] = [0, periods.join.toMs].map(
     (ms) => stored.samples.find(({ atMs }) => atMs >= ms)?.rssBytes,
   );
