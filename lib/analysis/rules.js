@@ -60,8 +60,8 @@ export const PROFILE = {
   /** The user's own code and the collector should take little, and blocking is waste at any level. */
   ownShare: 0.25,
   blockedShare: 0.1,
-  /** A trial shorter than a stretch is judged whole, if its blocking makes up this share of the longest wait. */
-  blockedOfWait: 0.5,
+  /** Joins that are over within a stretch were held up by the server, if own code and blocking filled this much of them. */
+  burstShare: 0.5,
   /** It has stalled after several noticeable turns of the loop, or one that is slow by itself. */
   stalls: 3,
   /** The share of the work that makes one of these the cause. A healthy server blocks for none, and collects for a tenth. */

@@ -39,14 +39,19 @@ test('the busy part of a trial decides, not the long quiet one', () => {
   assert.equal(verdict([...steady(10, { fanOut: 240 }), ...steady(200, { own: 20 })]), 'cpu fan-out');
 });
 
-test('in a short trial, a little blocking is the cause if it made up much of a wait that clients noticed', () => {
-  const waited = (max) => ({ latencyMs: { roundtrip: { count: 4, min: 30, p50: 80, max } } });
-  const short = [...steady(2, { fanOut: 10 }), ...steady(1, { fanOut: 10, blocked: 120 })];
-  assert.equal(verdict(short, [], waited(140)), 'blocking own');
-  assert.equal(verdict(short, [], waited(90)), 'none null');
-  assert.equal(verdict(short, [], waited(400)), 'none null');
-  assert.equal(verdict([...short, ...steady(40, {})], [], waited(140)), 'none null');
-  assert.equal(verdict(steady(3, { fanOut: 50 }), [], waited(140)), 'none null');
+test('a short burst of joins is held against the time that it took, and not against the idle time around it', () => {
+  const burst = (work, max, joinsMs = max) =>
+    verdict([...steady(2, { fanOut: 10 }), ...steady(1, work)], [], {
+      joinsMs,
+      latencyMs: { roundtrip: { count: 8, min: 30, p50: 0.8 * max, max } },
+    });
+  assert.equal(burst({ blocked: 120 }, 140), 'blocking own');
+  assert.equal(burst({ blocked: 240 }, 350), 'blocking own');
+  assert.equal(burst({ own: 240 }, 260), 'cpu own');
+  assert.equal(burst({ own: 20 }, 350), 'waiting null');
+  assert.equal(burst({ own: 140 }, 300, 1800), 'waiting null');
+  assert.equal(burst({ blocked: 80 }, 90), 'none null');
+  assert.equal(burst({ fanOut: 130 }, 140), 'none null');
 });
 
 test('late replies are waiting only if the loop was idle meanwhile, and not if the machine made them late', () => {

@@ -12,7 +12,7 @@ export const WS_SERVER = join(ROOT, 'test/support/ws-server.cjs');
 /** The diagnosis of a profile, in a trial where the clients saw nothing but what is given. */
 export function diagnoseProfile(
   profile,
-  { isTesterLimited = false, isLeak = false, ...figures } = {},
+  { isTesterLimited = false, isLeak = false, joinsMs, ...figures } = {},
   params = {},
 ) {
   const trial = {
@@ -20,7 +20,7 @@ export function diagnoseProfile(
     header: { metrics: [], protocol: { joinRoundTrips: 4 } },
     figures: { latencyMs: {}, generator: {}, errors: [], ...figures },
   };
-  return diagnoseTrial(trial, { isTesterLimited, isLeak });
+  return diagnoseTrial(trial, { isTesterLimited, isLeak, joinsMs });
 }
 
 /** A trial's server without any load, which lasts until the test ends. */

@@ -22,26 +22,28 @@ const withOrigin = (site) => ({
 
 /**
  * @param {import('./lateness.js').Profiled} trial
- * @param {{ isTesterLimited: boolean, isLeak: boolean }} judged
+ * @param {{ isTesterLimited: boolean, isLeak: boolean, joinsMs?: number }} judged with how long the joins took, if
+ *   the profile holds nothing else
  * @returns {Diagnosis | null} null without a profile
  */
-export function diagnoseTrial(trial, { isTesterLimited, isLeak }) {
+export function diagnoseTrial(trial, { isTesterLimited, isLeak, joinsMs = Infinity }) {
   const { sites = [], slices = [], events = [], kept = [] } = trial.stored.profile ?? {};
   if (slices.length === 0) return null;
   const busy = findBusy(slices, sites);
   const late = findLateness(trial, isTesterLimited);
+  const isBurst = isBurstOfWork(trial, joinsMs);
 
   // A loop that was flat out for longer than it kept anyone waiting has the greater problem.
-  const isWaiting = late?.isIdle && late.forMs >= busy.saturatedMs;
+  const isWaiting = !isBurst && late?.isIdle && late.forMs >= busy.saturatedMs;
   const judged = busy.slices.length > 0 ? busy.slices : slices;
   const time = sumSlices(judged);
   /** @type {Diagnosis['cause']} */
   let cause = 'none';
   if (isWaiting) cause = 'waiting';
-  else if (busy.slices.length > 0 || late) {
+  else if (busy.slices.length > 0 || late || isBurst) {
     if (busy.isOnlyBlocked || time.blockedMs >= PROFILE.dominant.blocked * time.workMs) cause = 'blocking';
     else cause = time.gcMs >= PROFILE.dominant.gc * time.workMs ? 'gc' : 'cpu';
-  } else if (isWaitBlocked(time, trial)) cause = 'blocking';
+  }
 
   const charged = chargeSites(sites, judged, cause).map(withOrigin);
   const owners = { own: 0, 'fan-out': 0, relay: 0, library: 0, unmapped: 0 };
@@ -81,16 +83,23 @@ export function diagnoseTrial(trial, { isTesterLimited, isLeak }) {
   };
 }
 
+/** @type {(slices: Slice[], sites: { owner: string }[]) => number} the user's own code and the collector */
+const ownMsIn = (slices, sites) =>
+  slices
+    .flatMap((slice) => slice.charges)
+    .reduce((sum, [site, cpuMs, gcMs]) => sum + gcMs + (sites[site]?.owner === 'own' ? cpuMs : 0), 0);
+
 /**
- * A few clients who log in together can wait noticeably on too little blocking to fill a stretch.
- * @param {ReturnType<typeof sumSlices>} time
+ * A few clients who log in together can wait noticeably on too little work to fill a stretch.
  * @param {import('./lateness.js').Profiled} trial
+ * @param {number} joinsMs
  */
-function isWaitBlocked({ blockedMs, lengthMs }, { figures: { latencyMs } }) {
-  const waitMs = Math.max(latencyMs.roundtrip?.max ?? 0, latencyMs.delivery?.max ?? 0);
+function isBurstOfWork({ stored, figures }, joinsMs) {
+  const { sites = [], slices = [] } = stored.profile ?? {};
   return (
-    waitMs >= NOTICEABLE_MS &&
-    blockedMs >= Math.max(PROFILE.blockedShare * lengthMs, PROFILE.blockedOfWait * waitMs)
+    joinsMs < PROFILE.stretchMs &&
+    Number(figures.latencyMs.roundtrip?.max) >= NOTICEABLE_MS &&
+    ownMsIn(slices, sites) + sumSlices(slices).blockedMs >= PROFILE.burstShare * joinsMs
   );
 }
 
@@ -103,9 +112,7 @@ function findBusy(slices, sites) {
   const stretches = stretchesOf(slices, PROFILE.stretchMs);
   /** @param {(typeof stretches)[number]} stretch */
   const isBusy = ({ slices: within, workShare, baseMs }) => {
-    const ownMs = within
-      .flatMap((slice) => slice.charges)
-      .reduce((sum, [site, cpuMs, gcMs]) => sum + gcMs + (sites[site]?.owner === 'own' ? cpuMs : 0), 0);
+    const ownMs = ownMsIn(within, sites);
     const helpersMs = within.reduce((sum, slice) => sum + collectorThreadsMsIn(slice), 0);
     return workShare >= PROFILE.busyShare || (ownMs + helpersMs) / baseMs >= PROFILE.ownShare;
   };

@@ -35,7 +35,8 @@ function observe(measured, thresholds) {
   const floor = LEAK_FLOORS[stored.live.length > 0 ? 'live' : 'resident'];
   const leak = figures.retention && judgeRetention(figures.retention.growth, floor);
   const judged = { isTesterLimited, isLeak: leak?.verdict === 'leak' };
-  const diagnosis = diagnoseTrial(measured, judged);
+  const ofJoins = { ...judged, joinsMs: stored.phases.joined };
+  const diagnosis = diagnoseTrial(measured, stored.phases.act === undefined ? ofJoins : judged);
   const hasTwoPeriods =
     stored.profile &&
     figures.status === 'complete' &&
@@ -44,7 +45,9 @@ function observe(measured, thresholds) {
     !stored.restart &&
     !measured.hasRejoins;
   const [joining, acting] = /** @type {const} */ (['join', 'act']).map((period) =>
-    hasTwoPeriods ? diagnoseTrial(profileDuring(measured, period), judged) : diagnosis,
+    hasTwoPeriods
+      ? diagnoseTrial(profileDuring(measured, period), period === 'join' ? ofJoins : judged)
+      : diagnosis,
   );
   return {
     ...{ ...measured, thresholds, isTesterLimited, leak, diagnosis },
