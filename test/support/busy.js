@@ -67,7 +67,8 @@ export async function profile(t, folder, command, library, counts) {
   return diagnoseProfile({ ...rest, slices: [whole] });
 }
 
-export const EVERY_EVENT = { join: 30, shout: 200, copy: 10, login: 12, check: 15, scan: 20, whisper: 40 };
+/** A diagnosis lists ten functions, so each of these must cost far more than the connections and the other sends. */
+export const EVERY_EVENT = { join: 45, shout: 240, copy: 10, login: 26, check: 40, scan: 35, whisper: 50 };
 
 /** Whatever built the server, each event's cost is found in `file`. */
 export function assertFindsEachLine({ functions, events }, file, library) {
