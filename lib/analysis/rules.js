@@ -60,7 +60,7 @@ export const PROFILE = {
   /** The user's own code and the collector should take little, and blocking is waste at any level. */
   ownShare: 0.25,
   blockedShare: 0.1,
-  /** Joins that are over within a stretch were held up by the server, if own code and blocking filled this much of them. */
+  /** Joins that are over within a stretch are held up by own code and blocking, or by threads, that fill this much. */
   burstShare: 0.5,
   /** It has stalled after several noticeable turns of the loop, or one that is slow by itself. */
   stalls: 3,

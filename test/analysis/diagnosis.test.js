@@ -54,6 +54,15 @@ test('a short burst of joins is held against the time that it took, and not agai
   assert.equal(burst({ fanOut: 130 }, 140), 'none null');
 });
 
+test('other threads explain a short burst of joins if they worked for much of it', () => {
+  const coresWith = (threadsMs) => {
+    const slices = [...steady(2, {}), ...steady(2, { own: 5 }).map((slice) => ({ ...slice, threadsMs }))];
+    const latencyMs = { roundtrip: { count: 3, min: 300, p50: 550, max: 600 } };
+    return diagnose(slices, [], { joinsMs: 600, latencyMs }).threadCores;
+  };
+  assert.deepEqual([coresWith(400), coresWith(80)], [1.6, null]);
+});
+
 test('late replies are waiting only if the loop was idle meanwhile, and not if the machine made them late', () => {
   assert.equal(verdict(steady(20, { fanOut: 40 }), login(400, 330)), 'waiting null');
   assert.equal(verdict(steady(20, { fanOut: 40 }), login(20, 18)), 'none null');

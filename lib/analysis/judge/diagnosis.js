@@ -77,7 +77,7 @@ export function diagnoseTrial(trial, { isTesterLimited, isLeak, joinsMs = Infini
       longestMs: time.longestMs,
     },
     late: late && { name: late.name, ms: late.ms },
-    threadCores: isAtWork ? null : findThreadWork(slices, late),
+    threadCores: isAtWork ? null : findThreadWork(slices, late, joinsMs),
     leak,
     holders: isLeak ? (trial.stored.holders?.found ?? null) : [],
   };

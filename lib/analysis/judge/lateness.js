@@ -2,7 +2,7 @@
 import { hostOf, isLoopback } from '../../base/addresses.js';
 import { crossingsOf } from '../measure/metric.js';
 import { collectorThreadsMsIn, stretchesOf, sumSlices } from '../measure/profile.js';
-import { LATE, NOTICEABLE_MS, SERVER_CORES, THREADS } from '../rules.js';
+import { LATE, NOTICEABLE_MS, PROFILE, SERVER_CORES, THREADS } from '../rules.js';
 
 /** @typedef {import('../measure/profile.js').Profile} Profile */
 /** @typedef {Pick<import('../measure/trial.js').MeasuredTrial, 'stored' | 'header' | 'figures'>} Profiled */
@@ -49,9 +49,10 @@ export function findLateness(trial, isTesterLimited) {
  * An idle event loop may be waiting for its own process, as when Node's thread pool hashes passwords.
  * @param {NonNullable<Profile['slices']>} slices
  * @param {Lateness | null} late
+ * @param {number} joinsMs Infinity if the profile holds more than the joins
  * @returns {number | null} the cores that the other threads used, if they worked for much of the wait
  */
-export function findThreadWork(slices, late) {
+export function findThreadWork(slices, late, joinsMs) {
   const { lengthMs, threadsMs } = sumSlices(
     slices.filter((slice) => {
       const { threadsMs: ranMs, cpuMs, gcMs } = sumSlices([slice]);
@@ -61,9 +62,9 @@ export function findThreadWork(slices, late) {
       );
     }),
   );
-  return lengthMs >= Math.max(THREADS.leastMs, THREADS.shareOfWait * (late?.forMs ?? 0))
-    ? threadsMs / lengthMs
-    : null;
+  const isLasting = lengthMs >= Math.max(THREADS.leastMs, THREADS.shareOfWait * (late?.forMs ?? 0));
+  const isBurst = late && joinsMs < PROFILE.stretchMs && threadsMs >= PROFILE.burstShare * joinsMs;
+  return isLasting || isBurst ? threadsMs / lengthMs : null;
 }
 
 /**
