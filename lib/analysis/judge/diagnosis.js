@@ -1,7 +1,7 @@
 /** Why a profiled server was slow, and whose work that was. */
 import { chargeSites, collectorThreadsMsIn, stretchesOf, sumSlices } from '../measure/profile.js';
 import { NOTICEABLE_MS, PROFILE, SERVER_CORES, SLOW_MS } from '../rules.js';
-import { findLateness, findThreadWork } from './lateness.js';
+import { fillsBurst, findLateness, findThreadWork } from './lateness.js';
 
 /** @typedef {import('../../public.js').Diagnosis} Diagnosis */
 /** @typedef {import('../measure/profile.js').Slice} Slice */
@@ -97,9 +97,8 @@ const ownMsIn = (slices, sites) =>
 function isBurstOfWork({ stored, figures }, joinsMs) {
   const { sites = [], slices = [] } = stored.profile ?? {};
   return (
-    joinsMs < PROFILE.stretchMs &&
     Number(figures.latencyMs.roundtrip?.max) >= NOTICEABLE_MS &&
-    ownMsIn(slices, sites) + sumSlices(slices).blockedMs >= PROFILE.burstShare * joinsMs
+    fillsBurst(ownMsIn(slices, sites) + sumSlices(slices).blockedMs, joinsMs)
   );
 }
 

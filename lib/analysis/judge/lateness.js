@@ -45,6 +45,10 @@ export function findLateness(trial, isTesterLimited) {
   return worst ?? (isTesterLimited ? null : lateAtClients(slices, trial));
 }
 
+/** @type {(workMs: number, joinsMs: number) => boolean} the joins were over within a stretch, and this work filled them */
+export const fillsBurst = (workMs, joinsMs) =>
+  joinsMs < PROFILE.stretchMs && workMs >= PROFILE.burstShare * joinsMs;
+
 /**
  * An idle event loop may be waiting for its own process, as when Node's thread pool hashes passwords.
  * @param {NonNullable<Profile['slices']>} slices
@@ -63,8 +67,7 @@ export function findThreadWork(slices, late, joinsMs) {
     }),
   );
   const isLasting = lengthMs >= Math.max(THREADS.leastMs, THREADS.shareOfWait * (late?.forMs ?? 0));
-  const isBurst = late && joinsMs < PROFILE.stretchMs && threadsMs >= PROFILE.burstShare * joinsMs;
-  return isLasting || isBurst ? threadsMs / lengthMs : null;
+  return isLasting || (late && fillsBurst(threadsMs, joinsMs)) ? threadsMs / lengthMs : null;
 }
 
 /**

@@ -1,4 +1,5 @@
 /** What one join, one send and one client cost the server. */
+import { intervalsOf } from './resources.js';
 
 /** @typedef {import('./trial.js').MeasuredTrial} MeasuredTrial */
 
@@ -8,14 +9,10 @@
  * @param {import('./resources.js').Sample[]} samples
  */
 function cpuMsIn({ fromMs, toMs }, samples) {
-  const known = samples.filter(({ cpuSeconds }) => cpuSeconds !== null);
   let [cpuMs, coveredMs] = [0, 0];
-  for (const [at, to] of known.slice(1).entries()) {
-    const from = known[at];
-    const sharedMs = Math.min(to.atMs, toMs) - Math.max(from.atMs, fromMs);
-    if (sharedMs <= 0) continue;
-    const grownMs = 1000 * Math.max(0, Number(to.cpuSeconds) - Number(from.cpuSeconds));
-    cpuMs += (grownMs * sharedMs) / (to.atMs - from.atMs);
+  for (const interval of intervalsOf(samples, 'cpuSeconds', Number.EPSILON)) {
+    const sharedMs = Math.max(0, Math.min(interval.atMs, toMs) - Math.max(interval.fromMs, fromMs));
+    cpuMs += interval.rate * sharedMs;
     coveredMs += sharedMs;
   }
   return coveredMs > 0 ? (cpuMs * (toMs - fromMs)) / coveredMs : null;

@@ -13,9 +13,10 @@ const SHORTEST_INTERVAL_MS = { cpuSeconds: 150, bytesRead: 1000, bytesWritten: 1
  * How fast a running total grew between samples.
  * @param {Sample[]} samples
  * @param {'cpuSeconds' | 'bytesRead' | 'bytesWritten'} field
+ * @param {number} [shortestMs] samples that are closer together share an interval
  * @returns {Interval[]} with `rate` per second
  */
-export function intervalsOf(samples, field) {
+export function intervalsOf(samples, field, shortestMs = SHORTEST_INTERVAL_MS[field]) {
   const known = samples.filter((sample) => sample[field] !== null);
   /** @type {Interval[]} */
   const intervals = [];
@@ -26,7 +27,7 @@ export function intervalsOf(samples, field) {
     // A busy server reports its bytes late, so an unchanged total may be stale, and the next one covers its time too.
     const isStale =
       field !== 'cpuSeconds' && sample[field] === known[at - 1]?.[field] && sample !== known.at(-1);
-    if ((lengthMs < SHORTEST_INTERVAL_MS[field] || isStale) && !isOnlyChance) continue;
+    if ((lengthMs < shortestMs || isStale) && !isOnlyChance) continue;
     const growth = Math.max(0, Number(sample[field]) - Number(from[field]));
     intervals.push({
       fromMs: from.atMs,
